@@ -1,0 +1,223 @@
+//! The opt-aiNet loop that both methods share. Step numbers are the paper's.
+
+use std::cell::RefCell;
+use std::sync::RwLock;
+
+use rand::rngs::ChaCha8Rng;
+use tunefinch_sound::ctrnn::Network;
+
+use super::fitness::{fittest_first, summed_ranks};
+use super::listener::{Known, Listener};
+use super::mutation::{mutated_clone, random_network};
+use super::settings::Rules;
+use super::{Cell, Discover, Population};
+use crate::novelty::{Features, Library, Novelty};
+use crate::{Harvest, Island, Migrants, Outcome, Task};
+
+/// Mean novelty that rises by less than this share has stagnated.
+const STAGNATION: f32 = 0.01;
+/// Under the improved method, a cell that is barren for this long makes way for another.
+const STALE_AFTER: u32 = 2;
+
+thread_local! {
+    static LISTENER: RefCell<Listener> = RefCell::default();
+}
+
+/// Runs one task of a sound search. `library` must hold all of the task's view.
+pub fn advance(task: &Task, discover: &Discover, library: &RwLock<Library>) -> Outcome {
+    let mut search = Search {
+        discover,
+        rules: discover.rules(),
+        rng: task.rng(),
+        known: Known::new(discover, library, &task.start.view),
+        population: if let Island::Sounds(population) = &task.start.island {
+            population.clone()
+        } else {
+            Population::default()
+        },
+    };
+    if let Migrants::Cells(migrants) = &task.start.migrants {
+        search.welcome(migrants);
+    }
+    let mut left = task.evaluations() as usize;
+    while left > 0 {
+        left -= LISTENER.with_borrow_mut(|listener| search.generation(listener, left));
+    }
+    let (island, harvest) =
+        (Island::Sounds(search.population), Harvest::Sounds(search.known.into_finds()));
+    Outcome { evaluations: task.evaluations(), island, harvest }
+}
+
+struct Search<'a> {
+    discover: &'a Discover,
+    rules: Rules,
+    rng: ChaCha8Rng,
+    known: Known<'a>,
+    population: Population,
+}
+
+/// A parent and its clones, with the novelty of each.
+#[derive(Default)]
+struct SubPopulation {
+    cells: Vec<Cell>,
+    novelties: Vec<Novelty>,
+    fruitful: bool,
+}
+
+impl Search<'_> {
+    /// Migrants take the places of the cells that have been barren longest.
+    fn welcome(&mut self, migrants: &[Cell]) {
+        let cells = &mut self.population.cells;
+        cells.sort_by_key(|cell| cell.barren);
+        cells.iter_mut().rev().zip(migrants).for_each(|(cell, migrant)| cell.clone_from(migrant));
+    }
+
+    /// Returns the evaluations spent, which is at least one and at most `budget`.
+    fn generation(&mut self, listener: &mut Listener, budget: usize) -> usize {
+        if self.population.cells.is_empty() && self.population.newcomers.is_empty() {
+            self.add_random(self.rules.first_cells); // Step 1.
+        }
+        let parents = std::mem::take(&mut self.population.cells);
+        let novelties = self.novelties(&parents); // Steps 2a and 7.
+        let (homes, networks) = self.breed(&parents, &summed_ranks(&novelties), budget);
+        let spent = networks.len();
+
+        let start = |(cell, novelty)| SubPopulation {
+            cells: vec![cell],
+            novelties: vec![novelty],
+            fruitful: false,
+        };
+        let mut families: Vec<SubPopulation> =
+            parents.into_iter().zip(novelties).map(start).collect();
+        let hearings = listener.hear(&networks, &self.known);
+        for ((home, network), hearing) in homes.into_iter().zip(networks).zip(hearings) {
+            families.resize_with(families.len().max(home + 1), SubPopulation::default);
+            let family = &mut families[home];
+            let (lineage, barren) =
+                family.cells.first().map_or((None, 0), |parent| (parent.lineage, parent.barren));
+            let mut cell = Cell { network, features: hearing.features, lineage, barren };
+            // The improved method admits every novel clone, where the paper keeps one a restart.
+            if let Features::Audible(descriptors) = hearing.features
+                && hearing.novelty.is_novel()
+            {
+                family.fruitful |= self.known.put_forward(&mut cell, descriptors, hearing.pitch_hz);
+            }
+            family.cells.push(cell);
+            family.novelties.push(hearing.novelty);
+        }
+
+        let (cells, novelties): (Vec<_>, Vec<_>) =
+            families.into_iter().map(SubPopulation::fittest).unzip(); // Step 2d.
+        self.population.cells = cells;
+        let order = fittest_first(&novelties); // Step 3.
+        if self.discover.method.is_paper() && novelties[order[0]].is_novel() {
+            self.admit_and_restart(order[0], listener);
+        } else if self.has_stagnated(&novelties) {
+            self.suppress(&order);
+            self.replenish();
+        }
+        spent
+    }
+
+    fn novelties(&self, cells: &[Cell]) -> Vec<Novelty> {
+        cells.iter().map(|cell| self.known.novelty(&cell.features)).collect()
+    }
+
+    /// Steps 2b and 2c: the networks to evaluate, each with the number of its sub-population.
+    /// Every newcomer starts its own.
+    fn breed(
+        &mut self,
+        parents: &[Cell],
+        fitness: &[f32],
+        budget: usize,
+    ) -> (Vec<usize>, Vec<Network>) {
+        let newcomers = &mut self.population.newcomers;
+        let arrivals = newcomers.split_off(newcomers.len().saturating_sub(budget));
+        let clones = if self.discover.method.is_paper() {
+            parents.len() * self.rules.clones
+        } else {
+            // Whatever the population's size, so that no SIMD lane runs empty.
+            self.rules.most_cells * self.rules.clones - arrivals.len()
+        };
+        let clone_of = |home: usize| {
+            (
+                home,
+                mutated_clone(self.discover, &parents[home].network, fitness[home], &mut self.rng),
+            )
+        };
+        let clones =
+            (0..parents.len()).cycle().take(clones.min(budget - arrivals.len())).map(clone_of);
+        clones.chain((parents.len()..).zip(arrivals)).unzip()
+    }
+
+    /// The paper's stopping criterion: its most novel cell joins the archive, and all starts anew.
+    fn admit_and_restart(&mut self, best: usize, listener: &mut Listener) {
+        let mut cell = std::mem::take(&mut self.population).cells.swap_remove(best);
+        let (descriptors, pitch_hz) = listener.describe(&cell.network);
+        self.known.put_forward(&mut cell, descriptors, pitch_hz);
+    }
+
+    /// Step 4. Distances are capped, so that one outlier cannot stand for the population.
+    fn has_stagnated(&mut self, novelties: &[Novelty]) -> bool {
+        let distances = novelties.iter().flat_map(Novelty::distances);
+        let mean =
+            distances.map(|distance| distance.min(2.0)).sum::<f32>() / novelties.len() as f32;
+        mean <= std::mem::replace(&mut self.population.mean_novelty, mean) * (1.0 + STAGNATION)
+    }
+
+    /// Step 5: drops each cell that is too like a fitter one.
+    fn suppress(&mut self, fittest_first: &[usize]) {
+        let method = &self.discover.method;
+        let mut kept: Vec<Cell> = Vec::new();
+        for cell in fittest_first.iter().map(|&index| &self.population.cells[index]) {
+            let is_like = |other: &Cell| {
+                method
+                    .distance(&cell.features, &other.features)
+                    .distances()
+                    .iter()
+                    .all(|&distance| distance < 1.0)
+            };
+            let is_stale = !method.is_paper()
+                && (cell.barren >= STALE_AFTER || cell.features == Features::Inaudible);
+            if !is_stale && !kept.iter().any(is_like) {
+                kept.push(cell.clone());
+            }
+        }
+        self.population.cells = kept;
+    }
+
+    /// Step 6. The improved method fills most of the room with sounds from the archive.
+    fn replenish(&mut self) {
+        let room = |population: &Population| {
+            self.rules
+                .most_cells
+                .saturating_sub(population.cells.len() + population.newcomers.len())
+        };
+        let random = (self.population.cells.len() as f32 * self.rules.random_share).ceil() as usize;
+        let room = room(&self.population);
+        self.add_random(random.min(room));
+        if !self.discover.method.is_paper() {
+            for _ in random..room {
+                match self.known.draw_cell(&mut self.rng) {
+                    Some(cell) => self.population.cells.push(cell),
+                    None => self.add_random(1),
+                }
+            }
+        }
+    }
+
+    fn add_random(&mut self, count: usize) {
+        self.population
+            .newcomers
+            .extend((0..count).map(|_| random_network(self.discover, &mut self.rng)));
+    }
+}
+
+impl SubPopulation {
+    fn fittest(mut self) -> (Cell, Novelty) {
+        let best = fittest_first(&self.novelties)[0];
+        let mut cell = self.cells.swap_remove(best);
+        cell.barren = if self.fruitful { 0 } else { cell.barren + 1 };
+        (cell, self.novelties[best])
+    }
+}

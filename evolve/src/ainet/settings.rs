@@ -1,0 +1,79 @@
+//! What a sound search is asked for, and the numbers that each method runs on.
+
+use serde::{Deserialize, Serialize};
+use tunefinch_sound::ctrnn::Shape;
+
+use crate::SpecError;
+use crate::job::check_range;
+use crate::novelty::Method;
+
+const MAX_EVALUATIONS: u64 = 10_000_000_000;
+const MAX_COUNT: u64 = 100_000;
+/// Under the paper's method, novelty has run out after this many evaluations without a find.
+const PATIENCE: u64 = 30_000;
+/// Bounds a task's result at a few megabytes, whatever the size of network.
+const MAX_CANDIDATE_GENES: usize = 400_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Discover {
+    pub method: Method,
+    pub shape: Shape,
+    /// `None` is the default budget, or for the paper's method no limit.
+    pub evaluations: Option<u64>,
+    /// How many sounds are handed over. The paper's method stops at this many.
+    pub count: u64,
+}
+
+pub(super) struct Rules {
+    pub first_cells: usize,
+    pub most_cells: usize,
+    pub clones: usize,
+    /// Random cells added on stagnation, for each cell that suppression left.
+    pub random_share: f32,
+}
+
+impl Discover {
+    pub const DEFAULT_EVALUATIONS: u64 = 100_000;
+
+    pub fn budget(&self) -> u64 {
+        self.evaluations.unwrap_or(if self.method.is_paper() {
+            MAX_EVALUATIONS
+        } else {
+            Self::DEFAULT_EVALUATIONS
+        })
+    }
+
+    pub(crate) fn patience(&self) -> Option<u64> {
+        self.method.is_paper().then_some(PATIENCE)
+    }
+
+    pub(crate) fn max_candidates(&self) -> usize {
+        MAX_CANDIDATE_GENES / self.shape.gene_count().max(100)
+    }
+
+    pub(crate) fn sizing(&self) -> Result<(u64, [u64; 3]), SpecError> {
+        check_range("evaluations", self.budget(), 1..=MAX_EVALUATIONS)?;
+        check_range("count", self.count, 1..=MAX_COUNT)?;
+        match &self.method {
+            Method::Paper(metrics) if metrics.is_empty() || !metrics.is_sorted_by(|a, b| a < b) => {
+                Err(SpecError::Unmet(
+                    "the paper's method needs one or more of its metrics, each once".into(),
+                ))
+            }
+            Method::Paper(_) => Ok((self.budget(), [50, 1000, 1000])),
+            Method::Improved => Ok((self.budget(), [256, 1280, 8192])),
+        }
+    }
+
+    pub(super) fn rules(&self) -> Rules {
+        match self.method {
+            // The paper gives the first two numbers and the clones; the share is de Castro's.
+            Method::Paper(_) => {
+                Rules { first_cells: 10, most_cells: 20, clones: 5, random_share: 0.4 }
+            }
+            Method::Improved => {
+                Rules { first_cells: 32, most_cells: 32, clones: 8, random_share: 0.03 }
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Names that come from content: hashes, and the ids of archive entries.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum IdError {
+    #[error("'{0}' is not an id, which is 4 to 16 hexadecimal digits")]
+    Entry(String),
+    #[error("'{0}' is not a content hash")]
+    Hash(String),
+}
+
+/// A BLAKE3 hash. Styles and corpora travel under theirs, and a job's digest is one.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct ContentHash(#[serde(with = "serde_bytes")] [u8; 32]);
+
+impl ContentHash {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(blake3::hash(bytes).into())
+    }
+
+    /// The next link of a chain that ends in this hash.
+    pub fn followed_by(self, bytes: &[u8]) -> Self {
+        Self(blake3::Hasher::new().update(&self.0).update(bytes).finalize().into())
+    }
+}
+
+impl fmt::Display for ContentHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex::encode(self.0))
+    }
+}
+
+impl FromStr for ContentHash {
+    type Err = IdError;
+
+    fn from_str(text: &str) -> Result<Self, IdError> {
+        hex::FromHex::from_hex(text)
+            .map(Self)
+            .map_err(|_| IdError::Hash(text.chars().take(80).collect()))
+    }
+}
+
+/// The start of a hash of a sound's network or a tune's melody, so it is the same everywhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EntryId(u64);
+
+impl EntryId {
+    pub fn of(bytes: &[u8]) -> Self {
+        let ContentHash(hash) = ContentHash::of(bytes);
+        Self(u64::from_be_bytes(std::array::from_fn(|index| hash[index])))
+    }
+
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+}
+
+impl fmt::Display for EntryId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+/// An id as a person types it, whole or cut short.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct IdPrefix(RangeInclusive<EntryId>);
+
+impl IdPrefix {
+    pub fn ids(&self) -> RangeInclusive<EntryId> {
+        self.0.clone()
+    }
+}
+
+impl FromStr for IdPrefix {
+    type Err = IdError;
+
+    fn from_str(text: &str) -> Result<Self, IdError> {
+        let well_formed =
+            (4..=16).contains(&text.len()) && text.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let start = u64::from_str_radix(text, 16).ok().filter(|_| well_formed);
+        let start = start.ok_or_else(|| IdError::Entry(text.chars().take(80).collect()))?;
+        let unsaid = 64 - 4 * text.len();
+        Ok(Self(EntryId(start << unsaid)..=EntryId(start << unsaid | ((1 << unsaid) - 1))))
+    }
+}
+
+impl FromStr for EntryId {
+    type Err = IdError;
+
+    fn from_str(text: &str) -> Result<Self, IdError> {
+        let ids = text.parse::<IdPrefix>()?.0;
+        if ids.start() == ids.end() {
+            Ok(*ids.start())
+        } else {
+            Err(IdError::Entry(text.to_owned()))
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! What a job is asked to do, how it is cut into tasks, and when it is done.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ContentHash;
+use crate::ainet::Discover;
+use crate::melody::Compose;
+use crate::training::Train;
+
+const MAX_ISLANDS: u64 = 1024;
+const MAX_DEFAULT_ISLANDS: u64 = 256;
+/// Fewer would leave too little time for migrants to spread and the archive to be shared.
+const TASKS_PER_ISLAND: u64 = 20;
+/// Enough to keep a laptop busy, for any job big enough to share out.
+const LAPTOP_ISLANDS: u64 = 4;
+
+pub type JobId = u64;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SpecError {
+    #[error("{what} must be from {} to {}, not {value}", range.start(), range.end())]
+    OutOfRange { what: &'static str, value: u64, range: RangeInclusive<u64> },
+    #[error(
+        "'{0}' is not a name: use 1 to 64 letters, digits, '-', '_' and '.', starting with a letter or digit"
+    )]
+    Name(String),
+    #[error("{0}")]
+    Unmet(String),
+}
+
+pub(crate) fn check_range(
+    what: &'static str,
+    value: u64,
+    range: RangeInclusive<u64>,
+) -> Result<(), SpecError> {
+    if range.contains(&value) { Ok(()) } else { Err(SpecError::OutOfRange { what, value, range }) }
+}
+
+/// The name of an archive or a style.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Name(String);
+
+impl Name {
+    /// The archive used unless another is named.
+    pub fn default_archive() -> Self {
+        Self("default".into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Name {
+    type Error = SpecError;
+
+    fn try_from(text: String) -> Result<Self, SpecError> {
+        let plain = text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        if plain && text.starts_with(char::is_alphanumeric) && text.chars().count() <= 64 {
+            Ok(Self(text))
+        } else {
+            Err(SpecError::Name(text.chars().take(80).flat_map(char::escape_debug).collect()))
+        }
+    }
+}
+
+impl FromStr for Name {
+    type Err = SpecError;
+
+    fn from_str(text: &str) -> Result<Self, SpecError> {
+        text.to_owned().try_into()
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// The kind of node that runs a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Role {
+    Worker,
+    Trainer,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Work {
+    Discover(Discover),
+    Compose(Compose),
+    Train(Train),
+}
+
+/// All that decides a job's result, apart from the archive it starts on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobSpec {
+    pub seed: u64,
+    pub archive: Name,
+    pub islands: u64,
+    /// Evaluations in a task.
+    pub task_size: u64,
+    pub work: Work,
+}
+
+/// What a job's committed tasks add up to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    /// Tasks committed, which is also the number of the next.
+    pub cursor: u64,
+    pub evaluations: u64,
+    /// Entries admitted.
+    pub found: u64,
+    /// Evaluations since the last admission.
+    pub barren: u64,
+    /// A hash chain over the entries admitted, in order.
+    pub digest: ContentHash,
+}
+
+impl JobSpec {
+    /// Islands and task size follow the budget alone, never the number of workers.
+    pub fn new(
+        work: Work,
+        seed: u64,
+        archive: Name,
+        islands: Option<u64>,
+    ) -> Result<Self, SpecError> {
+        // The evaluations expected, and a task's size at its least, as it is best, and at its most.
+        let (budget, [least, best, most]) = match &work {
+            Work::Discover(discover) => discover.sizing()?,
+            Work::Compose(compose) => compose.sizing()?,
+            Work::Train(_) => (1, [1; 3]),
+        };
+        let few = (budget / (TASKS_PER_ISLAND * least)).clamp(1, LAPTOP_ISLANDS);
+        let usual = match &work {
+            Work::Discover(discover) if discover.method.is_paper() => 1,
+            _ => (budget / (TASKS_PER_ISLAND * best)).clamp(few, MAX_DEFAULT_ISLANDS),
+        };
+        let islands = islands.unwrap_or(usual);
+        check_range("islands", islands, 1..=MAX_ISLANDS)?;
+        let share = (budget / (TASKS_PER_ISLAND * islands)).clamp(1, most);
+        let task_size = if share > least { share - share % least } else { share };
+        Ok(Self { seed, archive, islands, task_size, work })
+    }
+
+    /// The evaluations that task `number` may spend; zero if the budget ends before it.
+    pub fn evaluations_for(&self, number: u64) -> u64 {
+        let budget = match &self.work {
+            Work::Discover(discover) => discover.budget(),
+            Work::Compose(compose) => compose.budget(),
+            Work::Train(_) => 1,
+        };
+        budget.saturating_sub(number.saturating_mul(self.task_size)).min(self.task_size)
+    }
+
+    /// How many entries end the job, if any number does.
+    pub fn wanted(&self) -> Option<u64> {
+        match &self.work {
+            Work::Discover(discover) => discover.method.is_paper().then_some(discover.count),
+            Work::Compose(compose) => Some(compose.count),
+            Work::Train(_) => None,
+        }
+    }
+
+    pub fn role(&self) -> Role {
+        match self.work {
+            Work::Discover(_) | Work::Compose(_) => Role::Worker,
+            Work::Train(_) => Role::Trainer,
+        }
+    }
+
+    pub fn is_finished(&self, progress: &Progress) -> bool {
+        let patience = match &self.work {
+            Work::Discover(discover) => discover.patience(),
+            Work::Compose(compose) => Some(compose.patience(self.islands)),
+            Work::Train(_) => None,
+        };
+        self.evaluations_for(progress.cursor) == 0
+            || self.wanted().is_some_and(|wanted| progress.found >= wanted)
+            || patience.is_some_and(|patience| progress.barren >= patience)
+    }
+
+    /// The share of the job that is done, from 0 to 1.
+    pub fn share_done(&self, progress: &Progress) -> f64 {
+        match (&self.work, self.wanted()) {
+            _ if self.is_finished(progress) => 1.0,
+            (_, Some(wanted)) => progress.found as f64 / wanted as f64,
+            (Work::Discover(discover), _) => progress.evaluations as f64 / discover.budget() as f64,
+            _ => 0.0,
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! An archive's sounds in memory, in the order of their admission.
+
+use tunefinch_sound::analysis::Descriptors;
+use tunefinch_sound::ctrnn::Network;
+
+use super::index::Index;
+use super::metric::{THRESHOLD, point};
+use super::{Features, Method, Novelty, Profile, Sound, View};
+
+/// Past this many thresholds, a sound is simply far from all others, which spares the search.
+const HORIZON: f32 = 2.0;
+
+#[derive(Default)]
+pub struct NoveltyArchive {
+    profiles: Vec<Profile>,
+    index: Index,
+}
+
+impl NoveltyArchive {
+    pub fn profiles(&self) -> &[Profile] {
+        &self.profiles
+    }
+
+    pub fn len(&self) -> u32 {
+        self.profiles.len() as u32
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.profiles.is_empty()
+    }
+
+    pub fn push(&mut self, profile: Profile) {
+        self.index.insert(self.len(), &point(&profile.descriptors));
+        self.profiles.push(profile);
+    }
+
+    /// The distance to the nearest sound in `view`, by each of the method's metrics.
+    pub fn novelty(&self, method: &Method, features: &Features, view: &View) -> Novelty {
+        match features {
+            Features::Inaudible => method.uniform(0.0),
+            Features::Audible(descriptors) => {
+                let mut nearest = (HORIZON * THRESHOLD).powi(2);
+                self.index.search(&point(descriptors), view, nearest, |_, distance| {
+                    nearest = distance;
+                    distance
+                });
+                Novelty::single(nearest.sqrt() / THRESHOLD)
+            }
+            Features::Paper(_) => {
+                let distances = view
+                    .positions()
+                    .map(|at| method.distance(features, &self.profiles[at as usize].features()));
+                distances.fold(method.uniform(f32::MAX), Novelty::nearer)
+            }
+        }
+    }
+
+    /// The positions of the `count` nearest sounds, nearest first, with their distances.
+    pub fn nearest(&self, descriptors: &Descriptors, count: usize) -> Vec<(u32, f32)> {
+        let mut nearest: Vec<(u32, f32)> = Vec::new();
+        self.index.search(
+            &point(descriptors),
+            &View::first(self.len()),
+            f32::MAX,
+            |position, distance| {
+                nearest.insert(
+                    nearest.partition_point(|&(_, other)| other <= distance),
+                    (position, distance),
+                );
+                nearest.truncate(count);
+                nearest
+                    .last()
+                    .filter(|_| nearest.len() == count)
+                    .map_or(f32::MAX, |&(_, farthest)| farthest)
+            },
+        );
+        nearest.into_iter().map(|(position, distance)| (position, distance.sqrt())).collect()
+    }
+}
+
+/// A worker's copy of an archive, which holds the networks too.
+#[derive(Default)]
+pub struct Library {
+    archive: NoveltyArchive,
+    networks: Vec<Network>,
+}
+
+impl Library {
+    pub fn archive(&self) -> &NoveltyArchive {
+        &self.archive
+    }
+
+    pub fn push(&mut self, sound: Sound) {
+        self.archive.push(sound.profile);
+        self.networks.push(sound.network);
+    }
+
+    pub fn get(&self, position: u32) -> (&Profile, &Network) {
+        (&self.archive.profiles[position as usize], &self.networks[position as usize])
+    }
+
+    pub fn into_sounds(self) -> Vec<Sound> {
+        self.archive
+            .profiles
+            .into_iter()
+            .zip(self.networks)
+            .map(|(profile, network)| Sound { profile, network })
+            .collect()
+    }
+}

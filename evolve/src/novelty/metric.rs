@@ -1,0 +1,169 @@
+//! How each method measures the distance between sounds, and how far is novel.
+
+use std::array::from_fn;
+
+use serde::{Deserialize, Serialize};
+use tunefinch_sound::analysis::{COEFFICIENTS, Descriptors, PaperFeatures};
+
+use super::index::{Point, squared_distance};
+
+/// What an octave of pitch, brightness and noisiness each count for, beside a dB of timbre.
+const OCTAVE_WEIGHTS: [f32; 3] = [6.0, 4.0, 2.0];
+pub(super) const THRESHOLD: f32 = 4.0;
+
+/// The paper's metrics (section 3.1).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Metric {
+    Mfcc,
+    Dominant,
+    Centroid,
+}
+
+impl Metric {
+    pub const ALL: [Self; 3] = [Self::Mfcc, Self::Dominant, Self::Centroid];
+
+    /// In units of the metric's threshold. The paper states none; these find about 100 sounds.
+    fn distance(self, a: &PaperFeatures, b: &PaperFeatures) -> f32 {
+        match self {
+            Self::Mfcc => warped_distance(&a.mfcc, &b.mfcc) / 3.0,
+            Self::Dominant => (a.dominant_hz - b.dominant_hz).abs() / 2.0,
+            Self::Centroid => (a.centroid_hz - b.centroid_hz).abs() / 5.0,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Method {
+    /// One indexed distance over pitch, brightness, noisiness and timbre, behind a gate.
+    Improved,
+    /// The paper's algorithm as written, with one or more of its metrics.
+    Paper(Vec<Metric>),
+}
+
+/// What a method hears in a network.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Features {
+    Inaudible,
+    Audible(Descriptors),
+    Paper(PaperFeatures),
+}
+
+impl Features {
+    pub fn is_finite(&self) -> bool {
+        match self {
+            Self::Inaudible => true,
+            Self::Audible(descriptors) => descriptors.is_finite(),
+            Self::Paper(paper) => paper
+                .mfcc
+                .iter()
+                .chain([&paper.dominant_hz, &paper.centroid_hz])
+                .all(|value| value.is_finite()),
+        }
+    }
+}
+
+/// A distance for each of a method's metrics, in units of that metric's threshold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Novelty {
+    distances: [f32; 3],
+    metrics: usize,
+}
+
+impl Novelty {
+    pub(super) fn single(distance: f32) -> Self {
+        Self { distances: [distance; 3], metrics: 1 }
+    }
+
+    pub fn distances(&self) -> &[f32] {
+        &self.distances[..self.metrics]
+    }
+
+    pub fn is_novel(&self) -> bool {
+        self.distances().iter().all(|&distance| distance >= 1.0)
+    }
+
+    /// Each metric has its own nearest neighbour.
+    pub fn nearer(self, other: Self) -> Self {
+        Self {
+            distances: from_fn(|metric| self.distances[metric].min(other.distances[metric])),
+            ..self
+        }
+    }
+}
+
+impl Method {
+    pub fn is_paper(&self) -> bool {
+        matches!(self, Self::Paper(_))
+    }
+
+    /// The same distance by every metric.
+    pub fn uniform(&self, distance: f32) -> Novelty {
+        Novelty {
+            distances: [distance; 3],
+            metrics: if let Self::Paper(metrics) = self { metrics.len() } else { 1 },
+        }
+    }
+
+    /// Zero unless both are of this method's kind.
+    pub fn distance(&self, a: &Features, b: &Features) -> Novelty {
+        let mut novelty = self.uniform(0.0);
+        match (self, a, b) {
+            (Self::Improved, Features::Audible(a), Features::Audible(b)) => {
+                novelty =
+                    Novelty::single(squared_distance(&point(a), &point(b)).sqrt() / THRESHOLD);
+            }
+            (Self::Paper(metrics), Features::Paper(a), Features::Paper(b)) => {
+                for (distance, metric) in novelty.distances.iter_mut().zip(metrics) {
+                    *distance = metric.distance(a, b);
+                }
+            }
+            _ => {}
+        }
+        novelty
+    }
+}
+
+/// Pitch, brightness and noisiness, in octaves.
+pub(super) fn octaves(descriptors: &Descriptors) -> [f32; 3] {
+    [descriptors.peak_hz, descriptors.brightness_hz, descriptors.noisiness]
+        .map(|value| libm::log2f(value.max(1.0)))
+}
+
+/// A sound's place in the space that the improved method searches.
+pub(super) fn point(descriptors: &Descriptors) -> Point {
+    let octaves = octaves(descriptors);
+    let mut point = Point::default();
+    point[..COEFFICIENTS].copy_from_slice(&descriptors.timbre);
+    for (axis, weight) in OCTAVE_WEIGHTS.into_iter().enumerate() {
+        point[COEFFICIENTS + axis] = weight * octaves[axis];
+    }
+    point
+}
+
+/// Dynamic time warping between two runs of coefficients. It is not a metric, so it has no index.
+fn warped_distance(a: &[f32; COEFFICIENTS], b: &[f32; COEFFICIENTS]) -> f32 {
+    let mut costs = [f32::INFINITY; COEFFICIENTS];
+    for (row, x) in a.iter().enumerate() {
+        let (mut diagonal, mut left) = (if row == 0 { 0.0 } else { f32::INFINITY }, f32::INFINITY);
+        for (cost, y) in costs.iter_mut().zip(b) {
+            let nearer = |a: f32, b: f32| if a < b { a } else { b };
+            left = (x - y).abs() + nearer(left, nearer(*cost, diagonal));
+            diagonal = std::mem::replace(cost, left);
+        }
+    }
+    costs[COEFFICIENTS - 1]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn warping_forgives_a_shift_but_not_a_change() {
+        let bump_at =
+            |at: usize, height: f32| from_fn(|index| if index == at { height } else { 0.0 });
+        assert_eq!(warped_distance(&bump_at(3, 5.0), &bump_at(7, 5.0)), 0.0);
+        assert_eq!(warped_distance(&bump_at(3, 5.0), &bump_at(7, 4.0)), 1.0);
+        assert_eq!(warped_distance(&[1.0; 12], &[3.0; 12]), 24.0);
+    }
+}

@@ -1,0 +1,55 @@
+//! A sound as the archive keeps it.
+
+use serde::{Deserialize, Serialize};
+use tunefinch_sound::analysis::{Descriptors, PaperFeatures};
+use tunefinch_sound::ctrnn::Network;
+
+use super::Features;
+use crate::EntryId;
+
+/// All that is known of a sound but its network.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Profile {
+    pub id: EntryId,
+    /// Its nearest ancestor that was put forward for the archive.
+    pub parent: Option<EntryId>,
+    pub descriptors: Descriptors,
+    /// The fundamental; `None` if it is unpitched.
+    pub pitch_hz: Option<f32>,
+    /// Only for sounds found by the paper's method.
+    pub paper: Option<Box<PaperFeatures>>,
+}
+
+impl Profile {
+    /// What the method that found it measures novelty by.
+    pub fn features(&self) -> Features {
+        self.paper
+            .as_deref()
+            .map_or(Features::Audible(self.descriptors), |paper| Features::Paper(*paper))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sound {
+    pub profile: Profile,
+    pub network: Network,
+}
+
+impl Sound {
+    pub fn id_of(network: &Network) -> EntryId {
+        let shape = network.shape();
+        let mut bytes = vec![shape.inputs() as u8, shape.hidden() as u8, shape.transfer() as u8];
+        bytes.extend(
+            network.genes().iter().chain([&network.dt()]).flat_map(|gene| gene.to_le_bytes()),
+        );
+        EntryId::of(&bytes)
+    }
+
+    pub fn is_well_formed(&self) -> bool {
+        let profile = &self.profile;
+        profile.id == Self::id_of(&self.network)
+            && profile.descriptors.is_finite()
+            && profile.features().is_finite()
+            && profile.pitch_hz.is_none_or(|pitch| pitch.is_finite() && pitch > 0.0)
+    }
+}

@@ -1,0 +1,75 @@
+//! Which of an archive's sounds a job may see.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// Positions in an archive, as ascending runs.
+///
+/// A job sees what its archive held when it started, and its own sounds. Those are one run,
+/// unless other searches wrote to the archive while the job was stopped.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct View(Vec<Range<u32>>);
+
+impl View {
+    pub fn first(count: u32) -> Self {
+        let mut view = Self::default();
+        view.extend(0..count);
+        view
+    }
+
+    /// `positions` must lie past all that are already in view.
+    pub fn extend(&mut self, positions: Range<u32>) {
+        match self.0.last_mut() {
+            _ if positions.is_empty() => {}
+            Some(last) if last.end == positions.start => last.end = positions.end,
+            _ => self.0.push(positions),
+        }
+    }
+
+    /// The part from `position` on.
+    pub fn since(&self, position: u32) -> Self {
+        Self(
+            self.0
+                .iter()
+                .map(|run| run.start.max(position)..run.end)
+                .filter(|run| !run.is_empty())
+                .collect(),
+        )
+    }
+
+    pub fn start(&self) -> u32 {
+        self.0.first().map_or(0, |run| run.start)
+    }
+
+    /// One past the last position.
+    pub fn end(&self) -> u32 {
+        self.0.last().map_or(0, |run| run.end)
+    }
+
+    pub fn len(&self) -> u32 {
+        self.0.iter().map(|run| run.len() as u32).sum()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, position: u32) -> bool {
+        self.0.iter().any(|run| run.contains(&position))
+    }
+
+    pub fn positions(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().cloned().flatten()
+    }
+
+    pub fn nth(&self, mut index: u32) -> Option<u32> {
+        for run in &self.0 {
+            match index.checked_sub(run.len() as u32) {
+                Some(rest) => index = rest,
+                None => return Some(run.start + index),
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,114 @@
+//! A task, its outcome, and what passes from one to the next: island state and migrants.
+
+use std::sync::Arc;
+
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+use crate::ainet::{Cell, Population};
+use crate::melody::{ComposedTune, Draft, Workshop};
+use crate::novelty::{Sound, View};
+use crate::training::Trained;
+use crate::{JobId, JobSpec, Work};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Island {
+    #[default]
+    Unsettled,
+    Sounds(Population),
+    Tunes(Workshop),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Migrants {
+    #[default]
+    None,
+    Cells(Vec<Cell>),
+    Drafts(Vec<Draft>),
+}
+
+impl Island {
+    /// Those who leave for the next island of the ring.
+    pub fn emigrants(&self) -> Migrants {
+        match self {
+            Self::Unsettled => Migrants::None,
+            Self::Sounds(population) => Migrants::Cells(population.emigrants()),
+            Self::Tunes(workshop) => Migrants::Drafts(workshop.emigrants()),
+        }
+    }
+}
+
+/// All that an island's next task starts from. It is fixed when the island's last task commits,
+/// so nothing that happens later, and no worker's timing, can change that task.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub island: Island,
+    pub migrants: Migrants,
+    /// The sounds that the job could see at that moment.
+    pub view: View,
+}
+
+/// Task `number` advances island `number % islands`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub job: JobId,
+    pub number: u64,
+    pub spec: Arc<JobSpec>,
+    pub start: Arc<Checkpoint>,
+}
+
+impl Task {
+    /// The only source of chance that the task may use.
+    pub fn rng(&self) -> ChaCha8Rng {
+        let mut rng = ChaCha8Rng::seed_from_u64(self.spec.seed);
+        rng.set_stream(self.number);
+        rng
+    }
+
+    pub fn evaluations(&self) -> u64 {
+        self.spec.evaluations_for(self.number)
+    }
+}
+
+/// Candidates for the archive, in the order that they were found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Harvest {
+    Sounds(Vec<Sound>),
+    Tunes(Vec<ComposedTune>),
+    Style(Trained),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub evaluations: u64,
+    pub island: Island,
+    pub harvest: Harvest,
+}
+
+impl Outcome {
+    /// Whether task `number` of `spec` could have given this; if not, why.
+    pub fn check(&self, spec: &JobSpec, number: u64) -> Result<(), &'static str> {
+        if self.evaluations != spec.evaluations_for(number) {
+            return Err("it spent the wrong number of evaluations");
+        }
+        let well_formed = match (&spec.work, &self.island, &self.harvest) {
+            (Work::Discover(discover), Island::Sounds(population), Harvest::Sounds(sounds)) => {
+                sounds.len() <= discover.max_candidates()
+                    && sounds.iter().all(|sound| {
+                        sound.is_well_formed()
+                            && sound.profile.paper.is_some() == discover.method.is_paper()
+                    })
+                    && population.is_well_formed(discover)
+            }
+            (Work::Compose(_), Island::Tunes(workshop), Harvest::Tunes(tunes)) => {
+                tunes.len() <= crate::melody::MAX_CANDIDATES
+                    && tunes.iter().all(ComposedTune::is_well_formed)
+                    && workshop.is_well_formed()
+            }
+            (Work::Train(_), _, Harvest::Style(_)) => true,
+            _ => return Err("it is of another kind of job"),
+        };
+        if well_formed { Ok(()) } else { Err("it is malformed or not finite") }
+    }
+}

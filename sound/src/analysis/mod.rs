@@ -1,0 +1,15 @@
+//! What a frame of audio sounds like, in numbers.
+//!
+//! Sums run in sixteen fixed lanes and logarithms come from `libm`, so results have the same
+//! bits wherever rustfft's do: on every x86-64 CPU with FMA.
+
+mod descriptors;
+mod mel;
+mod paper;
+mod pitch;
+mod spectrum;
+
+pub use descriptors::{Descriptors, Inaudible};
+pub use mel::COEFFICIENTS;
+pub use paper::PaperFeatures;
+pub use spectrum::{Analyser, BIN_HZ, FRAME, Spectrum, Window};

@@ -1,0 +1,50 @@
+//! Balances stems by loudness into a stereo track.
+
+use std::f32::consts::FRAC_PI_4;
+
+use ebur128::{EbuR128, Mode};
+
+use super::take::peak;
+use crate::SAMPLE_RATE;
+
+/// A usual level for streamed music.
+const TARGET_LUFS: f32 = -16.0;
+/// -1.5 dBFS, which leaves room for peaks between samples.
+const CEILING: f32 = 0.84;
+
+/// One part of a track.
+pub struct Stem {
+    pub samples: Vec<f32>,
+    /// Its loudness beside the other stems, in dB.
+    pub level_db: f32,
+    /// From -1 (left) to 1 (right).
+    pub pan: f32,
+}
+
+/// Interleaved stereo at -16 LUFS, or as near below as avoids clipping.
+pub fn mix(stems: &[Stem]) -> Vec<f32> {
+    let frames = stems.iter().map(|stem| stem.samples.len()).max().unwrap_or(0);
+    let mut stereo = vec![0.0; 2 * frames];
+    for stem in stems {
+        let gain = gain_to_reach(TARGET_LUFS + stem.level_db, &stem.samples, 1);
+        let (right, left) = ((stem.pan + 1.0) * FRAC_PI_4).sin_cos();
+        for (frame, sample) in stereo.chunks_exact_mut(2).zip(&stem.samples) {
+            frame[0] += gain * left * sample;
+            frame[1] += gain * right * sample;
+        }
+    }
+    let gain = gain_to_reach(TARGET_LUFS, &stereo, 2).min(CEILING / peak(&stereo));
+    stereo.iter_mut().for_each(|sample| *sample *= gain);
+    stereo
+}
+
+/// Zero for audio too quiet or short to have a loudness.
+fn gain_to_reach(lufs: f32, interleaved: &[f32], channels: u32) -> f32 {
+    let measure = || {
+        let mut meter = EbuR128::new(channels, SAMPLE_RATE, Mode::I)?;
+        meter.add_frames_f32(interleaved)?;
+        meter.loudness_global()
+    };
+    let loudness = measure().expect("the meter takes whole frames of mono or stereo") as f32;
+    if loudness.is_finite() { 10f32.powf((lufs - loudness) / 20.0) } else { 0.0 }
+}

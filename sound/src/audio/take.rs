@@ -1,0 +1,117 @@
+//! A take: a few seconds of a network, rendered for listening.
+
+use std::f32::consts::PI;
+
+use fearless_simd::Level;
+
+use super::samples_in;
+use crate::WARM_UP;
+use crate::analysis::{Analyser, Descriptors, FRAME, Window};
+use crate::ctrnn::{BLOCK, Voice, advance, record};
+
+/// -1 dBFS.
+const FULL_LEVEL: f32 = 0.891;
+/// A peak under -80 dBFS is rounding noise, which must not be raised to full level.
+const NOISE_PEAK: f32 = 1e-4;
+const FADE_SECONDS: f32 = 0.01;
+
+/// Each voice's next `samples` outputs, untouched.
+pub fn render_raw(voices: &mut [Voice], samples: usize) -> Vec<Vec<f32>> {
+    let mut outputs = vec![vec![0.0; samples.next_multiple_of(BLOCK)]; voices.len()];
+    record(
+        Level::new(),
+        voices,
+        &mut outputs.iter_mut().map(Vec::as_mut_slice).collect::<Vec<_>>(),
+    );
+    outputs.iter_mut().for_each(|output| output.truncate(samples));
+    outputs
+}
+
+/// A network's output after the warm-up, with its mean removed.
+pub struct Take {
+    pub(super) samples: Vec<f32>,
+}
+
+/// How a take that stays audible behaves over its whole length.
+#[derive(Clone, Copy, Debug)]
+pub struct Steadiness {
+    /// Those of the last frame.
+    pub descriptors: Descriptors,
+    /// The greatest distance of any frame's timbre from the first's, in dB.
+    pub timbre_drift: f32,
+    /// The fundamental, if every frame has one and they agree to five cents.
+    pub pitch_hz: Option<f32>,
+}
+
+impl Take {
+    pub fn record(mut voices: Vec<Voice>, seconds: f32) -> Vec<Self> {
+        advance(Level::new(), &mut voices, WARM_UP);
+        let centre = |mut samples: Vec<f32>| {
+            let mean = samples.iter().copied().map(f64::from).sum::<f64>() / samples.len() as f64;
+            samples.iter_mut().for_each(|sample| *sample -= mean as f32);
+            Self { samples }
+        };
+        render_raw(&mut voices, samples_in(seconds)).into_iter().map(centre).collect()
+    }
+
+    /// `None` if any frame fails the audibility gate.
+    pub fn steadiness(&self, analyser: &mut Analyser) -> Option<Steadiness> {
+        let mut frames = Vec::new();
+        for frame in self.samples.chunks_exact(FRAME) {
+            let spectrum = analyser.spectrum(frame, Window::Hann);
+            let descriptors = spectrum.audible_descriptors().ok()?;
+            frames.push((descriptors, spectrum.fundamental_hz(&descriptors)));
+        }
+        let (first, last) = (frames.first()?.0, frames.last()?.0);
+        let drift = |frame: &Descriptors| {
+            frame
+                .timbre
+                .iter()
+                .zip(first.timbre)
+                .map(|(a, b)| (a - b) * (a - b))
+                .sum::<f32>()
+                .sqrt()
+        };
+        let pitches: Option<Vec<f32>> = frames.iter().map(|&(_, pitch)| pitch).collect();
+        let pitch_hz = pitches.and_then(|pitches| {
+            let mean = pitches.iter().sum::<f32>() / pitches.len() as f32;
+            pitches
+                .iter()
+                .all(|pitch| (1200.0 * libm::log2f(pitch / mean)).abs() < 5.0)
+                .then_some(mean)
+        });
+        let timbre_drift = frames.iter().map(|(frame, _)| drift(frame)).fold(0.0, f32::max);
+        Some(Steadiness { descriptors: last, timbre_drift, pitch_hz })
+    }
+
+    pub fn is_silent(&self) -> bool {
+        self.peak() < NOISE_PEAK
+    }
+
+    /// The samples at full level, faded in and out so that they do not click.
+    pub fn into_full_level(self) -> Vec<f32> {
+        let gain = if self.is_silent() { 0.0 } else { FULL_LEVEL / self.peak() };
+        let mut samples = self.samples;
+        samples.iter_mut().for_each(|sample| *sample *= gain);
+        let (length, fade) = (samples.len(), samples_in(FADE_SECONDS).min(samples.len() / 2));
+        for index in 0..fade {
+            let gain = smooth_rise(index as f32 / fade as f32);
+            samples[index] *= gain;
+            samples[length - 1 - index] *= gain;
+        }
+        samples
+    }
+
+    fn peak(&self) -> f32 {
+        peak(&self.samples)
+    }
+}
+
+pub(super) fn peak(samples: &[f32]) -> f32 {
+    samples.iter().fold(0.0, |peak, sample| if sample.abs() > peak { sample.abs() } else { peak })
+}
+
+/// Goes from 0 to 1 as `progress` does, with no corner at either end.
+pub(super) fn smooth_rise(progress: f32) -> f32 {
+    0.5 - 0.5 * libm::cosf(PI * progress)
+}

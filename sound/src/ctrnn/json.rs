@@ -1,0 +1,133 @@
+//! Networks in the JSON of the paper's authors, to which we add `dt` and `inputs`.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Network, NetworkError, Shape, Transfer};
+
+#[derive(Debug, thiserror::Error)]
+pub enum JsonError {
+    #[error("not a network in JSON: {0}")]
+    Malformed(#[from] serde_json::Error),
+    #[error("the file holds no network")]
+    Empty,
+    #[error("{key} is {stated}, but {found} such neurons are listed")]
+    NeuronCount { key: &'static str, stated: usize, found: usize },
+    #[error("hidden neuron {index} has {found} weights; it needs {expected}")]
+    HiddenWeights { index: usize, expected: usize, found: usize },
+    #[error("input neuron {0} has no weight")]
+    InputWeight(usize),
+    #[error(transparent)]
+    Network(#[from] NetworkError),
+}
+
+/// A network with the inputs that it is played under.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Patch {
+    pub network: Network,
+    pub inputs: Vec<f32>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a network with inputNodes and hiddenNodes")]
+struct Config {
+    i_ns: Option<usize>,
+    h_ns: Option<usize>,
+    o_ns: Option<usize>,
+    dt: Option<f32>,
+    inputs: Option<Vec<f32>>,
+    input_nodes: Vec<Node>,
+    hidden_nodes: Vec<Node>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Node {
+    w: Vec<f32>,
+    t: f32,
+    gain: f32,
+    bias: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sine_coefficient: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    frequency_multiplier: Option<f32>,
+}
+
+/// Reads one network, a list of them, or `{"configs": [...]}`.
+pub fn read_json(text: &str) -> Result<Vec<Patch>, JsonError> {
+    let mut document: Value = serde_json::from_str(text)?;
+    if let Some(configs) = document.get_mut("configs") {
+        document = configs.take();
+    }
+    let configs = match document {
+        Value::Array(list) if list.is_empty() => return Err(JsonError::Empty),
+        Value::Array(list) => list,
+        single => vec![single],
+    };
+    configs
+        .into_iter()
+        .map(|config| serde_json::from_value::<Config>(config)?.into_patch())
+        .collect()
+}
+
+impl Config {
+    fn into_patch(self) -> Result<Patch, JsonError> {
+        let (inputs, hidden) = (self.input_nodes.len(), self.hidden_nodes.len());
+        for (key, stated, found) in [("iNs", self.i_ns, inputs), ("hNs", self.h_ns, hidden)] {
+            if let Some(stated) = stated.filter(|&stated| stated != found) {
+                return Err(JsonError::NeuronCount { key, stated, found });
+            }
+        }
+        let nodes = || self.input_nodes.iter().chain(&self.hidden_nodes);
+        let has_sine = nodes().any(|node| node.sine_coefficient.is_some());
+        let transfer = if has_sine { Transfer::TanhSine } else { Transfer::Tanh };
+        let shape = Shape::new(inputs, hidden, transfer)?;
+
+        let mut genes = Vec::with_capacity(shape.gene_count());
+        for (index, node) in nodes().enumerate() {
+            if index < inputs {
+                genes.push(*node.w.first().ok_or(JsonError::InputWeight(index))?);
+            } else if node.w.len() == shape.neurons() {
+                genes.extend(&node.w);
+            } else {
+                let (index, expected, found) = (index - inputs, shape.neurons(), node.w.len());
+                return Err(JsonError::HiddenWeights { index, expected, found });
+            }
+            genes.extend([node.t, node.gain, node.bias]);
+            if has_sine {
+                genes.extend(
+                    [node.sine_coefficient, node.frequency_multiplier]
+                        .map(Option::unwrap_or_default),
+                );
+            }
+        }
+        Ok(Patch {
+            network: Network::new(shape, genes, self.dt.unwrap_or(Network::PAPER_DT))?,
+            inputs: self.inputs.unwrap_or_else(|| shape.standard_inputs()),
+        })
+    }
+}
+
+impl Network {
+    /// The network as [`read_json`] reads it and the authors' program loads it.
+    pub fn to_json(&self) -> Value {
+        let shape = self.shape();
+        let mut nodes = self.neurons().map(|neuron| Node {
+            w: neuron.weights.to_vec(),
+            t: neuron.time_constant,
+            gain: neuron.gain,
+            bias: neuron.bias,
+            sine_coefficient: neuron.sine.map(|(share, _)| share),
+            frequency_multiplier: neuron.sine.map(|(_, frequency)| frequency),
+        });
+        serde_json::json!(Config {
+            i_ns: Some(shape.inputs()),
+            h_ns: Some(shape.hidden()),
+            o_ns: Some(1),
+            dt: Some(self.dt()),
+            inputs: Some(shape.standard_inputs()),
+            input_nodes: nodes.by_ref().take(shape.inputs()).collect(),
+            hidden_nodes: nodes.collect(),
+        })
+    }
+}

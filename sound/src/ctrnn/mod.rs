@@ -1,0 +1,12 @@
+//! Continuous-time recurrent neural networks as oscillators (novelty paper, eq. 1).
+
+mod json;
+mod kernel;
+mod network;
+pub(crate) mod transfer;
+mod voice;
+
+pub use json::{JsonError, Patch, read_json};
+pub use kernel::{BLOCK, advance, record};
+pub use network::{MAX_HIDDEN, MAX_INPUTS, Network, NetworkError, Shape, Transfer};
+pub use voice::Voice;

@@ -1,0 +1,205 @@
+//! Finds the tunes in a file, among its header, comments and free text.
+
+use std::borrow::Cow;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+
+use super::reader::{Appearance, Reader, appearance};
+use super::text::strip_comment;
+use super::token::is_blank;
+use super::{AbcError, Fault};
+use crate::Tune;
+
+/// The largest published collections are about a quarter of this.
+pub const MAX_BOOK_BYTES: u64 = 64 << 20;
+const MAX_LINE_BYTES: usize = 20_000;
+
+/// One tune of a book, read or not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    /// Its first line, from 1.
+    pub line: usize,
+    pub title: String,
+    pub tune: Result<Tune, AbcError>,
+    pub warnings: Vec<Warning>,
+}
+
+/// A line that was left out, though its writer may have meant it to be played.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Warning {
+    #[error(
+        "line {0}: music after a blank line is not part of the tune; delete the blank line if it should be"
+    )]
+    MusicAfterBlankLine(usize),
+    #[error(
+        "line {0}: words inside the tune were skipped; start the line with N: or % to mark them as words"
+    )]
+    Words(usize),
+}
+
+/// A file's text, in whatever encoding it was saved.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(None, Utf8Detection::Allow).decode(bytes).0
+}
+
+/// Reads every tune; a bad one does not stop the rest.
+pub fn read_book(text: &str) -> Vec<Entry> {
+    let mut book =
+        Book { defaults: Reader::new(), entries: Vec::new(), open: None, in_text_block: false };
+    let lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
+    for (index, line) in lines.enumerate() {
+        book.line(index + 1, line.trim_matches(is_blank));
+    }
+    book.close();
+    book.entries
+}
+
+/// The first tune of `text`.
+pub fn read_tune(text: &str) -> Result<Tune, AbcError> {
+    read_book(text)
+        .into_iter()
+        .next()
+        .map_or(Err(AbcError { line: 1, fault: Fault::NoNotes }), |entry| entry.tune)
+}
+
+struct Book {
+    /// A reader that has seen the file's header.
+    defaults: Reader,
+    entries: Vec<Entry>,
+    open: Option<OpenTune>,
+    in_text_block: bool,
+}
+
+struct OpenTune {
+    line: usize,
+    /// Without an `X:`, a run of fields is a tune only once it has a key.
+    numbered: bool,
+    reader: Reader,
+    error: Option<AbcError>,
+    warnings: Vec<Warning>,
+    /// A blank line came before the first note, so blank lines do not end this tune.
+    double_spaced: bool,
+    after_blank: bool,
+}
+
+impl Book {
+    fn line(&mut self, number: usize, line: &str) {
+        if line.starts_with("%%begin") || line.starts_with("%%end") {
+            self.in_text_block = line.starts_with("%%begin");
+        }
+        let content = strip_comment(line).trim_end();
+        let field = split_field(content);
+        if field.is_some_and(|(name, _)| name == 'X') {
+            self.in_text_block = false;
+            return self.start(number, true);
+        }
+        if line.is_empty() && !self.in_text_block {
+            return self.blank_line();
+        }
+        if content.is_empty() || self.in_text_block {
+            return;
+        }
+        let between_tunes = self.open.as_ref().is_none_or(|open| open.after_blank);
+        match field {
+            Some(('T', _)) if between_tunes => self.start(number, false),
+            Some(_) if self.open.is_none() => self.start(number, false),
+            _ => {}
+        }
+        if let Some(open) = &mut self.open {
+            open.line(number, content, field);
+        }
+    }
+
+    fn start(&mut self, line: usize, numbered: bool) {
+        self.close();
+        let reader = self.defaults.clone();
+        self.open = Some(OpenTune {
+            line,
+            numbered,
+            reader,
+            error: None,
+            warnings: Vec::new(),
+            double_spaced: false,
+            after_blank: false,
+        });
+    }
+
+    fn blank_line(&mut self) {
+        if let Some(open) = &mut self.open {
+            open.double_spaced |= !open.reader.has_key() && open.error.is_none();
+            open.after_blank = open.reader.has_notes() || open.error.is_some();
+        }
+    }
+
+    fn close(&mut self) {
+        let Some(open) = self.open.take() else { return };
+        let looks_like_a_tune = open.reader.has_notes()
+            || open
+                .error
+                .as_ref()
+                .is_some_and(|error| open.reader.has_key() || error.fault == Fault::NoKey);
+        if open.numbered || looks_like_a_tune {
+            let title = open.reader.title().to_owned();
+            let read = || open.reader.finish().map_err(|fault| AbcError { line: open.line, fault });
+            self.entries.push(Entry {
+                line: open.line,
+                title,
+                tune: open.error.map_or_else(read, Err),
+                warnings: open.warnings,
+            });
+        } else if self.entries.is_empty() {
+            self.defaults = open.reader.into_defaults();
+        }
+    }
+}
+
+impl OpenTune {
+    fn line(&mut self, number: usize, content: &str, field: Option<(char, &str)>) {
+        if self.error.is_some() {
+            return;
+        }
+        let mut looks = Appearance::Unclear;
+        let plainly_in_tune = content.contains('|') && self.reader.has_key() && !self.after_blank;
+        if field.is_none() && !plainly_in_tune && content.len() <= MAX_LINE_BYTES {
+            looks = appearance(content);
+        }
+        if self.after_blank {
+            let goes_on = self.double_spaced && (looks == Appearance::Music || field.is_some());
+            if !goes_on {
+                if looks == Appearance::Music
+                    && !matches!(self.warnings.last(), Some(Warning::MusicAfterBlankLine(_)))
+                {
+                    self.warnings.push(Warning::MusicAfterBlankLine(number));
+                }
+                return;
+            }
+            self.after_blank = false;
+        }
+        let read = match field {
+            Some((name, value)) => self.reader.field(name, value),
+            None if !self.reader.has_key() && looks != Appearance::Music => Ok(()),
+            None if content.len() > MAX_LINE_BYTES => {
+                Err(Fault::OverLimit("a line of music passes the limit of 20,000 bytes"))
+            }
+            None if looks == Appearance::Words => {
+                self.warnings.push(Warning::Words(number));
+                Ok(())
+            }
+            None => self.reader.music(content),
+        };
+        self.error = read.err().map(|fault| AbcError { line: number, fault });
+    }
+}
+
+/// A field's name and value. `A:|` is a note and a repeat sign.
+fn split_field(line: &str) -> Option<(char, &str)> {
+    let name = line.chars().next().filter(|c| c.is_ascii_alphabetic() || *c == '+')?;
+    let value = line[1..]
+        .strip_prefix(':')
+        .or_else(|| line[1..].strip_prefix(" :").filter(|_| "XTMLK".contains(name)))?;
+    let is_music =
+        matches!(name, 'A'..='G' | 'a'..='g' | 'z' | 'x' | 'Z') && value.starts_with(['|', ':']);
+    (!is_music).then_some((name, value))
+}

@@ -1,0 +1,106 @@
+//! A dance band's bass and chords, from a tune's chord symbols.
+
+use crate::{Beats, ChordSymbol, Meter, Performance, Pitch, PlayedNote};
+
+/// The lowest note of the octave that each part keeps to: G2, and G3.
+const BASS_FLOOR: u8 = 43;
+const CHORD_FLOOR: u8 = 55;
+
+#[derive(Debug, Default)]
+pub struct Accompaniment {
+    pub bass: Vec<PlayedNote>,
+    pub chords: Vec<PlayedNote>,
+}
+
+#[derive(Clone, Copy)]
+enum Stroke {
+    Bass,
+    Chord,
+}
+
+/// Each stroke of a bar, with its length: oom-pah, oom-pah-pah, or a jig's long and short.
+fn pattern(meter: Meter) -> Vec<(Stroke, Beats)> {
+    let unit = meter.unit_length();
+    let (strokes, times) = match meter.count() {
+        count if meter.is_compound() => {
+            (vec![(Stroke::Bass, unit * 2), (Stroke::Chord, unit)], count / 3)
+        }
+        2 => {
+            let half = unit.scaled(1, 2).unwrap_or(unit);
+            (vec![(Stroke::Bass, half), (Stroke::Chord, half)], 2)
+        }
+        count if count.is_multiple_of(2) => {
+            (vec![(Stroke::Bass, unit), (Stroke::Chord, unit)], count / 2)
+        }
+        count => (
+            [Stroke::Bass]
+                .into_iter()
+                .chain(vec![Stroke::Chord; usize::from(count) - 1])
+                .map(|stroke| (stroke, unit))
+                .collect(),
+            1,
+        ),
+    };
+    strokes.repeat(times.into())
+}
+
+impl Accompaniment {
+    /// Silent until the first chord and the first full bar; holds a chord under the last note.
+    pub fn of(performance: &Performance) -> Self {
+        let mut band = Self::default();
+        let Some(last_note) = performance.notes.last() else { return band };
+        let ends =
+            performance.bars.iter().skip(1).map(|&(start, _)| start).chain([performance.end]);
+        for (&(start, meter), end) in
+            performance.bars.iter().zip(ends).filter(|((start, _), _)| *start >= Beats::ZERO)
+        {
+            let (mut time, mut last_bass) = (start, None);
+            for (stroke, length) in pattern(meter.unwrap_or(Meter::COMMON)).into_iter().cycle() {
+                if time >= end.min(last_note.onset) {
+                    break;
+                }
+                let heard = length.min(end.min(last_note.onset) - time);
+                match (stroke, performance.chord_at(time)) {
+                    (Stroke::Bass, Some(symbol)) => {
+                        // Under an unchanged chord, the bass rocks to the fifth.
+                        let fifth =
+                            (symbol.chord().root() + symbol.chord().quality().intervals()[2]) % 12;
+                        let class = if last_bass == Some((symbol, symbol.bass())) {
+                            fifth
+                        } else {
+                            symbol.bass()
+                        };
+                        band.bass.push(in_octave(class, BASS_FLOOR, time, heard));
+                        last_bass = Some((symbol, class));
+                    }
+                    (Stroke::Chord, Some(symbol)) => {
+                        band.strum(symbol, time, heard.scaled(3, 4).unwrap_or(heard))
+                    }
+                    (_, None) => {}
+                }
+                time += length;
+            }
+        }
+        if let Some(symbol) = performance.chord_at(last_note.onset) {
+            band.bass.push(in_octave(symbol.bass(), BASS_FLOOR, last_note.onset, last_note.length));
+            band.strum(symbol, last_note.onset, last_note.length);
+        }
+        band
+    }
+
+    fn strum(&mut self, symbol: &ChordSymbol, onset: Beats, length: Beats) {
+        let chord = symbol.chord();
+        let classes =
+            chord.quality().intervals().iter().map(|interval| (chord.root() + interval) % 12);
+        self.chords.extend(classes.map(|class| in_octave(class, CHORD_FLOOR, onset, length)));
+    }
+}
+
+fn in_octave(class: u8, floor: u8, onset: Beats, length: Beats) -> PlayedNote {
+    let number = floor + (class + 12 - floor % 12) % 12;
+    PlayedNote {
+        onset,
+        length,
+        pitch: Pitch::new(number.into()).expect("both octaves are within MIDI's range"),
+    }
+}

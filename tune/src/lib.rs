@@ -1,0 +1,14 @@
+//! Folk tunes: the model, ABC in and out, MIDI, characteristics and styles.
+
+pub mod abc;
+pub mod accompaniment;
+pub mod measure;
+pub mod midi;
+mod model;
+mod notate;
+pub mod style;
+
+pub use model::{
+    BarLine, Beats, Chord, ChordSymbol, Element, Key, Meter, Mode, NoteName, Passes, Performance,
+    Pitch, PlayedNote, Quality, TooLong, Tune,
+};

@@ -1,0 +1,54 @@
+//! How the characteristics spread over many tunes (the thesis's Table 1), and its fitness.
+
+use std::array::from_fn;
+
+use serde::{Deserialize, Serialize};
+
+use super::Characteristics;
+
+/// Keeps a corpus in which a value never varies from making every miss infinite.
+const LEAST_DEVIATION: f64 = 1e-3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spread {
+    pub mean: f64,
+    /// Of the population.
+    pub deviation: f64,
+    pub min: f64,
+    pub max: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub tunes: usize,
+    /// In the order of [`super::Characteristic::ALL`].
+    pub spreads: [Spread; 8],
+}
+
+impl Summary {
+    /// `None` if there are no tunes.
+    pub fn of(tunes: &[Characteristics]) -> Option<Self> {
+        let count = tunes.len() as f64;
+        let spread = |index: usize| {
+            let values = || tunes.iter().map(|tune| tune.0[index]);
+            let mean = values().sum::<f64>() / count;
+            let deviation =
+                (values().map(|value| (value - mean) * (value - mean)).sum::<f64>() / count).sqrt();
+            Spread {
+                mean,
+                deviation,
+                min: values().fold(f64::MAX, f64::min),
+                max: values().fold(f64::MIN, f64::max),
+            }
+        };
+        (!tunes.is_empty()).then(|| Self { tunes: tunes.len(), spreads: from_fn(spread) })
+    }
+
+    /// The thesis's fitness: deviations beyond one from each mean, summed. Zero is best.
+    pub fn fitness(&self, tune: &Characteristics) -> f64 {
+        let miss = |(spread, value): (&Spread, f64)| {
+            ((value - spread.mean).abs() / spread.deviation.max(LEAST_DEVIATION) - 1.0).max(0.0)
+        };
+        self.spreads.iter().zip(tune.0).map(miss).sum()
+    }
+}

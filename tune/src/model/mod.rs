@@ -1,0 +1,19 @@
+//! A tune as it is written, and as it is played.
+
+mod beats;
+mod chord;
+mod key;
+mod meter;
+mod performance;
+mod pitch;
+mod repeats;
+mod tune;
+
+pub use beats::Beats;
+pub use chord::{Chord, ChordSymbol, Quality};
+pub use key::{Key, Mode};
+pub use meter::Meter;
+pub use performance::{Performance, PlayedNote};
+pub use pitch::{NoteName, Pitch};
+pub use repeats::TooLong;
+pub use tune::{BarLine, Element, Passes, Tune};

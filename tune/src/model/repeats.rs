@@ -1,0 +1,190 @@
+//! The order in which a tune's elements are played: its parts, repeats and endings.
+
+use std::ops::Range;
+
+use super::{BarLine, Beats, Element, Tune};
+
+/// Some fifty times the longest real tune.
+const MAX_PLAYED: usize = 200_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "with its repeats and parts played out, the tune passes the limit of {MAX_PLAYED} notes and signs"
+)]
+pub struct TooLong;
+
+impl Tune {
+    /// Indices into `elements`. Music before the first label is an introduction.
+    pub(super) fn playing_order(&self, follow_parts: bool) -> Result<Vec<usize>, TooLong> {
+        let mut player = Player { elements: &self.elements, played: Vec::new(), work: 0 };
+        if !follow_parts || self.part_order.is_empty() {
+            player.play(0..self.elements.len())?;
+            return Ok(player.played);
+        }
+        let parts = self.parts();
+        player.play(0..parts.first().map_or(self.elements.len(), |(_, range)| range.start))?;
+        for label in &self.part_order {
+            if let Some((_, range)) = parts.iter().find(|(own, _)| own == label) {
+                player.play(range.clone())?;
+            }
+        }
+        Ok(player.played)
+    }
+
+    /// Each label that has music, with the elements from it to the next label.
+    pub fn parts(&self) -> Vec<(char, Range<usize>)> {
+        let mut parts: Vec<(char, Range<usize>)> = Vec::new();
+        for (index, element) in self.elements.iter().enumerate() {
+            match (element, parts.last_mut()) {
+                (Element::Part(label), _) => parts.push((*label, index..index + 1)),
+                (_, Some((_, range))) => range.end = index + 1,
+                _ => {}
+            }
+        }
+        parts.retain(|(_, range)| {
+            self.elements[range.clone()].iter().any(|element| element.length().is_some())
+        });
+        parts
+    }
+}
+
+struct Player<'a> {
+    elements: &'a [Element],
+    played: Vec<usize>,
+    /// Elements played or looked at.
+    work: usize,
+}
+
+/// The repeatable section being played.
+struct Section {
+    start: usize,
+    /// Whether `|:` opened it. If not, a double bar or a part label starts it afresh.
+    marked: bool,
+    pass: u32,
+    in_ending: bool,
+    /// Bars of the ending being played, and of the one before.
+    ending_bars: (u32, u32),
+}
+
+impl Section {
+    fn from(start: usize, marked: bool) -> Self {
+        Self { start, marked, pass: 1, in_ending: false, ending_bars: (0, 0) }
+    }
+}
+
+impl Player<'_> {
+    fn play(&mut self, range: Range<usize>) -> Result<(), TooLong> {
+        let mut section = Section::from(range.start, false);
+        let mut next = range.start;
+        while next < range.end {
+            self.spend(1)?;
+            self.played.push(next);
+            let element = &self.elements[next];
+            next += 1;
+            match *element {
+                Element::Bar(BarLine::RepeatStart) => section = Section::from(next, true),
+                Element::Bar(BarLine::RepeatEnd(times)) => {
+                    let later_ending = section.in_ending
+                        && self.find_ending(section.start..range.end, section.pass + 1)?.is_some();
+                    if section.pass < u32::from(times) || later_ending {
+                        next = section.start;
+                        section = Section {
+                            pass: section.pass + 1,
+                            in_ending: false,
+                            ending_bars: (0, section.ending_bars.0 + 1),
+                            ..section
+                        };
+                    } else {
+                        section = Section::from(next, false);
+                    }
+                }
+                Element::Bar(BarLine::Double) | Element::Part(_) => {
+                    let before_ending = matches!(self.elements.get(next), Some(Element::Ending(_)));
+                    let ends_section = if section.pass == 1 {
+                        !section.marked
+                            && !section.in_ending
+                            && !before_ending
+                            && !self.is_mid_phrase(section.start..next)?
+                    } else {
+                        section.in_ending
+                    };
+                    if ends_section {
+                        section = Section::from(next, false);
+                    }
+                }
+                Element::Bar(BarLine::Single) if section.in_ending => {
+                    section.ending_bars.0 += 1;
+                    // A last ending that nothing closes is taken to be as long as the one before.
+                    let (bars, bars_before) = section.ending_bars;
+                    if bars == bars_before
+                        && self.find_ending(section.start..range.end, section.pass + 1)?.is_none()
+                    {
+                        section = Section::from(next, false);
+                    }
+                }
+                Element::Ending(passes) if passes.contains(section.pass) => {
+                    section.in_ending = true
+                }
+                // A later ending with no repeat before it is simply played.
+                Element::Ending(_)
+                    if section.pass == 1 && self.find_ending(next - 1..range.end, 1)?.is_none() => {
+                }
+                Element::Ending(_) => match self
+                    .find_ending(next - 1..range.end, section.pass)?
+                    .filter(|&at| at >= next)
+                {
+                    Some(ending) => next = ending,
+                    None => {
+                        let closes = |&at: &usize| matches!(self.elements[at], Element::Bar(line) if line != BarLine::Single);
+                        let after = (next..range.end).find(closes).map_or(range.end, |at| at + 1);
+                        self.spend(after - next)?;
+                        (next, section) = (after, Section::from(after, false));
+                    }
+                },
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `range` is more than a pickup but less than a phrase, so that a double bar after
+    /// it is a slip of the pen.
+    fn is_mid_phrase(&mut self, range: Range<usize>) -> Result<bool, TooLong> {
+        self.spend(range.len())?;
+        let (last, elements) = (&self.elements[range.end - 1], &self.elements[range]);
+        let length = elements
+            .iter()
+            .filter_map(Element::length)
+            .fold(Beats::ZERO, |sum, length| sum + length);
+        let bar_lines =
+            elements.iter().filter(|element| matches!(element, Element::Bar(_))).count();
+        Ok(matches!(last, Element::Bar(_))
+            && bar_lines < 4
+            && (Beats::QUARTER * 3..Beats::QUARTER * 12).contains(&length))
+    }
+
+    /// The ending for `pass` in the first group of endings within `range`.
+    fn find_ending(&mut self, range: Range<usize>, pass: u32) -> Result<Option<usize>, TooLong> {
+        let mut in_group = false;
+        for at in range {
+            self.spend(1)?;
+            match self.elements[at] {
+                Element::Ending(passes) if in_group && passes.contains(1) => break,
+                Element::Ending(passes) if passes.contains(pass) => return Ok(Some(at)),
+                Element::Ending(_) => in_group = true,
+                Element::Bar(BarLine::RepeatStart) if in_group => break,
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn spend(&mut self, work: usize) -> Result<(), TooLong> {
+        self.work += work;
+        if self.played.len() >= MAX_PLAYED || self.work > 20 * MAX_PLAYED {
+            Err(TooLong)
+        } else {
+            Ok(())
+        }
+    }
+}
