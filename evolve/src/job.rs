@@ -51,6 +51,14 @@ impl Name {
         Self("default".into())
     }
 
+    pub fn paper_archive() -> Self {
+        Self("paper".into())
+    }
+
+    pub fn built_in_style() -> Self {
+        Self("nottingham".into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -83,6 +91,20 @@ impl fmt::Display for Name {
     }
 }
 
+/// A style by its name, and by what that name meant when the job was submitted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StyleRef {
+    pub name: Name,
+    pub hash: ContentHash,
+}
+
+impl StyleRef {
+    /// The coordinator fills in the hash.
+    pub fn named(name: Name) -> Self {
+        Self { name, hash: ContentHash::default() }
+    }
+}
+
 /// The kind of node that runs a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
@@ -90,11 +112,39 @@ pub enum Role {
     Trainer,
 }
 
+impl Role {
+    /// The command that starts such a node.
+    pub fn node_name(self) -> &'static str {
+        match self {
+            Self::Worker => "worker",
+            Self::Trainer => "trainer",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Work {
     Discover(Discover),
     Compose(Compose),
     Train(Train),
+}
+
+impl Work {
+    /// The command that asks for it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Discover(_) => "discover",
+            Self::Compose(_) => "compose",
+            Self::Train(_) => "train",
+        }
+    }
+
+    pub fn style_mut(&mut self) -> Option<&mut StyleRef> {
+        match self {
+            Self::Compose(compose) => Some(&mut compose.style),
+            Self::Discover(_) | Self::Train(_) => None,
+        }
+    }
 }
 
 /// All that decides a job's result, apart from the archive it starts on.

@@ -9,5 +9,5 @@ mod task;
 pub mod training;
 
 pub use hash::{ContentHash, EntryId, IdError, IdPrefix};
-pub use job::{JobId, JobSpec, Name, Progress, Role, SpecError, Work};
+pub use job::{JobId, JobSpec, Name, Progress, Role, SpecError, StyleRef, Work};
 pub use task::{Checkpoint, Harvest, Island, Migrants, Outcome, Task};

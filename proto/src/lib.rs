@@ -1,1 +1,34 @@
+//! The `tunefinch.v1` gRPC protocol, its conversion to and from domain types, and a typed client.
 
+mod client;
+pub mod codec;
+mod convert;
+mod entries;
+mod jobs;
+mod nodes;
+mod token;
+
+pub use client::{Client, ClientError};
+pub use convert::{Invalid, optional_name};
+pub use entries::{Content, Entry, Filter, Kind, ProfilePack};
+pub use jobs::{JobReport, JobRequest, JobState, NamedStyle};
+pub use nodes::{Lease, LeaseId, Node, NodeId};
+pub use token::Token;
+
+/// The generated wire types.
+pub mod wire {
+    tonic::include_proto!("tunefinch.v1");
+
+    /// For gRPC reflection.
+    pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+}
+
+/// Rises whenever a task would be read, or would come out, differently than before.
+pub const PROTOCOL: u32 = 1;
+pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
+pub const MAX_BLOB_BYTES: usize = 256 << 20;
+pub const CHUNK_BYTES: usize = 1 << 20;
+pub const MAX_PAGE: u32 = 10_000;
+pub const MAX_IDS: usize = 100;
+/// Both ends ping this often, and give up on a peer that has not answered in as long again.
+pub const KEEPALIVE: std::time::Duration = std::time::Duration::from_secs(5);

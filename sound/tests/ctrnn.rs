@@ -115,7 +115,7 @@ fn descriptors_have_the_same_bits_at_every_simd_level() {
         let describe = |level| {
             let mut analyser = Analyser::at_level(level);
             let spectrum = analyser.spectrum(&frame, Window::Hann);
-            (spectrum.descriptors(), spectrum.paper_features(), spectrum.autocorrelation(0.01))
+            (spectrum.descriptors(), spectrum.paper_features(), spectrum.periodicity(110.0))
         };
         for level in levels() {
             assert_eq!(describe(level), describe(Level::new()));

@@ -110,8 +110,10 @@ impl Search<'_> {
             families.into_iter().map(SubPopulation::fittest).unzip(); // Step 2d.
         self.population.cells = cells;
         let order = fittest_first(&novelties); // Step 3.
-        if self.discover.method.is_paper() && novelties[order[0]].is_novel() {
-            self.admit_and_restart(order[0], listener);
+        // Ranks are relative to the population, so it is distance that decides admission.
+        let most_novel = order.iter().copied().find(|&cell| novelties[cell].is_novel());
+        if let Some(best) = most_novel.filter(|_| self.discover.method.is_paper()) {
+            self.admit_and_restart(best, listener);
         } else if self.has_stagnated(&novelties) {
             self.suppress(&order);
             self.replenish();
@@ -188,13 +190,11 @@ impl Search<'_> {
 
     /// Step 6. The improved method fills most of the room with sounds from the archive.
     fn replenish(&mut self) {
-        let room = |population: &Population| {
-            self.rules
-                .most_cells
-                .saturating_sub(population.cells.len() + population.newcomers.len())
-        };
-        let random = (self.population.cells.len() as f32 * self.rules.random_share).ceil() as usize;
-        let room = room(&self.population);
+        let Population { cells, newcomers, .. } = &mut self.population;
+        let random = (cells.len() as f32 * self.rules.random_share).ceil() as usize;
+        // In a full population, the least fit make way.
+        cells.truncate(self.rules.most_cells.saturating_sub(random + newcomers.len()));
+        let room = self.rules.most_cells.saturating_sub(cells.len() + newcomers.len());
         self.add_random(random.min(room));
         if !self.discover.method.is_paper() {
             for _ in random..room {

@@ -1,7 +1,7 @@
 //! What a sound search is asked for, and the numbers that each method runs on.
 
 use serde::{Deserialize, Serialize};
-use tunefinch_sound::ctrnn::Shape;
+use tunefinch_sound::ctrnn::{NetworkError, Shape, Transfer};
 
 use crate::SpecError;
 use crate::job::check_range;
@@ -34,6 +34,29 @@ pub(super) struct Rules {
 
 impl Discover {
     pub const DEFAULT_EVALUATIONS: u64 = 100_000;
+
+    /// A search with the method's usual settings: the paper has no sine in its transfer.
+    pub fn new(method: Method) -> Self {
+        let transfer = if method.is_paper() { Transfer::Tanh } else { Transfer::TanhSine };
+        let shape = Shape::new(4, 6, transfer).expect("the authors' size is within the limits");
+        Self { method, shape, evaluations: None, count: 100 }
+    }
+
+    /// With whichever of these are given in place of its own.
+    pub fn reshaped(
+        self,
+        inputs: Option<usize>,
+        hidden: Option<usize>,
+        transfer: Option<Transfer>,
+    ) -> Result<Self, NetworkError> {
+        let own = self.shape;
+        let shape = Shape::new(
+            inputs.unwrap_or(own.inputs()),
+            hidden.unwrap_or(own.hidden()),
+            transfer.unwrap_or(own.transfer()),
+        )?;
+        Ok(Self { shape, ..self })
+    }
 
     pub fn budget(&self) -> u64 {
         self.evaluations.unwrap_or(if self.method.is_paper() {

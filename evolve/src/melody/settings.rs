@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::job::check_range;
-use crate::{ContentHash, SpecError};
+use crate::{SpecError, StyleRef};
 
 const MAX_COUNT: u64 = 100_000;
 /// An island gives up on a tune that is still short of its targets after this many evaluations.
@@ -20,11 +20,13 @@ pub enum Fitness {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Compose {
     pub count: u64,
-    pub style: ContentHash,
+    pub style: StyleRef,
     pub fitness: Fitness,
 }
 
 impl Compose {
+    pub const DEFAULT_COUNT: u64 = 8;
+
     pub(crate) fn budget(&self) -> u64 {
         u64::MAX
     }

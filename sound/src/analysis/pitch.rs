@@ -40,12 +40,16 @@ impl Spectrum {
             .iter()
             .position(|&likeness| likeness >= (best - SHORTER_PERIOD_MARGIN).max(PITCHED))?;
         let fundamental = peak_hz / harmonic as f32;
-        let long_lag = (LONG_LAG * fundamental).ceil() / fundamental;
-        (self.autocorrelation(long_lag) >= PITCHED).then_some(fundamental)
+        (self.periodicity(fundamental) >= PITCHED).then_some(fundamental)
+    }
+
+    /// How like itself the sound is many periods of `pitch_hz` later, from -1 to 1.
+    pub fn periodicity(&self, pitch_hz: f32) -> f32 {
+        self.autocorrelation((LONG_LAG * pitch_hz).ceil() / pitch_hz)
     }
 
     /// How like itself the sound is `lag` seconds later, from -1 to 1.
-    pub fn autocorrelation(&self, lag: f32) -> f32 {
+    fn autocorrelation(&self, lag: f32) -> f32 {
         let windowed =
             dispatch!(self.level, simd => self.cosine_weighted_power(simd, lag * BIN_HZ));
         windowed / hann_autocorrelation(lag * SAMPLE_RATE as f32 / FRAME as f32)

@@ -34,14 +34,14 @@ pub struct Envelope {
 }
 
 /// A pitched take, playable at any key for any length.
-pub struct Sampler {
-    take: Take,
+pub struct Sampler<'a> {
+    take: &'a Take,
     pitch_hz: f32,
 }
 
-impl Sampler {
+impl<'a> Sampler<'a> {
     /// `take` should last a second or more, and `pitch_hz` is its fundamental.
-    pub fn new(take: Take, pitch_hz: f32) -> Self {
+    pub fn new(take: &'a Take, pitch_hz: f32) -> Self {
         Self { take, pitch_hz }
     }
 

@@ -41,26 +41,30 @@ pub struct Steadiness {
     pub timbre_drift: f32,
     /// The fundamental, if every frame has one and they agree to five cents.
     pub pitch_hz: Option<f32>,
+    /// How like itself the least regular frame is some periods later, up to 1; 0 if unpitched.
+    pub periodicity: f32,
 }
 
 impl Take {
-    pub fn record(mut voices: Vec<Voice>, seconds: f32) -> Vec<Self> {
+    pub fn record(mut voices: Vec<Voice>, samples: usize) -> Vec<Self> {
         advance(Level::new(), &mut voices, WARM_UP);
         let centre = |mut samples: Vec<f32>| {
             let mean = samples.iter().copied().map(f64::from).sum::<f64>() / samples.len() as f64;
             samples.iter_mut().for_each(|sample| *sample -= mean as f32);
             Self { samples }
         };
-        render_raw(&mut voices, samples_in(seconds)).into_iter().map(centre).collect()
+        render_raw(&mut voices, samples).into_iter().map(centre).collect()
     }
 
     /// `None` if any frame fails the audibility gate.
     pub fn steadiness(&self, analyser: &mut Analyser) -> Option<Steadiness> {
-        let mut frames = Vec::new();
+        let (mut frames, mut periodicity) = (Vec::new(), 1.0f32);
         for frame in self.samples.chunks_exact(FRAME) {
             let spectrum = analyser.spectrum(frame, Window::Hann);
             let descriptors = spectrum.audible_descriptors().ok()?;
-            frames.push((descriptors, spectrum.fundamental_hz(&descriptors)));
+            let pitch = spectrum.fundamental_hz(&descriptors);
+            periodicity = periodicity.min(pitch.map_or(0.0, |pitch| spectrum.periodicity(pitch)));
+            frames.push((descriptors, pitch));
         }
         let (first, last) = (frames.first()?.0, frames.last()?.0);
         let drift = |frame: &Descriptors| {
@@ -81,7 +85,7 @@ impl Take {
                 .then_some(mean)
         });
         let timbre_drift = frames.iter().map(|(frame, _)| drift(frame)).fold(0.0, f32::max);
-        Some(Steadiness { descriptors: last, timbre_drift, pitch_hz })
+        Some(Steadiness { descriptors: last, timbre_drift, pitch_hz, periodicity })
     }
 
     pub fn is_silent(&self) -> bool {
@@ -89,10 +93,9 @@ impl Take {
     }
 
     /// The samples at full level, faded in and out so that they do not click.
-    pub fn into_full_level(self) -> Vec<f32> {
+    pub fn at_full_level(&self) -> Vec<f32> {
         let gain = if self.is_silent() { 0.0 } else { FULL_LEVEL / self.peak() };
-        let mut samples = self.samples;
-        samples.iter_mut().for_each(|sample| *sample *= gain);
+        let mut samples: Vec<f32> = self.samples.iter().map(|sample| sample * gain).collect();
         let (length, fade) = (samples.len(), samples_in(FADE_SECONDS).min(samples.len() / 2));
         for index in 0..fade {
             let gain = smooth_rise(index as f32 / fade as f32);

@@ -111,7 +111,9 @@ impl Reader {
                 Ok(token) => self.melody.take(token)?,
                 Err(_) if self.in_other_voice => rest = &before[before.ceil_char_boundary(1)..],
                 Err(_) => {
-                    return Err(Fault::Music(before.chars().take(12).flat_map(printable).collect()));
+                    return Err(Fault::Music(
+                        before.chars().take(12).flat_map(printable).collect(),
+                    ));
                 }
             }
         }

@@ -1,0 +1,88 @@
+//! Plays a tune on three sounds and mixes them.
+
+use anyhow::Result;
+use tunefinch_sound::audio::{Envelope, NoteEvent, Sampler, Stem, mix, samples_in};
+use tunefinch_tune::accompaniment::Accompaniment;
+use tunefinch_tune::{Beats, Performance, PlayedNote, Tune};
+
+use super::casting::Player;
+
+/// A shorter tune is played through again.
+const SHORTEST_SECONDS: f32 = 25.0;
+const LEAD_IN_SECONDS: f32 = 0.1;
+const TAIL_SECONDS: f32 = 0.8;
+/// The last notes are held this much longer.
+const FERMATA_SECONDS: f32 = 0.6;
+
+#[derive(Clone, Copy)]
+pub enum Part {
+    Melody,
+    Chords,
+    Bass,
+}
+
+impl Part {
+    pub const ALL: [Self; 3] = [Self::Melody, Self::Chords, Self::Bass];
+
+    pub fn name(self) -> &'static str {
+        ["Melody", "Chords", "Bass"][self as usize]
+    }
+
+    fn envelope(self) -> Envelope {
+        match self {
+            Self::Melody => Envelope { attack: 0.012, decay: 0.25, sustain: 0.65, release: 0.05 },
+            Self::Chords => Envelope { attack: 0.015, decay: 0.18, sustain: 0.45, release: 0.09 },
+            Self::Bass => Envelope { attack: 0.015, decay: 0.3, sustain: 0.55, release: 0.07 },
+        }
+    }
+
+    /// Level in dB, and pan. The louder melody leans a little against the chords.
+    fn place(self) -> (f32, f32) {
+        [(0.0, -0.1), (-7.0, 0.55), (-6.0, 0.0)][self as usize]
+    }
+}
+
+/// Interleaved stereo; `players` are in the order of [`Part::ALL`].
+pub fn perform(tune: &Tune, players: [&Player; 3]) -> Result<Vec<f32>> {
+    let performance = tune.perform()?;
+    let band = Accompaniment::of(&performance);
+    let stem = |(part, notes): (Part, &Vec<PlayedNote>)| {
+        let (player, (level_db, pan)) = (players[part as usize], part.place());
+        let events = events(notes, &performance, tune.pace(), part.envelope());
+        let mut samples =
+            Sampler::new(&player.take, player.pitch_hz).play(&events, part.envelope());
+        samples.resize(samples.len() + samples_in(TAIL_SECONDS), 0.0);
+        Stem { samples, level_db, pan }
+    };
+    let stems: Vec<_> = Part::ALL
+        .into_iter()
+        .zip([&performance.notes, &band.chords, &band.bass])
+        .map(stem)
+        .collect();
+    Ok(mix(&stems))
+}
+
+fn events(
+    notes: &[PlayedNote],
+    performance: &Performance,
+    pace: u16,
+    envelope: Envelope,
+) -> Vec<NoteEvent> {
+    let seconds = |time: Beats| (time.quarters() * 60.0 / f64::from(pace)) as f32;
+    let passes = (SHORTEST_SECONDS / seconds(performance.end)).ceil() as i64;
+    let last_onset = performance.notes.last().map(|note| note.onset);
+    let event = |(pass, note): (i64, &PlayedNote)| {
+        let is_last = pass == passes - 1 && Some(note.onset) == last_onset;
+        let on_downbeat =
+            performance.bars.binary_search_by_key(&note.onset, |&(start, _)| start).is_ok();
+        // Letting go early keeps repeated notes apart.
+        let length = (seconds(note.length) - envelope.release / 2.0).max(envelope.attack);
+        NoteEvent {
+            start: LEAD_IN_SECONDS + seconds(performance.end * pass + note.onset),
+            length: length + if is_last { FERMATA_SECONDS } else { 0.0 },
+            key: note.pitch.number(),
+            level: if on_downbeat { 1.0 } else { 0.85 },
+        }
+    };
+    (0..passes).flat_map(|pass| notes.iter().map(move |note| (pass, note))).map(event).collect()
+}

@@ -1,0 +1,102 @@
+//! `tunefinch discover`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use tunefinch_evolve::Work;
+use tunefinch_evolve::ainet::Discover;
+use tunefinch_evolve::novelty::{Method, Metric};
+use tunefinch_sound::ctrnn::Transfer;
+
+use crate::delivery::{Destination, run_job};
+use crate::files::Writer;
+use crate::options::{Globals, SearchOptions};
+
+#[derive(Args)]
+pub struct DiscoverCommand {
+    /// Networks to try [default: 100000; no limit for the paper's method]
+    #[arg(long, value_name = "N")]
+    evaluations: Option<u64>,
+    /// Sounds to write to --out; the paper's method stops at this many
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    count: u64,
+    /// A folder for the most varied sounds, each as ID.wav and ID.json
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t = MethodName::Improved)]
+    method: MethodName,
+    /// For the paper's method: the metrics to rank by [default: all three]
+    #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',')]
+    metrics: Vec<MetricName>,
+    /// Hidden neurons, up to 64 [default: 6]
+    #[arg(long, value_name = "N")]
+    hidden: Option<usize>,
+    /// Input neurons, up to 16 [default: 4]
+    #[arg(long, value_name = "N")]
+    input_neurons: Option<usize>,
+    /// The neurons' transfer function [default: tanh-sine; tanh for the paper's method]
+    #[arg(long, value_enum)]
+    transfer: Option<TransferName>,
+    #[command(flatten)]
+    search: SearchOptions,
+    #[command(flatten)]
+    writer: Writer,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum MethodName {
+    /// Admits every novel, audible clone, on islands with migration
+    Improved,
+    /// The paper's algorithm as written
+    Paper,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum MetricName {
+    Mfcc,
+    #[value(alias = "dominant-frequency")]
+    Dominant,
+    Centroid,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TransferName {
+    Tanh,
+    #[value(alias = "tanh+sine")]
+    TanhSine,
+}
+
+impl DiscoverCommand {
+    pub async fn run(self, globals: &Globals) -> Result<()> {
+        ensure!(
+            self.metrics.is_empty() || self.method == MethodName::Paper,
+            "--metrics needs --method paper"
+        );
+        let named = MetricName::value_variants()
+            .iter()
+            .zip(Metric::ALL)
+            .filter(|(name, _)| self.metrics.is_empty() || self.metrics.contains(name));
+        let method = match self.method {
+            MethodName::Improved => Method::Improved,
+            MethodName::Paper => Method::Paper(named.map(|(_, metric)| metric).collect()),
+        };
+        let transfer = self.transfer.map(|name| match name {
+            TransferName::Tanh => Transfer::Tanh,
+            TransferName::TanhSine => Transfer::TanhSine,
+        });
+        let usual = Discover::new(method).reshaped(self.input_neurons, self.hidden, transfer)?;
+        let request = self.search.request(Work::Discover(Discover {
+            evaluations: self.evaluations,
+            count: self.count,
+            ..usual
+        }));
+        run_job(
+            globals,
+            request,
+            self.search.job.detach,
+            Destination { out: self.out, writer: self.writer },
+        )
+        .await
+    }
+}

@@ -1,0 +1,109 @@
+//! `tunefinch jobs`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use tunefinch_evolve::JobId;
+use tunefinch_proto::JobReport;
+
+use crate::cluster::Cluster;
+use crate::delivery::{Destination, conclude};
+use crate::files::Writer;
+use crate::follow::Follower;
+use crate::options::Globals;
+use crate::present::{job_json, job_kind};
+
+#[derive(Args)]
+pub struct Jobs {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List every job (the default)
+    List,
+    /// Wait for a job, and print its result
+    Wait(Collect),
+    /// Stop a job; its work is kept, and it can be resumed
+    Cancel { id: JobId },
+    /// Go on with a job that was stopped, failed or lost its coordinator
+    Resume {
+        #[command(flatten)]
+        collect: Collect,
+        /// Leave the job to a standing coordinator and return at once
+        #[arg(long)]
+        detach: bool,
+    },
+}
+
+#[derive(Args)]
+struct Collect {
+    id: JobId,
+    /// Where to write the job's files, as for the command that started it
+    #[arg(long, value_name = "PATH")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    writer: Writer,
+}
+
+impl Jobs {
+    pub async fn run(self, globals: &Globals) -> Result<()> {
+        let jobs = match self.action.unwrap_or(Action::List) {
+            Action::Wait(collect) => return collect.run(globals, false, false).await,
+            Action::Resume { collect, detach } => return collect.run(globals, true, detach).await,
+            Action::List => {
+                Cluster::call_once(globals, |client| async move { client.jobs().await }).await?
+            }
+            Action::Cancel { id } => {
+                Cluster::call_once(globals, |client| async move {
+                    let job = client.cancel(id).await?;
+                    if let Some(sounds) = job.request.album_sounds {
+                        client.cancel(sounds).await?;
+                    }
+                    Ok(vec![job])
+                })
+                .await?
+            }
+        };
+        let mut output = globals.output();
+        output.text(format_args!(
+            "{:>5}  {:<8}  {:<11} {:>5} {:>12} {:>8}  Seed",
+            "Job", "Kind", "State", "Done", "Evaluations", "Found"
+        ))?;
+        jobs.iter().try_for_each(|job| output.emit(|| job_json(job), || row(job)))?;
+        output.finish()
+    }
+}
+
+fn row(job: &JobReport) -> String {
+    let (percent, seed) = ((100.0 * job.share_done).floor(), job.request.seed.unwrap_or_default());
+    let reason = job.state.reason().map_or(String::new(), |reason| format!("  {reason}"));
+    format!(
+        "{:>5}  {:<8}  {:<11} {percent:>4}% {:>12} {:>8}  {seed}{reason}",
+        job.id,
+        job_kind(job),
+        job.state.name(),
+        job.evaluations,
+        job.found
+    )
+}
+
+impl Collect {
+    async fn run(self, globals: &Globals, resume: bool, detach: bool) -> Result<()> {
+        let destination = Destination { out: self.out, writer: self.writer };
+        Cluster::with(globals, async |cluster| {
+            let follower = Follower::new(cluster, destination.as_options())?;
+            let mut job = follower.look(self.id, Duration::ZERO).await?;
+            destination.check(&job.request)?;
+            follower.check_detach(detach).await?;
+            for id in job.request.album_sounds.into_iter().chain([self.id]).filter(|_| resume) {
+                job = follower.resume(id).await?;
+            }
+            conclude(globals, &follower, &job, detach, &destination).await
+        })
+        .await
+    }
+}

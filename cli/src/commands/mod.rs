@@ -1,0 +1,71 @@
+//! The commands, each with its options.
+
+mod album;
+mod analyze;
+mod archive;
+mod compose;
+mod discover;
+mod jobs;
+mod nodes;
+mod render;
+mod style;
+mod train;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::options::Globals;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Discover sounds, compose tunes, and play the tunes on the sounds
+    Album(album::Album),
+    /// Search for new synthesiser sounds
+    Discover(discover::DiscoverCommand),
+    /// Evolve new tunes in a style
+    Compose(compose::ComposeCommand),
+    /// Learn a style from ABC tunebooks
+    Train(train::TrainCommand),
+    /// Measure ABC tunes or audio files
+    Analyze(analyze::Analyze),
+    /// Play a network from a JSON file into a WAV file
+    Render(render::Render),
+    /// Query the stored sounds and tunes
+    #[command(subcommand)]
+    Archive(archive::Archive),
+    /// Look after learned styles
+    #[command(subcommand)]
+    Style(style::StyleCommand),
+    /// Follow, stop and resume jobs
+    Jobs(jobs::Jobs),
+    /// Run a standing coordinator, which keeps the archive and hands out tasks
+    Coordinator(nodes::CoordinatorCommand),
+    /// Run a node that searches for sounds and tunes
+    Worker(nodes::NodeCommand),
+    /// Run a node that learns styles
+    Trainer(nodes::NodeCommand),
+}
+
+impl Command {
+    /// Nodes log what they do; other commands show progress.
+    pub fn is_node(&self) -> bool {
+        matches!(self, Self::Coordinator(_) | Self::Worker(_) | Self::Trainer(_))
+    }
+
+    pub async fn run(self, globals: &Globals) -> Result<()> {
+        match self {
+            Self::Album(command) => command.run(globals).await,
+            Self::Discover(command) => command.run(globals).await,
+            Self::Compose(command) => command.run(globals).await,
+            Self::Train(command) => command.run(globals).await,
+            Self::Analyze(command) => command.run(globals),
+            Self::Render(command) => command.run(globals),
+            Self::Archive(command) => command.run(globals).await,
+            Self::Style(command) => command.run(globals).await,
+            Self::Jobs(command) => command.run(globals).await,
+            Self::Coordinator(command) => command.run(globals).await,
+            Self::Worker(command) => command.run(globals, tunefinch_worker::run_worker).await,
+            Self::Trainer(command) => command.run(globals, tunefinch_trainer::run_trainer).await,
+        }
+    }
+}

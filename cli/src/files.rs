@@ -1,0 +1,115 @@
+//! Reading users' files within limits, and writing without overwriting anything unasked.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+
+pub fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>> {
+    let context = || format!("cannot read {}", path.display());
+    let file = File::open(path).with_context(context)?;
+    let too_large = || format!("{} is over the limit of {} MiB", path.display(), most_bytes >> 20);
+    ensure!(file.metadata().with_context(context)?.len() <= most_bytes, too_large());
+    let mut bytes = Vec::new();
+    file.take(most_bytes + 1).read_to_end(&mut bytes).with_context(context)?;
+    ensure!(bytes.len() as u64 <= most_bytes, too_large());
+    Ok(bytes)
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}
+
+/// `stem`, or `stem-2` and so on if that is taken.
+pub fn unused_path(stem: &str) -> PathBuf {
+    let names = (1u64..).map(|number| {
+        PathBuf::from(if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") })
+    });
+    names.into_iter().find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Writer {
+    /// Overwrite files that exist
+    #[arg(long)]
+    force: bool,
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+impl Writer {
+    pub fn is_forced(self) -> bool {
+        self.force
+    }
+
+    /// Fails now, before the work is done, if files could not be made in `folder`. Leaves no trace.
+    pub fn check_folder(self, folder: &Path) -> Result<()> {
+        let existing = folder
+            .ancestors()
+            .find(|ancestor| ancestor.symlink_metadata().is_ok())
+            .unwrap_or(Path::new("."));
+        ensure!(
+            existing.is_dir(),
+            "cannot write in {}: {} is not a folder",
+            folder.display(),
+            existing.display()
+        );
+        let cause = |error: io::Error| io::Error::from(error.kind());
+        tempfile::tempfile_in(existing)
+            .map(drop)
+            .map_err(cause)
+            .with_context(|| format!("cannot write in {}", folder.display()))
+    }
+
+    /// Fails now, before the work is done, if `path` could not be written.
+    pub fn check_file(self, path: &Path) -> Result<()> {
+        ensure!(
+            !path.is_dir() && !path.as_os_str().as_encoded_bytes().ends_with(b"/"),
+            "{} is a folder; name a file",
+            path.display()
+        );
+        if is_device(path) {
+            return Ok(());
+        }
+        ensure!(self.force || path.symlink_metadata().is_err(), exists(path));
+        self.check_folder(folder_of(path))
+    }
+
+    /// The file appears whole or not at all. One that already holds these bytes is left alone.
+    pub fn write(self, path: &Path, bytes: &[u8]) -> Result<()> {
+        match self.try_write(path, bytes) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                Err(error).with_context(|| format!("cannot write {}", path.display()))
+            }
+            Err(_) if !fs::read(path).is_ok_and(|held| held == bytes) => bail!(exists(path)),
+            _ => Ok(()),
+        }
+    }
+
+    fn try_write(self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        if is_device(path) {
+            return fs::write(path, bytes);
+        }
+        fs::create_dir_all(folder_of(path))?;
+        // Made as any new file is, since a temporary file would be private to its owner.
+        let mut staged =
+            tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))?;
+        staged.write_all(bytes)?;
+        if self.force { staged.persist(path) } else { staged.persist_noclobber(path) }?;
+        Ok(())
+    }
+}
+
+/// Such as /dev/stdout or a pipe, which must be written to, never replaced.
+fn is_device(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+}
+
+fn exists(path: &Path) -> String {
+    format!("{} already exists; pass --force to overwrite it", path.display())
+}

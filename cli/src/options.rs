@@ -1,0 +1,125 @@
+//! Options that several commands share.
+
+use std::num::NonZero;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, value_parser};
+use tunefinch_coordinator::Home;
+use tunefinch_evolve::{Name, Work};
+use tunefinch_proto::{JobRequest, Token};
+
+use crate::output::Output;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Globals {
+    /// The folder that holds archives, styles and jobs [default: the platform's data folder]
+    #[arg(long, global = true, env = "TUNEFINCH_HOME", value_name = "DIR")]
+    home: Option<PathBuf>,
+    /// A coordinator to use, in place of the home folder's
+    #[arg(long, global = true, env = "TUNEFINCH_COORDINATOR", value_name = "URL")]
+    pub coordinator: Option<String>,
+    /// The coordinator's token [default: `token` in the home folder]
+    #[arg(long, global = true, env = "TUNEFINCH_TOKEN_FILE", value_name = "FILE")]
+    pub token_file: Option<PathBuf>,
+    /// Threads to compute on [default: one for each core]
+    #[arg(long, global = true, env = "TUNEFINCH_THREADS", value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Print one JSON object a line, and nothing else, on standard output
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+impl Globals {
+    pub fn home(&self) -> Result<Home> {
+        let usual = || dirs::data_dir().map(|data| data.join("tunefinch"));
+        Ok(Home::new(
+            self.home
+                .clone()
+                .or_else(usual)
+                .context("this platform has no data folder; pass --home")?,
+        ))
+    }
+
+    pub fn token(&self) -> Result<Token> {
+        let path = self
+            .token_file
+            .clone()
+            .map_or_else(|| self.home().map(|home| home.token_file()), Ok)?;
+        let hint = if self.token_file.is_some() {
+            "no token"
+        } else {
+            "no token; pass the coordinator's with --token-file"
+        };
+        Home::read_token(&path).context(hint)
+    }
+
+    /// The token that a coordinator started here should ask for, if not its home's own.
+    pub fn own_token(&self) -> Result<Option<Token>> {
+        let home_token = self.home()?.token_file();
+        self.token_file
+            .as_ref()
+            .filter(|path| **path != home_token)
+            .map(|_| self.token())
+            .transpose()
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads.map_or_else(
+            || std::thread::available_parallelism().map_or(1, NonZero::get),
+            usize::from,
+        )
+    }
+
+    pub fn output(&self) -> Output {
+        Output::new(self.json)
+    }
+}
+
+#[derive(Args)]
+pub struct JobOptions {
+    /// The same seed, options and starting archive give the same result [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Leave the job to a standing coordinator and return at once
+    #[arg(long)]
+    pub detach: bool,
+}
+
+#[derive(Args)]
+pub struct SearchOptions {
+    /// The archive to add to [default: "default", or "paper" for the paper's method]
+    #[arg(long, value_name = "NAME")]
+    pub archive: Option<Name>,
+    /// Populations that evolve side by side, which is the most threads the job can use [default: follows the budget]
+    #[arg(long, value_name = "N")]
+    pub islands: Option<u64>,
+    #[command(flatten)]
+    pub job: JobOptions,
+}
+
+impl SearchOptions {
+    pub fn request(&self, work: Work) -> JobRequest {
+        JobRequest {
+            seed: self.job.seed,
+            archive: self.archive.clone(),
+            islands: self.islands,
+            ..JobRequest::new(work)
+        }
+    }
+}
+
+/// `LOW..HIGH`, where either end may be left out.
+pub fn parse_bounds(text: &str) -> Result<RangeInclusive<f32>, String> {
+    let end = |text: &str, open: f32| {
+        if text.trim().is_empty() { Some(open) } else { text.trim().parse().ok() }
+    };
+    let bounds = text
+        .split_once("..")
+        .and_then(|(low, high)| Some(end(low, f32::MIN)?..=end(high, f32::MAX)?));
+    bounds
+        .filter(|bounds| !bounds.is_empty())
+        .ok_or_else(|| "expected LOW..HIGH, such as 100..400, ..400 or 100..".into())
+}

@@ -1,0 +1,73 @@
+//! Results go to standard output, as text or JSON; everything else goes to standard error.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Stdout, Write};
+
+use anyhow::Result;
+use serde_json::Value;
+
+#[derive(Debug, thiserror::Error)]
+#[error("standard output was closed")]
+pub struct ReaderGone;
+
+pub struct Output {
+    json: bool,
+    stdout: BufWriter<Stdout>,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        Self { json, stdout: BufWriter::with_capacity(1 << 16, io::stdout()) }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// One result, in whichever form was asked for.
+    pub fn emit<T: Display>(
+        &mut self,
+        json: impl FnOnce() -> Value,
+        text: impl FnOnce() -> T,
+    ) -> Result<()> {
+        let line = if self.json { json().to_string() } else { text().to_string() };
+        self.line(&line)
+    }
+
+    /// A line that only people need, such as a table's heading.
+    pub fn text(&mut self, text: impl Display) -> Result<()> {
+        if self.json { Ok(()) } else { self.line(&text.to_string()) }
+    }
+
+    pub fn line(&mut self, line: &str) -> Result<()> {
+        writeln!(self.stdout, "{line}").map_err(explain)
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.stdout.flush().map_err(explain)
+    }
+}
+
+fn explain(error: io::Error) -> anyhow::Error {
+    if error.kind() == io::ErrorKind::BrokenPipe {
+        ReaderGone.into()
+    } else {
+        anyhow::Error::new(error).context("cannot write the output")
+    }
+}
+
+/// Text from a file, made safe for one line of a terminal.
+pub fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// One line on standard error.
+pub fn tell(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", one_line(&message.to_string()));
+}
+
+/// "1 tune", "1,037 tunes".
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}

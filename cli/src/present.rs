@@ -1,0 +1,106 @@
+//! How jobs and entries are shown, as JSON and as rows of a table.
+
+use serde_json::{Value, json};
+use tunefinch_evolve::Work;
+use tunefinch_evolve::novelty::Profile;
+use tunefinch_proto::{Content, Entry, JobReport};
+use tunefinch_sound::analysis::Descriptors;
+use tunefinch_tune::measure::Characteristics;
+
+use crate::delivery::merged;
+use crate::output::one_line;
+
+pub fn job_kind(job: &JobReport) -> &'static str {
+    if job.request.album_sounds.is_some() { "album" } else { job.request.work.name() }
+}
+
+pub fn job_json(job: &JobReport) -> Value {
+    let common = json!({"job": job.id, "kind": job_kind(job), "state": job.state.name(), "reason": job.state.reason(), "seed": job.request.seed, "share_done": job.share_done});
+    let own = match &job.request.work {
+        Work::Train(train) => {
+            json!({"style": train.name, "tunes_used": job.trained.as_ref().map(|trained| trained.tunes_used)})
+        }
+        _ => json!({
+            "archive": job.request.archive(),
+            "islands": job.request.islands,
+            "evaluations": job.evaluations,
+            "found": job.found,
+            "archive_size": job.archive_size,
+        }),
+    };
+    merged(merged(common, own), json!({"digest": job.digest.to_string()}))
+}
+
+/// JSON would otherwise show an f32's binary fraction to seventeen digits.
+pub fn decimal(value: f32) -> f64 {
+    value.to_string().parse().unwrap_or(f64::NAN)
+}
+
+pub fn descriptors_json(descriptors: &Descriptors, pitch_hz: Option<f32>) -> Value {
+    json!({
+        "pitch_hz": pitch_hz.map(decimal),
+        "peak_hz": decimal(descriptors.peak_hz),
+        "brightness_hz": decimal(descriptors.brightness_hz),
+        "noisiness": decimal(descriptors.noisiness),
+        "rms": decimal(descriptors.rms),
+        "timbre": descriptors.timbre.map(decimal),
+    })
+}
+
+pub fn descriptors_text(descriptors: &Descriptors, pitch_hz: Option<f32>) -> String {
+    let pitch = pitch_hz.map_or("unpitched".to_owned(), |hz| format!("{hz:.1} Hz"));
+    format!(
+        "{pitch:>10}  brightness {:>5.0} Hz  noisiness {:>6.1}",
+        descriptors.brightness_hz, descriptors.noisiness
+    )
+}
+
+pub fn profile_json(profile: &Profile) -> Value {
+    let identity = json!({"id": profile.id.to_string(), "parent": profile.parent.map(|parent| parent.to_string())});
+    merged(identity, descriptors_json(&profile.descriptors, profile.pitch_hz))
+}
+
+pub fn characteristics_json(characteristics: Characteristics) -> Value {
+    characteristics.named().collect()
+}
+
+pub fn entry_json(entry: &Entry) -> Value {
+    let (kind, own) = match &entry.content {
+        Content::Sound(profile, None) => ("sound", profile_json(profile)),
+        Content::Sound(profile, Some(network)) => {
+            ("sound", merged(profile_json(profile), network.to_json()))
+        }
+        Content::Tune(tune) => (
+            "tune",
+            json!({
+                "title": tune.title,
+                "key": tune.key.to_string(),
+                "meter": tune.meter.to_string(),
+                "bars": tune.bars,
+                "characteristics": characteristics_json(tune.characteristics),
+                "abc": tune.abc,
+            }),
+        ),
+    };
+    merged(
+        json!({"id": entry.id().to_string(), "kind": kind, "archive": entry.archive, "job": entry.job}),
+        own,
+    )
+}
+
+pub fn entry_row(entry: &Entry) -> String {
+    match &entry.content {
+        Content::Sound(profile, _) => format!(
+            "{}  sound {}",
+            profile.id,
+            descriptors_text(&profile.descriptors, profile.pitch_hz)
+        ),
+        Content::Tune(tune) => format!(
+            "{}  tune  {:>5} {:<5} {}",
+            tune.id,
+            tune.meter.to_string(),
+            tune.key.to_string(),
+            one_line(&tune.title)
+        ),
+    }
+}

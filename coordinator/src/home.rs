@@ -1,0 +1,129 @@
+//! A home folder: its lock, its token, and the address of whoever serves it.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+use tunefinch_proto::Token;
+
+#[derive(Debug, thiserror::Error)]
+pub enum HomeError {
+    #[error("cannot use {}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{} does not hold a token: {reason}", path.display())]
+    Token { path: PathBuf, reason: String },
+    #[error("another coordinator already serves {}", .0.display())]
+    Busy(PathBuf),
+}
+
+fn at(path: &Path) -> impl FnOnce(io::Error) -> HomeError {
+    move |cause| HomeError::Io { path: path.to_owned(), cause }
+}
+
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+/// Held for as long as a coordinator serves the home. The system frees it if the process dies.
+pub(crate) struct HomeLock {
+    address: PathBuf,
+    _file: File,
+}
+
+impl Drop for HomeLock {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.address);
+    }
+}
+
+impl Home {
+    pub fn new(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn token_file(&self) -> PathBuf {
+        self.0.join("token")
+    }
+
+    pub fn read_token(path: &Path) -> Result<Token, HomeError> {
+        let text = fs::read_to_string(path).map_err(at(path))?;
+        Token::new(&text)
+            .map_err(|invalid| HomeError::Token { path: path.to_owned(), reason: invalid.0 })
+    }
+
+    /// The URL of the coordinator that holds the lock, once it listens.
+    pub fn address(&self) -> Option<String> {
+        fs::read_to_string(self.0.join("address")).ok()
+    }
+
+    /// Whether a live coordinator holds the lock.
+    pub fn is_served(&self) -> bool {
+        File::open(self.0.join("lock"))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub(crate) fn lock(&self) -> Result<HomeLock, HomeError> {
+        fs::create_dir_all(&self.0).map_err(at(&self.0))?;
+        let path = self.0.join("lock");
+        let file = File::options().create(true).append(true).open(&path).map_err(at(&path))?;
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Err(HomeError::Busy(self.0.clone())),
+            Err(TryLockError::Error(cause)) => return Err(at(&path)(cause)),
+        }
+        // A dead coordinator's port may be anyone's by now, and must not be sent the token.
+        let address = self.0.join("address");
+        let _ = fs::remove_file(&address);
+        Ok(HomeLock { address, _file: file })
+    }
+
+    pub(crate) fn ensure_token(&self) -> Result<Token, HomeError> {
+        let path = self.token_file();
+        if !path.exists() {
+            // The thread's generator is a cryptographic one, seeded by the system.
+            let secret: [u8; 32] = rand::random();
+            write_durably(&path, format!("{}\n", hex::encode(secret)).as_bytes())
+                .map_err(at(&path))?;
+        }
+        Self::read_token(&path)
+    }
+
+    /// Returns the URL at which this machine reaches `listening`.
+    pub(crate) fn publish_address(&self, mut listening: SocketAddr) -> Result<String, HomeError> {
+        match listening.ip() {
+            IpAddr::V4(ip) if ip.is_unspecified() => listening.set_ip(Ipv4Addr::LOCALHOST.into()),
+            IpAddr::V6(ip) if ip.is_unspecified() => listening.set_ip(Ipv6Addr::LOCALHOST.into()),
+            _ => {}
+        }
+        let (path, url) = (self.0.join("address"), format!("http://{listening}"));
+        staged(&path, url.as_bytes())
+            .and_then(|file| Ok(file.persist(&path)?))
+            .map_err(at(&path))?;
+        Ok(url)
+    }
+}
+
+/// A temporary file beside `path`, which only its owner can read.
+fn staged(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(bytes)?;
+    Ok(file)
+}
+
+/// After a crash or power loss, `path` is either as it was or whole.
+pub(crate) fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = staged(path, bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    path.parent().map_or(Ok(()), sync_folder)
+}
+
+/// Makes the names in a folder durable. Only Unix can open a folder as a file.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}

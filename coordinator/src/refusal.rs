@@ -1,0 +1,31 @@
+//! Why the coordinator will not do what a call asks.
+
+use tunefinch_evolve::{JobId, Name, SpecError};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("there is no job {0}")]
+    NoJob(JobId),
+    #[error("there is no style named '{0}'")]
+    NoStyle(Name),
+    #[error("there is no archive named '{0}'")]
+    NoArchive(Name),
+    #[error("no sound or tune has the id {0}")]
+    NoEntry(String),
+    #[error("several entries have an id that starts {0}; give more of it")]
+    AmbiguousId(String),
+    #[error("{0} is a tune, not a sound")]
+    NotASound(String),
+    #[error("a style named '{0}' already exists; pass --force to replace it")]
+    StyleExists(Name),
+    #[error(
+        "archive '{0}' belongs to the other search method, which measures sounds differently; name another with --archive"
+    )]
+    OtherMethod(Name),
+    #[error("{0} jobs are already under way, which is the limit")]
+    TooManyJobs(usize),
+    #[error("the result is refused because {0}")]
+    BadResult(&'static str),
+    #[error(transparent)]
+    Spec(#[from] SpecError),
+}

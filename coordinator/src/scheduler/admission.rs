@@ -1,0 +1,107 @@
+//! Commits one task: admits its candidates, and fixes what its island's next task starts from.
+
+use std::sync::Arc;
+
+use tunefinch_evolve::melody::ComposedTune;
+use tunefinch_evolve::novelty::{Method, Sound};
+use tunefinch_evolve::{Checkpoint, EntryId, Harvest, Outcome, Work};
+
+use super::window::Window;
+use super::{Change, JobRecord};
+use crate::Catalog;
+use crate::catalog::Place;
+
+pub(super) struct Commit<'a> {
+    pub record: &'a mut JobRecord,
+    pub window: &'a mut Window,
+    pub catalog: &'a mut Catalog,
+    pub changes: &'a mut Vec<Change>,
+}
+
+impl Commit<'_> {
+    /// `outcome` is that of the task at the job's cursor.
+    pub fn apply(&mut self, outcome: Outcome) {
+        let spec = self.record.spec.clone();
+        let island = self.record.progress.cursor % spec.islands;
+        self.record.progress.evaluations += outcome.evaluations;
+        self.record.progress.barren += outcome.evaluations;
+        match (outcome.harvest, &spec.work) {
+            (Harvest::Sounds(sounds), Work::Discover(discover)) => {
+                self.admit_sounds(sounds, &discover.method, island)
+            }
+            (Harvest::Tunes(tunes), _) => tunes.into_iter().for_each(|tune| self.admit_tune(tune)),
+            (Harvest::Style(trained), Work::Train(train)) => {
+                self.catalog.styles.insert(train.name.clone(), trained.style);
+                self.changes
+                    .push(Change::Style { name: train.name.clone(), hash: Some(trained.style) });
+                self.record.progress.digest = trained.style;
+                self.record.trained = Some(trained);
+            }
+            _ => unreachable!("an outcome is checked against its job on arrival"),
+        }
+        self.record.progress.cursor += 1;
+
+        // Islands form a ring, and the one before this committed just before it.
+        let before = (island + spec.islands - 1) % spec.islands;
+        let neighbour = self.window.checkpoints.get(&before).filter(|_| before != island);
+        let migrants =
+            neighbour.map(|checkpoint| checkpoint.island.emigrants()).unwrap_or_default();
+        let checkpoint = Arc::new(Checkpoint {
+            island: outcome.island,
+            migrants,
+            view: self.record.view.clone(),
+        });
+        self.window.checkpoints.insert(island, checkpoint.clone());
+        self.changes.push(Change::Checkpoint { job: self.record.id, island, checkpoint });
+    }
+
+    fn has_room(&self) -> bool {
+        self.record.spec.wanted().is_none_or(|wanted| self.record.progress.found < wanted)
+    }
+
+    fn count(&mut self, id: EntryId, detail: &[u8]) {
+        let progress = &mut self.record.progress;
+        progress.digest = progress.digest.followed_by(&[&id.bits().to_be_bytes(), detail].concat());
+        (progress.found, progress.barren) = (progress.found + 1, 0);
+    }
+
+    fn admit_sounds(&mut self, candidates: Vec<Sound>, method: &Method, island: u64) {
+        let (archive, job) = (self.record.spec.archive.clone(), self.record.id);
+        let seen = self
+            .window
+            .checkpoints
+            .get(&island)
+            .map_or(self.record.held_before.unwrap_or(0), |start| start.view.end());
+        // The worker has checked each against what it saw and against the others. Only what
+        // other islands have added since is left, where two may have found near twins.
+        let unseen = self.record.view.since(seen);
+        let first = self.catalog.shelf_mut(&archive).sounds().len();
+        let mut sounds = Vec::new();
+        for sound in candidates {
+            let has_room = self.has_room();
+            let shelf = self.catalog.shelf_mut(&archive);
+            if has_room
+                && shelf.sounds().novelty(method, &sound.profile.features(), &unseen).is_novel()
+            {
+                shelf.push_sound(job, sound.profile.clone());
+                self.count(sound.profile.id, &[]);
+                sounds.push(sound);
+            }
+        }
+        self.record.view.extend(first..first + sounds.len() as u32);
+        self.changes.push(Change::Sounds { archive, first, job, sounds });
+    }
+
+    fn admit_tune(&mut self, tune: ComposedTune) {
+        let (archive, job, has_room) =
+            (self.record.spec.archive.clone(), self.record.id, self.has_room());
+        let shelf = self.catalog.shelf_mut(&archive);
+        let can_see = |place: Place| matches!(place, Place::Tune(at) if Some(at) < self.record.held_before || shelf.tunes()[at as usize].0 == job);
+        if has_room && !shelf.places_of(tune.id..=tune.id).any(|(_, place)| can_see(place)) {
+            let position = shelf.tunes().len() as u32;
+            shelf.push_tune(job, tune.clone());
+            self.count(tune.id, tune.abc.as_bytes());
+            self.changes.push(Change::Tune { archive, position, job, tune: Box::new(tune) });
+        }
+    }
+}

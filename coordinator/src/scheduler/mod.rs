@@ -1,0 +1,261 @@
+//! The scheduler: a state machine that is handed the time and does no I/O.
+//!
+//! This file holds the life of a job; `leases` hands out its tasks, and `admission` commits them.
+
+mod admission;
+mod leases;
+mod record;
+mod window;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tunefinch_evolve::novelty::View;
+use tunefinch_evolve::{Checkpoint, JobId, JobSpec, Name, Progress, Role, Work};
+use tunefinch_proto::{JobReport, JobRequest, JobState, Node, NodeId};
+
+pub use record::{Change, JobRecord, Status};
+
+use self::admission::Commit;
+use self::window::Window;
+use crate::{Catalog, Refusal};
+
+/// A lease or a node that goes unheard for this long is gone.
+pub const LEASE_TTL: Duration = Duration::from_secs(10);
+const MAX_OPEN_JOBS: usize = 256;
+
+/// A job's stored checkpoints, by island.
+pub type Checkpoints = BTreeMap<u64, Arc<Checkpoint>>;
+
+pub struct Scheduler {
+    /// Tells this run's leases from an earlier one's.
+    run: u64,
+    leases_given: u64,
+    catalog: Catalog,
+    records: BTreeMap<JobId, JobRecord>,
+    /// The jobs under way.
+    windows: BTreeMap<JobId, Window>,
+    /// The one sound search that may write to each archive.
+    writers: BTreeMap<Name, JobId>,
+    nodes: BTreeMap<(NodeId, Role), (Node, Instant)>,
+    changed_jobs: BTreeSet<JobId>,
+    changes: Vec<Change>,
+}
+
+impl Scheduler {
+    /// No job is under way until it is resumed.
+    pub fn new(run: u64, catalog: Catalog, records: impl IntoIterator<Item = JobRecord>) -> Self {
+        Self {
+            run,
+            leases_given: 0,
+            catalog,
+            records: records.into_iter().map(|record| (record.id, record)).collect(),
+            windows: BTreeMap::new(),
+            writers: BTreeMap::new(),
+            nodes: BTreeMap::new(),
+            changed_jobs: BTreeSet::new(),
+            changes: Vec::new(),
+        }
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &JobRecord> {
+        self.records.values()
+    }
+
+    /// `spare_seed` is used if the request has none.
+    pub fn submit(&mut self, mut request: JobRequest, spare_seed: u64) -> Result<JobId, Refusal> {
+        let key = request.idempotency_key;
+        if let Some(earlier) =
+            self.records.values().rev().find(|record| key != 0 && record.idempotency_key == key)
+        {
+            return Ok(earlier.id);
+        }
+        if let Some(style) = request.work.style_mut() {
+            style.hash = self.catalog.style(&style.name)?;
+        }
+        let archive = request.archive();
+        let spec = JobSpec::new(
+            request.work,
+            request.seed.unwrap_or(spare_seed),
+            archive,
+            request.islands,
+        )?;
+        self.check_conflicts(&spec)?;
+        self.check_room()?;
+        let id = self.records.last_key_value().map_or(1, |(last, _)| last + 1);
+        let record = JobRecord {
+            id,
+            spec: Arc::new(spec),
+            status: Status::Open,
+            progress: Progress::default(),
+            held_before: None,
+            view: View::default(),
+            idempotency_key: key,
+            album_sounds: request.album_sounds,
+            trained: None,
+        };
+        self.records.insert(id, record);
+        self.resume(id, Checkpoints::new())?;
+        Ok(id)
+    }
+
+    fn check_conflicts(&self, spec: &JobSpec) -> Result<(), Refusal> {
+        let unfinished = || {
+            self.records
+                .values()
+                .filter(|record| record.status != Status::Done)
+                .map(|record| &record.spec)
+        };
+        match &spec.work {
+            Work::Discover(discover) => {
+                let stored = self
+                    .catalog
+                    .shelf(&spec.archive)
+                    .and_then(|shelf| shelf.sounds().profiles().first());
+                let method_of = |other: &Arc<JobSpec>| match &other.work {
+                    Work::Discover(other_search) if other.archive == spec.archive => {
+                        Some(other_search.method.is_paper())
+                    }
+                    _ => None,
+                };
+                let is_paper = stored
+                    .map(|first| first.paper.is_some())
+                    .or_else(|| unfinished().find_map(method_of));
+                if is_paper.is_some_and(|is_paper| is_paper != discover.method.is_paper()) {
+                    return Err(Refusal::OtherMethod(spec.archive.clone()));
+                }
+            }
+            Work::Train(train) if !train.replace => {
+                let makes_it = |id: &JobId| matches!(&self.records[id].spec.work, Work::Train(other) if other.name == train.name);
+                if self.catalog.style(&train.name).is_ok() || self.windows.keys().any(makes_it) {
+                    return Err(Refusal::StyleExists(train.name.clone()));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn check_room(&self) -> Result<(), Refusal> {
+        if self.windows.len() < MAX_OPEN_JOBS {
+            Ok(())
+        } else {
+            Err(Refusal::TooManyJobs(MAX_OPEN_JOBS))
+        }
+    }
+
+    /// Does nothing to a job that is under way or done.
+    pub fn resume(&mut self, id: JobId, checkpoints: Checkpoints) -> Result<(), Refusal> {
+        if self.record(id)?.status != Status::Done && !self.windows.contains_key(&id) {
+            self.check_room()?;
+            self.windows.insert(id, Window::from_checkpoints(checkpoints));
+            self.set_status(id, Status::Open);
+        }
+        Ok(())
+    }
+
+    /// Does nothing to a job that has ended.
+    pub fn cancel(&mut self, id: JobId) -> Result<(), Refusal> {
+        if self.record(id)?.status == Status::Open {
+            self.set_status(id, Status::Stopped);
+        }
+        Ok(())
+    }
+
+    fn record(&self, id: JobId) -> Result<&JobRecord, Refusal> {
+        self.records.get(&id).ok_or(Refusal::NoJob(id))
+    }
+
+    fn set_status(&mut self, id: JobId, status: Status) {
+        if status != Status::Open {
+            self.windows.remove(&id);
+            self.writers.retain(|_, writer| *writer != id);
+        }
+        self.records.entry(id).and_modify(|record| record.status = status);
+        self.changed_jobs.insert(id);
+        self.start_waiting_jobs();
+    }
+
+    /// A job starts, and fixes what it can see, when no other search holds its archive.
+    fn start_waiting_jobs(&mut self) {
+        for id in self.windows.keys() {
+            let record = self.records.get_mut(id).expect("a job under way has a record");
+            let archive = &record.spec.archive;
+            if record.is_sound_search() && self.writers.entry(archive.clone()).or_insert(*id) != id
+                || record.held_before.is_some()
+            {
+                continue;
+            }
+            let (sounds, tunes) = self
+                .catalog
+                .shelf(archive)
+                .map_or((0, 0), |shelf| (shelf.sounds().len(), shelf.tunes().len() as u32));
+            if record.is_sound_search() {
+                record.view = View::first(sounds);
+            }
+            record.held_before = Some(if record.is_sound_search() { sounds } else { tunes });
+            self.changed_jobs.insert(*id);
+        }
+    }
+
+    /// The search that `record` must wait for.
+    fn blocker(&self, record: &JobRecord) -> Option<JobId> {
+        self.writers
+            .get(&record.spec.archive)
+            .copied()
+            .filter(|&writer| record.is_sound_search() && writer != record.id)
+    }
+
+    pub fn report(&self, id: JobId) -> Result<JobReport, Refusal> {
+        let record = self.record(id)?;
+        let role = record.spec.role();
+        let state = match &record.status {
+            Status::Done => JobState::Done,
+            Status::Stopped => JobState::Stopped,
+            Status::Failed(reason) => JobState::Failed(reason.clone()),
+            Status::Open if !self.windows.contains_key(&id) => JobState::Interrupted,
+            Status::Open => match self.blocker(record) {
+                Some(writer) => JobState::Waiting(format!(
+                    "waiting for job {writer} to finish with archive '{}'",
+                    record.spec.archive
+                )),
+                None if self.nodes.keys().any(|&(_, own)| own == role) => JobState::Running,
+                None => JobState::Waiting(format!(
+                    "waiting for a {0}: start one with `tunefinch {0}`",
+                    role.node_name()
+                )),
+            },
+        };
+        Ok(record.report(state))
+    }
+
+    /// Commits every result whose turn has come, and returns all that has changed since the last
+    /// call. Nothing may be acknowledged until those changes are synced.
+    pub fn commit(&mut self) -> Vec<Change> {
+        let mut finished = Vec::new();
+        for (id, window) in &mut self.windows {
+            let record = self.records.get_mut(id).expect("a job under way has a record");
+            while !record.spec.is_finished(&record.progress)
+                && let Some(outcome) = window.take_outcome(record.progress.cursor)
+            {
+                Commit { record, window, catalog: &mut self.catalog, changes: &mut self.changes }
+                    .apply(outcome);
+                self.changed_jobs.insert(*id);
+            }
+            finished.extend(record.spec.is_finished(&record.progress).then_some(*id));
+        }
+        for id in finished {
+            self.set_status(id, Status::Done);
+            self.changes.push(Change::DropCheckpoints(id));
+        }
+        let jobs = std::mem::take(&mut self.changed_jobs)
+            .into_iter()
+            .map(|id| Change::Job(Box::new(self.records[&id].clone())));
+        self.changes.drain(..).chain(jobs).collect()
+    }
+}

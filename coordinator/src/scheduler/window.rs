@@ -1,0 +1,119 @@
+//! A running job's open tasks: the next of each island, with who holds it and what came back.
+
+use std::collections::BTreeMap;
+
+use std::time::{Duration, Instant};
+
+use tunefinch_evolve::Outcome;
+use tunefinch_proto::{LeaseId, NodeId};
+
+use super::{Checkpoints, LEASE_TTL};
+
+/// Reported failures of one task that stop its job.
+const MAX_FAILURES: u32 = 3;
+/// Nodes die for many reasons, so a task is blamed only after many have died holding it.
+const MAX_EXPIRIES: u32 = 10;
+/// A task is slow once it has taken this many times the usual, and this long at least.
+const SLOW_FACTOR: u32 = 3;
+const SLOW_AFTER: Duration = Duration::from_secs(1);
+const MAX_HOLDERS: usize = 2;
+
+pub(super) struct Holder {
+    pub lease: LeaseId,
+    pub node: NodeId,
+    pub since: Instant,
+    pub heard: Instant,
+}
+
+#[derive(Default)]
+struct Slot {
+    holders: Vec<Holder>,
+    outcome: Option<Outcome>,
+    failures: u32,
+    expiries: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Window {
+    /// By island; missing until the island's first task commits.
+    pub checkpoints: Checkpoints,
+    /// By task number; missing until first leased.
+    slots: BTreeMap<u64, Slot>,
+    /// A running mean of how long its tasks take.
+    usual: Option<Duration>,
+    /// The number of the last lease that it was given.
+    pub last_served: u64,
+}
+
+impl Window {
+    pub fn from_checkpoints(checkpoints: Checkpoints) -> Self {
+        Self { checkpoints, ..Self::default() }
+    }
+
+    pub fn is_free(&self, task: u64) -> bool {
+        self.slots.get(&task).is_none_or(|slot| slot.holders.is_empty() && slot.outcome.is_none())
+    }
+
+    /// Whether `node` should run `task` as well as whoever has it.
+    pub fn is_straggling(&self, task: u64, node: NodeId, now: Instant) -> bool {
+        let (Some(slot), Some(usual)) = (self.slots.get(&task), self.usual) else { return false };
+        let is_slow = |holder: &Holder| {
+            holder.node != node && now - holder.since > SLOW_AFTER.max(usual * SLOW_FACTOR)
+        };
+        (1..MAX_HOLDERS).contains(&slot.holders.len()) && slot.holders.iter().all(is_slow)
+    }
+
+    pub fn hold(&mut self, task: u64, holder: Holder) {
+        self.last_served = holder.lease.number;
+        self.slots.entry(task).or_default().holders.push(holder);
+    }
+
+    pub fn holders(&self) -> impl Iterator<Item = &Holder> {
+        self.slots.values().flat_map(|slot| &slot.holders)
+    }
+
+    pub fn holders_mut(&mut self) -> impl Iterator<Item = &mut Holder> {
+        self.slots.values_mut().flat_map(|slot| &mut slot.holders)
+    }
+
+    pub fn release(&mut self, node: NodeId) {
+        self.slots.values_mut().for_each(|slot| slot.holders.retain(|holder| holder.node != node));
+    }
+
+    /// Frees the leases that have gone unheard. Returns a task that too many nodes died on.
+    pub fn expire(&mut self, now: Instant) -> Option<u64> {
+        for slot in self.slots.values_mut() {
+            slot.expiries +=
+                slot.holders.extract_if(.., |holder| now - holder.heard >= LEASE_TTL).count()
+                    as u32;
+        }
+        self.slots
+            .iter()
+            .find(|(_, slot)| slot.outcome.is_none() && slot.expiries >= MAX_EXPIRIES)
+            .map(|(&task, _)| task)
+    }
+
+    /// The first result wins, even from a lease that has expired.
+    pub fn deliver(&mut self, task: u64, lease: LeaseId, outcome: Outcome, now: Instant) {
+        let slot = self.slots.entry(task).or_default();
+        if let Some(holder) = slot.holders.iter().find(|holder| holder.lease == lease) {
+            let took = now - holder.since;
+            self.usual = Some(self.usual.map_or(took, |usual| (usual * 7 + took) / 8));
+        }
+        slot.holders.clear();
+        slot.outcome.get_or_insert(outcome);
+    }
+
+    /// Returns whether the task has now failed too often. A repeated report counts once.
+    pub fn fail(&mut self, task: u64, lease: LeaseId) -> bool {
+        let Some(slot) = self.slots.get_mut(&task) else { return false };
+        slot.failures += slot.holders.extract_if(.., |holder| holder.lease == lease).count() as u32;
+        slot.outcome.is_none() && slot.failures >= MAX_FAILURES
+    }
+
+    pub fn take_outcome(&mut self, task: u64) -> Option<Outcome> {
+        let outcome = self.slots.get_mut(&task)?.outcome.take()?;
+        self.slots.remove(&task);
+        Some(outcome)
+    }
+}

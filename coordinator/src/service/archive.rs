@@ -1,0 +1,92 @@
+//! The Archive service.
+
+use tonic::{Request, Response, Status};
+use tunefinch_evolve::{IdPrefix, Name};
+use tunefinch_proto::wire::archive_server::Archive;
+use tunefinch_proto::{Content, Filter, Invalid, MAX_IDS, MAX_PAGE, optional_name, wire};
+
+use super::{Reply, Service, bounded};
+use crate::Refusal;
+use crate::catalog::Place;
+
+fn page_token(place: Place) -> String {
+    match place {
+        Place::Sound(at) => format!("s{at}"),
+        Place::Tune(at) => format!("t{at}"),
+    }
+}
+
+fn page_start(token: &str) -> Result<Place, Status> {
+    let place = match token.split_at_checked(1).map(|(kind, at)| (kind, at.parse())) {
+        Some(("s", Ok(at))) => Some(Place::Sound(at)),
+        Some(("t", Ok(at))) => Some(Place::Tune(at)),
+        _ => token.is_empty().then_some(Place::Sound(0)),
+    };
+    place.ok_or_else(|| Status::invalid_argument("the page token is not one that List gave"))
+}
+
+#[tonic::async_trait]
+impl Archive for Service {
+    async fn list(&self, request: Request<wire::ListRequest>) -> Reply<wire::ListReply> {
+        let request = request.into_inner();
+        let (filter, start) = (Filter::try_from(&request)?, page_start(&request.page_token)?);
+        let size = bounded("the page size", request.page_size, 100, MAX_PAGE)?;
+        let archive = optional_name(request.archive)?.unwrap_or_else(Name::default_archive);
+        let (entries, next) = self
+            .keeper
+            .durably(move |scheduler| scheduler.catalog().page(&archive, &filter, start, size))
+            .await??;
+        let next_page_token = next.map(page_token).unwrap_or_default();
+        Ok(Response::new(wire::ListReply {
+            entries: entries.into_iter().map(Into::into).collect(),
+            next_page_token,
+        }))
+    }
+
+    async fn get(&self, request: Request<wire::GetRequest>) -> Reply<wire::GetReply> {
+        let wire::GetRequest { archive, ids } = request.into_inner();
+        bounded("the number of ids", ids.len() as u32, 0, MAX_IDS as u32)?;
+        let archive = optional_name(archive)?;
+        let prefixes = ids
+            .iter()
+            .map(|id| id.parse())
+            .collect::<Result<Vec<IdPrefix>, _>>()
+            .map_err(Invalid::from)?;
+        let find_all = move |scheduler: &mut crate::scheduler::Scheduler| {
+            ids.iter()
+                .zip(&prefixes)
+                .map(|(id, prefix)| scheduler.catalog().find(archive.as_ref(), id, prefix))
+                .collect::<Result<Vec<_>, _>>()
+        };
+        let mut found = self.keeper.durably(find_all).await??;
+        let entries = self.on_disk(move |store| {
+            for (entry, place) in &mut found {
+                if let (Content::Sound(_, network), Place::Sound(position)) =
+                    (&mut entry.content, *place)
+                {
+                    *network = Some(store.network(&entry.archive, position)?);
+                }
+            }
+            Ok(found.into_iter().map(|(entry, _)| entry.into()).collect())
+        });
+        Ok(Response::new(wire::GetReply { entries: entries.await? }))
+    }
+
+    async fn nearest(&self, request: Request<wire::NearestRequest>) -> Reply<wire::NearestReply> {
+        let wire::NearestRequest { archive, id, count } = request.into_inner();
+        let (archive, count) = (optional_name(archive)?, bounded("the count", count, 10, 1000)?);
+        let prefix: IdPrefix = id.parse().map_err(Invalid::from)?;
+        let nearest = self.keeper.durably(move |scheduler| {
+            let (entry, _) = scheduler.catalog().find(None, &id, &prefix)?;
+            let Content::Sound(profile, _) = &entry.content else {
+                return Err(Refusal::NotASound(id));
+            };
+            scheduler.catalog().nearest(archive.as_ref().unwrap_or(&entry.archive), profile, count)
+        });
+        let neighbours = nearest
+            .await??
+            .into_iter()
+            .map(|(entry, distance)| wire::Neighbour { entry: Some(entry.into()), distance });
+        Ok(Response::new(wire::NearestReply { neighbours: neighbours.collect() }))
+    }
+}

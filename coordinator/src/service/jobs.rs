@@ -1,0 +1,101 @@
+//! The Jobs service.
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use tonic::{Request, Response, Status};
+use tunefinch_evolve::{ContentHash, Name, Work};
+use tunefinch_proto::wire::jobs_server::Jobs;
+use tunefinch_proto::{JobRequest, wire};
+
+use super::{Reply, Service, bounded};
+use crate::scheduler::Scheduler;
+
+const JOBS_PER_PAGE: usize = 1000;
+/// Programs that read JSON numbers as doubles can pass such a seed back unharmed.
+const SPARE_SEEDS: u64 = 1 << 32;
+
+impl Service {
+    /// Sees to it that all the job will fetch is on disk. The built-in style is stored when first
+    /// used, so that a job can still be resumed under a release with another.
+    async fn secure_blobs(&self, work: &mut Work) -> Result<(), Status> {
+        if work.style_mut().is_some_and(|style| style.name == Name::built_in_style()) {
+            let style = self.built_in_style;
+            let store_once = move |store: &crate::store::Store| {
+                if !store.blobs.contains(ContentHash::of(style)) {
+                    store.blobs.put(style)?;
+                }
+                Ok(())
+            };
+            self.on_disk(store_once).await?;
+        }
+        match work {
+            Work::Train(train) if !self.store.blobs.contains(train.corpus) => {
+                Err(Status::not_found("the corpus has not been sent with Blobs.Put"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+#[tonic::async_trait]
+impl Jobs for Service {
+    async fn submit(&self, request: Request<wire::JobRequest>) -> Reply<wire::Job> {
+        let mut request = JobRequest::try_from(request.into_inner())?;
+        self.secure_blobs(&mut request.work).await?;
+        let spare_seed = rand::random_range(0..SPARE_SEEDS);
+        let report = self
+            .keeper
+            .durably(move |scheduler| {
+                scheduler.submit(request, spare_seed).and_then(|id| scheduler.report(id))
+            })
+            .await??;
+        tracing::info!(job = report.id, work = report.request.work.name(), "job submitted");
+        Ok(Response::new(report.into()))
+    }
+
+    async fn wait(&self, request: Request<wire::WaitRequest>) -> Reply<wire::Job> {
+        let wire::WaitRequest { id, timeout_ms } = request.into_inner();
+        let patience = Duration::from_millis(bounded("the timeout", timeout_ms, 0, 60_000)? as u64);
+        let report = self.long_poll(patience, || async {
+            let report = self.keeper.durably(move |scheduler| scheduler.report(id)).await??;
+            Ok(if report.state.is_under_way() {
+                ControlFlow::Continue(report)
+            } else {
+                ControlFlow::Break(report)
+            })
+        });
+        Ok(Response::new(report.await?.into()))
+    }
+
+    async fn list(&self, request: Request<wire::ListJobsRequest>) -> Reply<wire::ListJobsReply> {
+        let after = request.into_inner().after;
+        let page = move |scheduler: &mut Scheduler| {
+            let later = scheduler.records().filter(|record| record.id > after).take(JOBS_PER_PAGE);
+            later
+                .map(|record| scheduler.report(record.id).map(Into::into))
+                .collect::<Result<_, _>>()
+        };
+        Ok(Response::new(wire::ListJobsReply { jobs: self.keeper.durably(page).await?? }))
+    }
+
+    async fn cancel(&self, request: Request<wire::JobId>) -> Reply<wire::Job> {
+        let id = request.into_inner().id;
+        let report = self
+            .keeper
+            .durably(move |scheduler| scheduler.cancel(id).and_then(|()| scheduler.report(id)))
+            .await??;
+        tracing::info!(job = id, "job stopped");
+        Ok(Response::new(report.into()))
+    }
+
+    async fn resume(&self, request: Request<wire::JobId>) -> Reply<wire::Job> {
+        let (id, store) = (request.into_inner().id, self.store.clone());
+        // Read on the keeper's thread, so that no commit can come between reading and resuming.
+        let resume = move |scheduler: &mut Scheduler| {
+            scheduler.resume(id, store.checkpoints(id)?)?;
+            Ok::<_, Status>(scheduler.report(id)?)
+        };
+        Ok(Response::new(self.keeper.durably(resume).await??.into()))
+    }
+}

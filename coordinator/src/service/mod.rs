@@ -1,0 +1,106 @@
+//! The gRPC handlers: they convert, ask the keeper, and convert back.
+
+mod archive;
+mod jobs;
+mod nodes;
+mod styles;
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+use tonic::{Code, Response, Status};
+
+use crate::keeper::{Keeper, Stopping};
+use crate::store::Store;
+use crate::{Refusal, StoreError};
+
+/// A lease can expire, or a task turn slow, with no commit to announce it.
+const RECHECK: Duration = Duration::from_millis(250);
+
+type Reply<T> = Result<Response<T>, Status>;
+
+#[derive(Clone)]
+pub struct Service {
+    keeper: Keeper,
+    /// For reading only.
+    store: Store,
+    standing: bool,
+    built_in_style: &'static [u8],
+}
+
+impl Service {
+    pub fn new(
+        keeper: Keeper,
+        store: Store,
+        standing: bool,
+        built_in_style: &'static [u8],
+    ) -> Self {
+        Self { keeper, store, standing, built_in_style }
+    }
+
+    /// Runs `work` where it may block on the disk.
+    async fn on_disk<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Store) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, Status> {
+        let store = self.store.clone();
+        Ok(tokio::task::spawn_blocking(move || work(&store)).await.map_err(|_| Stopping)??)
+    }
+
+    /// Asks again after each commit, until `ask` breaks or `patience` runs out.
+    async fn long_poll<T, F>(&self, patience: Duration, ask: impl Fn() -> F) -> Result<T, Status>
+    where
+        F: Future<Output = Result<ControlFlow<T, T>, Status>>,
+    {
+        let (deadline, mut commits) = (Instant::now() + patience, self.keeper.commits());
+        loop {
+            commits.mark_unchanged();
+            match ask().await? {
+                ControlFlow::Continue(_) if Instant::now() < deadline => {}
+                ControlFlow::Break(answer) | ControlFlow::Continue(answer) => return Ok(answer),
+            }
+            let _ = timeout_at(deadline.min(Instant::now() + RECHECK), commits.changed()).await;
+        }
+    }
+}
+
+/// A count that is `usual` when the wire says zero.
+fn bounded(what: &str, count: u32, usual: u32, most: u32) -> Result<usize, Status> {
+    match count {
+        0 => Ok(usual as usize),
+        _ if count <= most => Ok(count as usize),
+        _ => Err(Status::invalid_argument(format!("{what} must be at most {most}, not {count}"))),
+    }
+}
+
+impl From<Stopping> for Status {
+    fn from(stopping: Stopping) -> Self {
+        Self::unavailable(stopping.to_string())
+    }
+}
+
+impl From<StoreError> for Status {
+    fn from(error: StoreError) -> Self {
+        Self::data_loss(error.to_string())
+    }
+}
+
+impl From<Refusal> for Status {
+    fn from(refusal: Refusal) -> Self {
+        let code = match refusal {
+            Refusal::NoJob(_)
+            | Refusal::NoStyle(_)
+            | Refusal::NoArchive(_)
+            | Refusal::NoEntry(_) => Code::NotFound,
+            Refusal::AmbiguousId(_)
+            | Refusal::NotASound(_)
+            | Refusal::BadResult(_)
+            | Refusal::Spec(_) => Code::InvalidArgument,
+            Refusal::StyleExists(_) => Code::AlreadyExists,
+            Refusal::OtherMethod(_) => Code::FailedPrecondition,
+            Refusal::TooManyJobs(_) => Code::ResourceExhausted,
+        };
+        Self::new(code, refusal.to_string())
+    }
+}

@@ -1,0 +1,58 @@
+//! The Styles and Blobs services.
+
+use tonic::{Request, Response, Status, Streaming};
+use tunefinch_evolve::ContentHash;
+use tunefinch_proto::wire::blobs_server::Blobs;
+use tunefinch_proto::wire::styles_server::Styles;
+use tunefinch_proto::{CHUNK_BYTES, Invalid, MAX_BLOB_BYTES, wire};
+
+use super::{Reply, Service};
+
+#[tonic::async_trait]
+impl Styles for Service {
+    async fn list(&self, _: Request<wire::ListStylesRequest>) -> Reply<wire::ListStylesReply> {
+        let styles = self.keeper.durably(|scheduler| scheduler.catalog().named_styles()).await?;
+        Ok(Response::new(wire::ListStylesReply {
+            styles: styles.into_iter().map(Into::into).collect(),
+        }))
+    }
+}
+
+impl Service {
+    async fn blob(&self, hash: ContentHash) -> Result<Vec<u8>, Status> {
+        if self.store.blobs.contains(hash) {
+            self.on_disk(move |store| Ok(store.blobs.get(hash)?)).await
+        } else if hash == ContentHash::of(self.built_in_style) {
+            Ok(self.built_in_style.to_vec())
+        } else {
+            Err(Status::not_found(format!("there is no blob {hash}")))
+        }
+    }
+}
+
+#[tonic::async_trait]
+impl Blobs for Service {
+    type GetStream = tokio_stream::Iter<std::vec::IntoIter<Result<wire::Chunk, Status>>>;
+
+    async fn put(&self, request: Request<Streaming<wire::Chunk>>) -> Reply<wire::BlobHash> {
+        let (mut chunks, mut bytes) = (request.into_inner(), Vec::new());
+        while let Some(chunk) = chunks.message().await? {
+            bytes.extend(chunk.data);
+            if bytes.len() > MAX_BLOB_BYTES {
+                return Err(Status::resource_exhausted(format!(
+                    "a blob holds at most {} MiB",
+                    MAX_BLOB_BYTES >> 20
+                )));
+            }
+        }
+        let hash = self.on_disk(move |store| Ok(store.blobs.put(&bytes)?)).await?;
+        Ok(Response::new(wire::BlobHash { hash: hash.to_string() }))
+    }
+
+    async fn get(&self, request: Request<wire::BlobHash>) -> Reply<Self::GetStream> {
+        let bytes = self.blob(request.into_inner().hash.parse().map_err(Invalid::from)?).await?;
+        let chunks: Vec<_> =
+            bytes.chunks(CHUNK_BYTES).map(|data| Ok(wire::Chunk { data: data.to_vec() })).collect();
+        Ok(Response::new(tokio_stream::iter(chunks)))
+    }
+}

@@ -1,0 +1,106 @@
+//! Durable records of any size, on sled.
+//!
+//! sled spills large pages into blob files that it never syncs. So each record is cut into
+//! pieces of at most 4 KB, under its key plus a piece number, and those stay in sled's one file.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::StoreError;
+use crate::home::sync_folder;
+
+const PIECE_BYTES: usize = 4000;
+const CACHE_BYTES: u64 = 32 << 20;
+
+type Record = (Vec<u8>, Vec<u8>);
+
+#[derive(Clone)]
+pub struct Pages {
+    db: sled::Db,
+    file: Arc<File>,
+}
+
+fn piece_key(key: &[u8], piece: u16) -> Vec<u8> {
+    [key, &piece.to_be_bytes()].concat()
+}
+
+fn record_key(piece_key: &[u8]) -> &[u8] {
+    &piece_key[..piece_key.len().saturating_sub(2)]
+}
+
+fn joined(pieces: sled::Iter) -> impl Iterator<Item = Result<Record, StoreError>> {
+    let mut pieces = pieces.peekable();
+    std::iter::from_fn(move || {
+        let (key, mut value) = match pieces.next()? {
+            Ok((key, value)) => (record_key(&key).to_vec(), value.to_vec()),
+            Err(error) => return Some(Err(error.into())),
+        };
+        while let Some(Ok((_, piece))) =
+            pieces.next_if(|piece| piece.as_ref().is_ok_and(|(next, _)| record_key(next) == key))
+        {
+            value.extend_from_slice(&piece);
+        }
+        Some(Ok((key, value)))
+    })
+}
+
+impl Pages {
+    pub fn open(folder: &Path) -> Result<Self, StoreError> {
+        let is_new = !folder.exists();
+        let db = sled::Config::new()
+            .path(folder)
+            .cache_capacity(CACHE_BYTES)
+            .flush_every_ms(None)
+            .open()?;
+        if is_new {
+            folder.ancestors().take(2).try_for_each(sync_folder)?;
+        }
+        Ok(Self { db, file: Arc::new(File::options().write(true).open(folder.join("db"))?) })
+    }
+
+    /// One atomic, durable batch. `None` removes every record whose key starts so.
+    pub fn write(&self, writes: BTreeMap<Vec<u8>, Option<Vec<u8>>>) -> Result<(), StoreError> {
+        let mut batch = sled::Batch::default();
+        for (key, value) in writes {
+            for stale in self.db.scan_prefix(&key).keys() {
+                batch.remove(stale?);
+            }
+            for (piece, number) in value.unwrap_or_default().chunks(PIECE_BYTES).zip(0..) {
+                batch.insert(piece_key(&key, number), piece);
+            }
+        }
+        self.db.apply_batch(batch)?;
+        self.db.flush()?;
+        // sled's flush uses sync_file_range, which does not survive a power loss.
+        Ok(self.file.sync_data()?)
+    }
+
+    pub fn with_prefix(
+        &self,
+        prefix: &[u8],
+    ) -> impl Iterator<Item = Result<Record, StoreError>> + use<> {
+        joined(self.db.scan_prefix(prefix))
+    }
+
+    /// `end` is left out.
+    pub fn between(
+        &self,
+        start: &[u8],
+        end: &[u8],
+    ) -> impl Iterator<Item = Result<Record, StoreError>> + use<> {
+        joined(self.db.range(start..end))
+    }
+
+    /// Both ends are included.
+    pub fn last_between(&self, first: &[u8], last: &[u8]) -> Result<Option<Record>, StoreError> {
+        let found = self
+            .db
+            .range(piece_key(first, 0)..=piece_key(last, u16::MAX))
+            .keys()
+            .next_back()
+            .transpose()?;
+        found.and_then(|key| self.with_prefix(record_key(&key)).next()).transpose()
+    }
+}

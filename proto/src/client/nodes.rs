@@ -1,0 +1,89 @@
+//! The calls that workers and trainers make.
+
+use tunefinch_evolve::novelty::Sound;
+use tunefinch_evolve::{Name, Outcome};
+use tunefinch_sound::ctrnn::Network;
+
+use super::{Client, ClientError, service};
+use crate::wire::finish_request::Result as WireResult;
+use crate::{Invalid, Lease, LeaseId, Node, ProfilePack, codec, wire};
+
+impl Client {
+    /// `None` if no task came up within a few seconds.
+    pub async fn lease(&self, node: &Node) -> Result<Option<Lease>, ClientError> {
+        let reply = service!(self, nodes_client::NodesClient)
+            .lease(wire::Node::from(node))
+            .await?
+            .into_inner();
+        let Some(id) = reply.lease else { return Ok(None) };
+        Ok(Some(Lease { id: id.into(), task: codec::decode(&reply.task).map_err(Invalid::from)? }))
+    }
+
+    /// Renews `leases`, or gives them up if the node is `leaving`. Returns those no longer wanted.
+    pub async fn heartbeat(
+        &self,
+        node: &Node,
+        leases: &[LeaseId],
+        leaving: bool,
+    ) -> Result<Vec<LeaseId>, ClientError> {
+        let request = wire::HeartbeatRequest {
+            node: Some(node.into()),
+            leases: leases.iter().map(|&lease| lease.into()).collect(),
+            leaving,
+        };
+        let reply =
+            service!(self, nodes_client::NodesClient).heartbeat(request).await?.into_inner();
+        Ok(reply.unwanted.into_iter().map(Into::into).collect())
+    }
+
+    pub async fn finish(
+        &self,
+        lease: &Lease,
+        result: &Result<Outcome, String>,
+    ) -> Result<(), ClientError> {
+        let result = match result {
+            Ok(outcome) => WireResult::Outcome(codec::encode(outcome)),
+            Err(reason) => WireResult::Failure(reason.clone()),
+        };
+        let request = wire::FinishRequest {
+            lease: Some(lease.id.into()),
+            job: lease.task.job,
+            task: lease.task.number,
+            result: Some(result),
+        };
+        service!(self, nodes_client::NodesClient).finish(request).await?;
+        Ok(())
+    }
+
+    /// One or more of the sounds from position `from` up to `until`.
+    pub async fn fetch_sounds(
+        &self,
+        archive: &Name,
+        from: u32,
+        until: u32,
+    ) -> Result<Vec<Sound>, ClientError> {
+        let request = wire::FetchSoundsRequest { archive: archive.to_string(), from, until };
+        let mut sounds = Vec::new();
+        for pack in service!(self, nodes_client::NodesClient)
+            .fetch_sounds(request)
+            .await?
+            .into_inner()
+            .packs
+        {
+            let ProfilePack { profiles, .. } =
+                codec::decode(&pack.profiles).map_err(Invalid::from)?;
+            let networks: Vec<Network> = codec::decode(&pack.networks).map_err(Invalid::from)?;
+            sounds.extend(
+                profiles
+                    .into_iter()
+                    .zip(networks)
+                    .map(|(profile, network)| Sound { profile, network }),
+            );
+        }
+        if sounds.is_empty() {
+            Err(ClientError::Malformed(format!("archive {archive} has no sound {from}")))
+        } else {
+            Ok(sounds)
+        }
+    }
+}

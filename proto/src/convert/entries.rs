@@ -1,0 +1,207 @@
+//! Archive entries and filters on the wire.
+
+use std::ops::RangeInclusive;
+
+use tunefinch_evolve::EntryId;
+use tunefinch_evolve::melody::ComposedTune;
+use tunefinch_evolve::novelty::Profile;
+use tunefinch_sound::analysis::{COEFFICIENTS, Descriptors, PaperFeatures};
+use tunefinch_sound::ctrnn::{Network, Shape, Transfer};
+use tunefinch_tune::abc::{parse_key, parse_meter};
+use tunefinch_tune::measure::{Characteristic, Characteristics};
+
+use super::{Invalid, required};
+use crate::{Content, Entry, Filter, Kind, wire};
+
+impl From<Entry> for wire::Entry {
+    fn from(entry: Entry) -> Self {
+        let id = entry.id().to_string();
+        let content = match entry.content {
+            Content::Sound(profile, network) => wire::entry::Content::Sound(wire::Sound {
+                descriptors: Some(profile.descriptors.into()),
+                pitch_hz: profile.pitch_hz,
+                parent: profile.parent.map(|parent| parent.to_string()),
+                network: network.as_ref().map(Into::into),
+                paper: profile.paper.map(|paper| (*paper).into()),
+            }),
+            Content::Tune(tune) => wire::entry::Content::Tune(wire::Tune {
+                title: tune.title,
+                key: tune.key.to_string(),
+                meter: tune.meter.to_string(),
+                bars: tune.bars,
+                characteristics: tune
+                    .characteristics
+                    .named()
+                    .map(|(name, value)| (name.to_owned(), value))
+                    .collect(),
+                abc: tune.abc,
+            }),
+        };
+        Self { id, archive: entry.archive.to_string(), job: entry.job, content: Some(content) }
+    }
+}
+
+impl TryFrom<wire::Entry> for Entry {
+    type Error = Invalid;
+
+    fn try_from(entry: wire::Entry) -> Result<Self, Invalid> {
+        let id: EntryId = entry.id.parse()?;
+        let content = match required(entry.content, "sound or tune")? {
+            wire::entry::Content::Sound(sound) => {
+                let profile = Profile {
+                    id,
+                    parent: sound.parent.map(|parent| parent.parse()).transpose()?,
+                    descriptors: required(sound.descriptors, "descriptors")?.try_into()?,
+                    pitch_hz: sound.pitch_hz,
+                    paper: sound.paper.map(PaperFeatures::try_from).transpose()?.map(Box::new),
+                };
+                Content::Sound(profile, sound.network.map(Network::try_from).transpose()?)
+            }
+            wire::entry::Content::Tune(tune) => {
+                let value = |which: Characteristic| {
+                    tune.characteristics.get(which.name()).copied().unwrap_or(f64::NAN)
+                };
+                Content::Tune(ComposedTune {
+                    id,
+                    key: parse_key(&tune.key)?,
+                    meter: required(parse_meter(&tune.meter)?, "meter")?,
+                    bars: tune.bars,
+                    characteristics: Characteristics(Characteristic::ALL.map(value)),
+                    title: tune.title,
+                    abc: tune.abc,
+                })
+            }
+        };
+        Ok(Self { archive: entry.archive.try_into()?, job: entry.job, content })
+    }
+}
+
+fn coefficients(values: Vec<f32>) -> Result<[f32; COEFFICIENTS], Invalid> {
+    values.try_into().map_err(|values: Vec<f32>| {
+        Invalid(format!("expected {COEFFICIENTS} coefficients, not {}", values.len()))
+    })
+}
+
+impl From<Descriptors> for wire::Descriptors {
+    fn from(Descriptors { peak_hz, brightness_hz, noisiness, timbre, rms }: Descriptors) -> Self {
+        Self { peak_hz, brightness_hz, noisiness, timbre: timbre.to_vec(), rms }
+    }
+}
+
+impl TryFrom<wire::Descriptors> for Descriptors {
+    type Error = Invalid;
+
+    fn try_from(
+        wire::Descriptors { peak_hz, brightness_hz, noisiness, timbre, rms }: wire::Descriptors,
+    ) -> Result<Self, Invalid> {
+        Ok(Self { peak_hz, brightness_hz, noisiness, timbre: coefficients(timbre)?, rms })
+    }
+}
+
+impl From<PaperFeatures> for wire::PaperFeatures {
+    fn from(
+        PaperFeatures { mfcc, dominant_hz, centroid_hz, power_centroid_hz }: PaperFeatures,
+    ) -> Self {
+        Self { mfcc: mfcc.to_vec(), dominant_hz, centroid_hz, power_centroid_hz }
+    }
+}
+
+impl TryFrom<wire::PaperFeatures> for PaperFeatures {
+    type Error = Invalid;
+
+    fn try_from(
+        wire::PaperFeatures { mfcc, dominant_hz, centroid_hz, power_centroid_hz }: wire::PaperFeatures,
+    ) -> Result<Self, Invalid> {
+        Ok(Self { mfcc: coefficients(mfcc)?, dominant_hz, centroid_hz, power_centroid_hz })
+    }
+}
+
+impl From<Transfer> for wire::Transfer {
+    fn from(transfer: Transfer) -> Self {
+        match transfer {
+            Transfer::Tanh => Self::Tanh,
+            Transfer::TanhSine => Self::TanhSine,
+        }
+    }
+}
+
+pub(super) fn transfer(number: i32) -> Result<Option<Transfer>, Invalid> {
+    Ok(match wire::Transfer::try_from(number)? {
+        wire::Transfer::Default => None,
+        wire::Transfer::Tanh => Some(Transfer::Tanh),
+        wire::Transfer::TanhSine => Some(Transfer::TanhSine),
+    })
+}
+
+impl From<&Network> for wire::Network {
+    fn from(network: &Network) -> Self {
+        let shape = network.shape();
+        Self {
+            inputs: shape.inputs() as u32,
+            hidden: shape.hidden() as u32,
+            transfer: wire::Transfer::from(shape.transfer()).into(),
+            dt: network.dt(),
+            genes: network.genes().to_vec(),
+        }
+    }
+}
+
+impl TryFrom<wire::Network> for Network {
+    type Error = Invalid;
+
+    fn try_from(network: wire::Network) -> Result<Self, Invalid> {
+        let shape = Shape::new(
+            network.inputs as usize,
+            network.hidden as usize,
+            required(transfer(network.transfer)?, "transfer")?,
+        )?;
+        Ok(Self::new(shape, network.genes, network.dt)?)
+    }
+}
+
+impl From<&Filter> for wire::ListRequest {
+    fn from(filter: &Filter) -> Self {
+        let bounds = |range: &Option<RangeInclusive<f32>>| {
+            range
+                .as_ref()
+                .map(|range| wire::Bounds { low: Some(*range.start()), high: Some(*range.end()) })
+        };
+        let kind = match filter.kind {
+            None => wire::EntryKind::Any,
+            Some(Kind::Sound) => wire::EntryKind::Sound,
+            Some(Kind::Tune) => wire::EntryKind::Tune,
+        };
+        Self {
+            kind: kind.into(),
+            job: filter.job,
+            pitched: filter.pitched,
+            pitch_hz: bounds(&filter.pitch_hz),
+            brightness_hz: bounds(&filter.brightness_hz),
+            noisiness: bounds(&filter.noisiness),
+            ..Self::default()
+        }
+    }
+}
+
+impl TryFrom<&wire::ListRequest> for Filter {
+    type Error = Invalid;
+
+    fn try_from(request: &wire::ListRequest) -> Result<Self, Invalid> {
+        let range = |bounds: Option<wire::Bounds>| {
+            bounds.map(|bounds| bounds.low.unwrap_or(f32::MIN)..=bounds.high.unwrap_or(f32::MAX))
+        };
+        let kind = match wire::EntryKind::try_from(request.kind)? {
+            wire::EntryKind::Any => None,
+            wire::EntryKind::Sound => Some(Kind::Sound),
+            wire::EntryKind::Tune => Some(Kind::Tune),
+        };
+        Ok(Self {
+            kind,
+            job: request.job,
+            pitched: request.pitched,
+            pitch_hz: range(request.pitch_hz),
+            brightness_hz: range(request.brightness_hz),
+            noisiness: range(request.noisiness),
+        })
+    }
+}

@@ -1,0 +1,75 @@
+//! Nodes, leases and styles on the wire.
+
+use tunefinch_evolve::Role;
+
+use super::Invalid;
+use crate::{LeaseId, NamedStyle, Node, PROTOCOL, wire};
+
+impl From<&Node> for wire::Node {
+    fn from(node: &Node) -> Self {
+        let role = match node.role {
+            Role::Worker => wire::Role::Worker,
+            Role::Trainer => wire::Role::Trainer,
+        };
+        Self {
+            id: node.id,
+            name: node.name.clone(),
+            role: role.into(),
+            threads: node.threads,
+            protocol: PROTOCOL,
+        }
+    }
+}
+
+impl TryFrom<wire::Node> for Node {
+    type Error = Invalid;
+
+    fn try_from(node: wire::Node) -> Result<Self, Invalid> {
+        if node.protocol != PROTOCOL {
+            let theirs = node.protocol;
+            return Err(Invalid(format!(
+                "this node speaks protocol {theirs} and the coordinator {PROTOCOL}; run the same release on both"
+            )));
+        }
+        let role = match wire::Role::try_from(node.role)? {
+            wire::Role::Worker => Role::Worker,
+            wire::Role::Trainer => Role::Trainer,
+        };
+        let name = node.name.chars().filter(|c| !c.is_control()).take(64).collect();
+        Ok(Self { id: node.id, name, role, threads: node.threads })
+    }
+}
+
+impl From<LeaseId> for wire::LeaseId {
+    fn from(LeaseId { run, number }: LeaseId) -> Self {
+        Self { run, number }
+    }
+}
+
+impl From<wire::LeaseId> for LeaseId {
+    fn from(wire::LeaseId { run, number }: wire::LeaseId) -> Self {
+        Self { run, number }
+    }
+}
+
+impl From<NamedStyle> for wire::NamedStyle {
+    fn from(style: NamedStyle) -> Self {
+        Self {
+            name: style.name.to_string(),
+            hash: style.hash.to_string(),
+            built_in: style.built_in,
+        }
+    }
+}
+
+impl TryFrom<wire::NamedStyle> for NamedStyle {
+    type Error = Invalid;
+
+    fn try_from(style: wire::NamedStyle) -> Result<Self, Invalid> {
+        Ok(Self {
+            name: style.name.try_into()?,
+            hash: style.hash.parse()?,
+            built_in: style.built_in,
+        })
+    }
+}

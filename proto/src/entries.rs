@@ -1,0 +1,77 @@
+//! Archive entries and queries, as clients and the coordinator see them.
+
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+use tunefinch_evolve::melody::ComposedTune;
+use tunefinch_evolve::novelty::Profile;
+use tunefinch_evolve::{EntryId, JobId, Name};
+use tunefinch_sound::ctrnn::Network;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub archive: Name,
+    pub job: JobId,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Content {
+    /// Listings leave the network out.
+    Sound(Profile, Option<Network>),
+    Tune(ComposedTune),
+}
+
+impl Entry {
+    pub fn id(&self) -> EntryId {
+        match &self.content {
+            Content::Sound(profile, _) => profile.id,
+            Content::Tune(tune) => tune.id,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Sound,
+    Tune,
+}
+
+/// Which entries to list; the default is all of them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Filter {
+    pub kind: Option<Kind>,
+    pub job: Option<JobId>,
+    pub pitched: Option<bool>,
+    pub pitch_hz: Option<RangeInclusive<f32>>,
+    pub brightness_hz: Option<RangeInclusive<f32>>,
+    pub noisiness: Option<RangeInclusive<f32>>,
+}
+
+impl Filter {
+    pub fn passes_sound(&self, profile: &Profile) -> bool {
+        let within = |bounds: &Option<RangeInclusive<f32>>, value: Option<f32>| {
+            bounds.as_ref().is_none_or(|bounds| value.is_some_and(|value| bounds.contains(&value)))
+        };
+        self.pitched.is_none_or(|pitched| pitched == profile.pitch_hz.is_some())
+            && within(&self.pitch_hz, profile.pitch_hz)
+            && within(&self.brightness_hz, Some(profile.descriptors.brightness_hz))
+            && within(&self.noisiness, Some(profile.descriptors.noisiness))
+    }
+
+    /// A filter on how an entry sounds leaves out all tunes.
+    pub fn wants(&self, kind: Kind) -> bool {
+        let on_sound = self.pitched.is_some()
+            || [&self.pitch_hz, &self.brightness_hz, &self.noisiness]
+                .iter()
+                .any(|bounds| bounds.is_some());
+        self.kind.is_none_or(|wanted| wanted == kind) && !(on_sound && kind == Kind::Tune)
+    }
+}
+
+/// Neighbouring sounds of one job, as they are stored and sent to workers.
+#[derive(Serialize, Deserialize)]
+pub struct ProfilePack {
+    pub job: JobId,
+    pub profiles: Vec<Profile>,
+}

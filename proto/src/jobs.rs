@@ -1,0 +1,95 @@
+//! Jobs and styles, as clients see them.
+
+use tunefinch_evolve::training::Trained;
+use tunefinch_evolve::{ContentHash, JobId, Name, Work};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct JobRequest {
+    /// The coordinator fills in the hashes of the styles that this names.
+    pub work: Work,
+    pub seed: Option<u64>,
+    pub archive: Option<Name>,
+    pub islands: Option<u64>,
+    /// If nonzero, a repeat of this request gives the first one's job.
+    pub idempotency_key: u64,
+    /// For an album's tunes: the job that finds its sounds.
+    pub album_sounds: Option<JobId>,
+}
+
+impl JobRequest {
+    pub fn new(work: Work) -> Self {
+        Self {
+            work,
+            seed: None,
+            archive: None,
+            islands: None,
+            idempotency_key: 0,
+            album_sounds: None,
+        }
+    }
+
+    /// The paper's method measures sounds its own way, so it has its own archive.
+    pub fn archive(&self) -> Name {
+        self.archive.clone().unwrap_or_else(|| match &self.work {
+            Work::Discover(discover) if discover.method.is_paper() => Name::paper_archive(),
+            _ => Name::default_archive(),
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum JobState {
+    Running,
+    Waiting(String),
+    /// Its coordinator died, and this one is not a standing one.
+    Interrupted,
+    Stopped,
+    Failed(String),
+    Done,
+}
+
+impl JobState {
+    pub fn is_under_way(&self) -> bool {
+        matches!(self, Self::Running | Self::Waiting(_))
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Waiting(_) => "waiting",
+            Self::Interrupted => "interrupted",
+            Self::Stopped => "stopped",
+            Self::Failed(_) => "failed",
+            Self::Done => "done",
+        }
+    }
+
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Waiting(reason) | Self::Failed(reason) => Some(reason),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct JobReport {
+    pub id: JobId,
+    /// With its defaults filled in.
+    pub request: JobRequest,
+    pub state: JobState,
+    pub evaluations: u64,
+    pub found: u64,
+    /// Entries of its kind that it can see: those from before it started, and its own.
+    pub archive_size: u64,
+    pub digest: ContentHash,
+    pub share_done: f64,
+    pub trained: Option<Trained>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NamedStyle {
+    pub name: Name,
+    pub hash: ContentHash,
+    pub built_in: bool,
+}

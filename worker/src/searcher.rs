@@ -1,0 +1,55 @@
+//! The worker: it runs one task of either search on each of its threads.
+
+use std::sync::Arc;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use tokio_util::sync::CancellationToken;
+use tunefinch_evolve::{Outcome, Role, Work, ainet, melody};
+use tunefinch_proto::{Client, Node, codec};
+use tunefinch_tune::style::Style;
+
+use crate::libraries::Libraries;
+use crate::{Assignment, BlobCache, NodeError, Runner, TaskError, pull_tasks};
+
+pub async fn run_worker(
+    client: Client,
+    name: String,
+    threads: usize,
+    stop: CancellationToken,
+) -> Result<(), NodeError> {
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .thread_name(|index| format!("search-{index}"))
+        .build()?;
+    let node = Node { id: rand::random(), name, role: Role::Worker, threads: threads as u32 };
+    let searcher = Searcher { pool, libraries: Libraries::default(), styles: BlobCache::default() };
+    pull_tasks(client, node, threads, Arc::new(searcher), stop).await
+}
+
+struct Searcher {
+    pool: ThreadPool,
+    libraries: Libraries,
+    styles: BlobCache<Style>,
+}
+
+impl Runner for Searcher {
+    async fn run(&self, assignment: &Assignment) -> Result<Outcome, TaskError> {
+        let task = assignment.lease.task.clone();
+        match task.spec.work.clone() {
+            Work::Discover(discover) => {
+                let copy = self.libraries.covering(assignment).await?;
+                assignment
+                    .compute(&self.pool, move || ainet::advance(&task, &discover, &copy.library))
+                    .await
+            }
+            Work::Compose(compose) => {
+                let style =
+                    self.styles.get(&assignment.client, compose.style.hash, codec::decode).await?;
+                assignment
+                    .compute(&self.pool, move || melody::advance(&task, &compose, &style))
+                    .await
+            }
+            other => Err(TaskError::Failed(format!("a worker cannot {}", other.name()))),
+        }
+    }
+}
