@@ -70,7 +70,7 @@ fn main() -> ExitCode {
 }
 
 fn run(Cli { command, globals }: Cli) -> anyhow::Result<()> {
-    let usual = if command.is_node() { "warn,tunefinch=info" } else { "error,sled=off" };
+    let usual = if command.is_node() { "warn,tunefinch=info" } else { "off" };
     let filter = EnvFilter::try_from_env("TUNEFINCH_LOG").unwrap_or_else(|_| EnvFilter::new(usual));
     tracing_subscriber::fmt()
         .with_env_filter(filter)

@@ -1,5 +1,6 @@
 //! CTRNN synthesis, spectral descriptors, sampling and audio files.
 
+mod aligned;
 pub mod analysis;
 pub mod audio;
 pub mod ctrnn;

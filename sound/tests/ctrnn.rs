@@ -74,7 +74,7 @@ fn levels() -> Vec<Level> {
 fn bits(level: Level, networks: &[Network], samples: usize) -> Vec<u32> {
     let mut voices: Vec<_> = networks.iter().map(Voice::standard).collect();
     let mut audio = vec![0.0; networks.len() * samples];
-    record(level, &mut voices, &mut audio.chunks_mut(samples).collect::<Vec<_>>());
+    record(level, &mut voices, 0, &mut audio.chunks_mut(samples).collect::<Vec<_>>());
     audio.into_iter().map(f32::to_bits).collect()
 }
 
@@ -85,7 +85,7 @@ fn kernel_follows_the_plain_update_rule_at_any_size() {
     for network in all {
         // Few steps, since chaos soon magnifies any rounding.
         let network = network.with_dt(0.003).unwrap();
-        let fast = render_raw(&mut [Voice::standard(&network)], 12).remove(0);
+        let fast = render_raw(&mut [Voice::standard(&network)], 0, 12).remove(0);
         for (fast, plain) in fast.into_iter().zip(reference(&network, 12)) {
             assert!(
                 (f64::from(fast) - plain).abs() < 1e-3,
@@ -111,7 +111,7 @@ fn audio_has_the_same_bits_at_every_simd_level() {
 fn descriptors_have_the_same_bits_at_every_simd_level() {
     let mut voices: Vec<_> =
         networks(8, 4, 6, Transfer::TanhSine).iter().map(Voice::standard).collect();
-    for frame in render_raw(&mut voices, FRAME) {
+    for frame in render_raw(&mut voices, 0, FRAME) {
         let describe = |level| {
             let mut analyser = Analyser::at_level(level);
             let spectrum = analyser.spectrum(&frame, Window::Hann);
@@ -132,13 +132,14 @@ fn a_network_sounds_the_same_alone_as_in_a_batch() {
 }
 
 #[test]
-fn evaluation_skips_only_frames_that_are_constant() {
+fn evaluation_judges_the_frame_after_the_warm_up() {
     let networks = mixed_networks();
-    let frames = Evaluator::default().evaluate(&networks, |frame| frame.map(<[f32]>::to_vec));
-    assert!(frames.iter().any(Option::is_none) && frames.iter().any(Option::is_some));
-    for (network, frame) in networks.iter().zip(frames) {
-        let whole = render_raw(&mut [Voice::standard(network)], WARM_UP + FRAME).remove(0);
-        assert!(frame.unwrap_or_else(|| vec![whole[WARM_UP]; FRAME]) == whole[WARM_UP..]);
+    for (network, frame) in
+        networks.iter().zip(Evaluator::default().evaluate(&networks, <[f32]>::to_vec))
+    {
+        assert!(
+            frame == render_raw(&mut [Voice::standard(network)], 0, WARM_UP + FRAME)[0][WARM_UP..]
+        );
     }
 }
 

@@ -63,7 +63,7 @@ impl Render {
         self.writer.check_file(&self.out)?;
 
         let (samples, encoding) = if self.raw {
-            (render_raw(&mut voices, length).remove(0), Encoding::Float32)
+            (render_raw(&mut voices, 0, length).remove(0), Encoding::Float32)
         } else {
             let take = Take::record(voices, length).remove(0);
             if take.is_silent() {

@@ -4,7 +4,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use rand::{Rng, RngExt};
 use tunefinch_sound::Evaluator;
-use tunefinch_sound::analysis::{Analyser, Descriptors, PaperFeatures, Window};
+use tunefinch_sound::analysis::{Analyser, Descriptors, Window};
 use tunefinch_sound::ctrnn::Network;
 
 use super::{Cell, Discover};
@@ -102,22 +102,17 @@ impl Listener {
     pub fn hear(&mut self, networks: &[Network], known: &Known<'_>) -> Vec<Hearing> {
         let is_paper = known.discover.method.is_paper();
         self.evaluator.evaluate(networks, |frame| {
-            let spectrum = frame.map(|frame| {
-                self.analyser.spectrum(frame, if is_paper { Window::Hamming } else { Window::Hann })
-            });
-            let features = match spectrum {
-                _ if is_paper => Features::Paper(
-                    spectrum
-                        .map_or_else(PaperFeatures::default, |spectrum| spectrum.paper_features()),
-                ),
-                Some(spectrum) => {
-                    spectrum.audible_descriptors().map_or(Features::Inaudible, Features::Audible)
-                }
-                None => Features::Inaudible,
+            let spectrum = self
+                .analyser
+                .spectrum(frame, if is_paper { Window::Hamming } else { Window::Hann });
+            let features = if is_paper {
+                Features::Paper(spectrum.paper_features())
+            } else {
+                spectrum.audible_descriptors().map_or(Features::Inaudible, Features::Audible)
             };
             let novelty = known.novelty(&features);
-            let pitch_hz = match (spectrum, &features) {
-                (Some(spectrum), Features::Audible(descriptors)) if novelty.is_novel() => {
+            let pitch_hz = match &features {
+                Features::Audible(descriptors) if novelty.is_novel() => {
                     spectrum.fundamental_hz(descriptors)
                 }
                 _ => None,
@@ -128,14 +123,11 @@ impl Listener {
 
     /// The descriptors and pitch that every entry is filed under, whichever method found it.
     pub fn describe(&mut self, network: &Network) -> (Descriptors, Option<f32>) {
-        let describe = |frame: Option<&[f32]>| {
-            let spectrum = self.analyser.spectrum(frame?, Window::Hann);
+        let describe = |frame: &[f32]| {
+            let spectrum = self.analyser.spectrum(frame, Window::Hann);
             let descriptors = spectrum.descriptors();
-            Some((descriptors, spectrum.fundamental_hz(&descriptors)))
+            (descriptors, spectrum.fundamental_hz(&descriptors))
         };
-        self.evaluator
-            .evaluate(std::slice::from_ref(network), describe)
-            .remove(0)
-            .unwrap_or_default()
+        self.evaluator.evaluate(std::slice::from_ref(network), describe).remove(0)
     }
 }

@@ -1,5 +1,8 @@
 //! Random networks, and clones mutated inversely to their parent's fitness.
 
+use std::f32::consts::SQRT_2;
+use std::sync::LazyLock;
+
 use rand::{Rng, RngExt};
 use tunefinch_sound::ctrnn::Network;
 
@@ -10,6 +13,8 @@ const DT_RANGE: (f32, f32) = (0.003, 0.5);
 /// The paper has one beta for both, and gives it no value.
 const BETA_FOR_CHANCE: f32 = 2.0;
 const BETA_FOR_STEP: f32 = 10.0;
+
+const QUANTILES: usize = 1024;
 
 pub(super) fn random_network(discover: &Discover, rng: &mut impl Rng) -> Network {
     let genes = (0..discover.shape.gene_count()).map(|_| rng.random()).collect();
@@ -27,11 +32,17 @@ pub(super) fn mutated_clone(
 ) -> Network {
     let decay = libm::expf(-fitness);
     let (chance, step) = (decay / BETA_FOR_CHANCE, decay / BETA_FOR_STEP);
-    let mut mutate = |gene: f32| {
-        (rng.random::<f32>() < chance).then(|| reflect(gene + step * standard_normal(rng)))
+    let (normal, mut dice) = (&*NORMAL, vec![0u32; parent.genes().len() + 1]);
+    rng.fill(dice.as_mut_slice());
+    // One draw says by its high bits whether a gene mutates, and by its low bits how far.
+    let cutoff = (f64::from(chance) * f64::from(u32::MAX)) as u32;
+    let mutate = |gene: f32, die: u32| {
+        reflect(gene + f32::from(die < cutoff) * step * normal[die as usize % QUANTILES])
     };
-    let genes = parent.genes().iter().map(|&gene| mutate(gene).unwrap_or(gene)).collect();
-    let dt_gene = if discover.method.is_paper() { None } else { mutate(gene_from_dt(parent.dt())) };
+    let genes =
+        parent.genes().iter().zip(&dice[1..]).map(|(&gene, &die)| mutate(gene, die)).collect();
+    let dt_gene = (dice[0] < cutoff && !discover.method.is_paper())
+        .then(|| mutate(gene_from_dt(parent.dt()), dice[0]));
     Network::new(parent.shape(), genes, dt_gene.map_or(parent.dt(), dt_from_gene))
         .expect("reflected genes lie in range")
 }
@@ -46,18 +57,18 @@ fn gene_from_dt(dt: f32) -> f32 {
 
 /// Folds into [0, 1]. Clamping would pile genes up at the ends.
 fn reflect(gene: f32) -> f32 {
-    let within_two = gene.abs() - 2.0 * (gene.abs() / 2.0) as u32 as f32;
-    within_two.min(2.0 - within_two)
+    gene.abs().min(2.0 - gene.abs()).max(0.0)
 }
 
-/// Marsaglia's polar method. `rand_distr` would call the platform's logarithm, whose last bit
-/// differs from machine to machine.
-fn standard_normal(rng: &mut impl Rng) -> f32 {
-    loop {
-        let [x, y] = [(); 2].map(|()| 2.0 * rng.random::<f32>() - 1.0);
-        let square = x * x + y * y;
-        if square > 0.0 && square < 1.0 {
-            return x * (-2.0 * libm::logf(square) / square).sqrt();
-        }
-    }
-}
+/// The standard normal distribution as evenly spaced quantiles. A table needs no branch, and no
+/// logarithm from the platform, whose last bit would differ from machine to machine.
+static NORMAL: LazyLock<[f32; QUANTILES]> = LazyLock::new(|| {
+    std::array::from_fn(|index| {
+        let share = (index as f32 + 0.5) / QUANTILES as f32;
+        let halve = |(low, high): (f32, f32), _| {
+            let middle = (low + high) / 2.0;
+            if libm::erfcf(-middle / SQRT_2) / 2.0 < share { (middle, high) } else { (low, middle) }
+        };
+        (0..20).fold((-4.0, 4.0), halve).0
+    })
+});

@@ -31,7 +31,7 @@ pub(super) fn edit(draft: &mut Draft, rng: &mut impl Rng) {
     let shift = 1 + below(2, rng);
     match (below(6, rng), following) {
         (0, _) => onsets[step] = nudged(onsets[sounding], 4, rng),
-        (1, _) if is_own && draft.form[bar] != 0 || sounding > steps.start && is_own => {
+        (1, _) if is_own && (sounding > steps.start || draft.form[bar] != 0) => {
             onsets[sounding] = 0
         }
         // A note lasts until the next, so it is the next that moves.

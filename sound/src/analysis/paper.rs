@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::mel::COEFFICIENTS;
 use super::spectrum::{BIN_HZ, BINS, Spectrum};
 
+/// About -100 dBFS. Below it lies rounding noise, whose every pattern would count as novel.
+const SILENT_POWER: f32 = 1e-10;
+
 /// The default is the features of silence.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PaperFeatures {
@@ -20,7 +23,7 @@ pub struct PaperFeatures {
 impl Spectrum {
     pub fn paper_features(&self) -> PaperFeatures {
         let moments = self.moments(1..BINS - 1, 0.0);
-        if moments.power == 0.0 {
+        if moments.power < SILENT_POWER {
             return PaperFeatures::default();
         }
         PaperFeatures {

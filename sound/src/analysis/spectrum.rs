@@ -4,16 +4,19 @@ use std::f64::consts::TAU;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
-use realfft::num_complex::Complex32;
-use realfft::{RealFftPlanner, RealToComplex};
+use num_complex::Complex32;
+use rustfft::{Fft, FftPlanner};
 
 use crate::SAMPLE_RATE;
+use crate::aligned::Aligned;
 
 /// Samples in an analysed frame.
 pub const FRAME: usize = 8192;
 pub const BIN_HZ: f32 = SAMPLE_RATE as f32 / FRAME as f32;
-pub(super) const BINS: usize = FRAME / 2 + 1;
+const HALF: usize = FRAME / 2;
+pub(super) const BINS: usize = HALF + 1;
 pub(super) const LANES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,30 +28,36 @@ pub enum Window {
 }
 
 /// Windows carry the factor 2 / N, so that magnitudes are amplitudes times the window's mean.
-fn raised_cosine(height: f64, period: usize) -> Vec<f32> {
+fn raised_cosine(height: f64, period: usize) -> Aligned<f32> {
     let value = |n: usize| height - (1.0 - height) * libm::cos(TAU * n as f64 / period as f64);
-    (0..FRAME).map(|n| (value(n) * 2.0 / FRAME as f64) as f32).collect()
+    Aligned::from_fn(FRAME, |n| (value(n) * 2.0 / FRAME as f64) as f32)
 }
 
-static HANN: LazyLock<Vec<f32>> = LazyLock::new(|| raised_cosine(0.5, FRAME));
-static HAMMING: LazyLock<Vec<f32>> = LazyLock::new(|| raised_cosine(0.54, FRAME - 1));
-static FFT: LazyLock<Arc<dyn RealToComplex<f32>>> =
-    LazyLock::new(|| RealFftPlanner::new().plan_fft_forward(FRAME));
+static HANN: LazyLock<Aligned<f32>> = LazyLock::new(|| raised_cosine(0.5, FRAME));
+static HAMMING: LazyLock<Aligned<f32>> = LazyLock::new(|| raised_cosine(0.54, FRAME - 1));
+/// Real samples go in as pairs, to a complex transform of half the length.
+static FFT: LazyLock<Arc<dyn Fft<f32>>> =
+    LazyLock::new(|| FftPlanner::new().plan_fft_forward(HALF));
+/// The cosine and the sine of `2 pi k / FRAME`, from k = 1.
+static TWIDDLES: LazyLock<[Aligned<f32>; 2]> = LazyLock::new(|| {
+    [libm::cos, libm::sin].map(|wave| {
+        Aligned::from_fn(HALF / 2, |index| wave(TAU * (index + 1) as f64 / FRAME as f64) as f32)
+    })
+});
 
 /// A frame's magnitudes, with its mean removed.
 pub struct Spectrum {
     pub(super) level: Level,
     /// Padded with zeros, so that a vector may start at any bin.
-    pub(super) magnitudes: Vec<f32>,
+    pub(super) magnitudes: Aligned<f32>,
     /// The mean square of each half of the frame.
     pub(super) half_powers: [f32; 2],
 }
 
 /// Holds the buffers that spectra are computed in.
 pub struct Analyser {
-    windowed: Vec<f32>,
-    bins: Vec<Complex32>,
-    scratch: Vec<Complex32>,
+    pairs: Aligned<Complex32>,
+    scratch: Aligned<Complex32>,
     spectrum: Spectrum,
 }
 
@@ -61,12 +70,11 @@ impl Default for Analyser {
 impl Analyser {
     pub fn at_level(level: Level) -> Self {
         Self {
-            windowed: FFT.make_input_vec(),
-            bins: FFT.make_output_vec(),
-            scratch: FFT.make_scratch_vec(),
+            pairs: Aligned::zeros(HALF),
+            scratch: Aligned::zeros(FFT.get_inplace_scratch_len()),
             spectrum: Spectrum {
                 level,
-                magnitudes: vec![0.0; BINS + LANES],
+                magnitudes: Aligned::zeros(BINS + LANES),
                 half_powers: [0.0; 2],
             },
         }
@@ -80,26 +88,25 @@ impl Analyser {
             Window::Hann => &HANN,
             Window::Hamming => &HAMMING,
         };
-        let (level, windowed) = (self.spectrum.level, &mut self.windowed);
+        let (level, pairs) = (self.spectrum.level, &mut self.pairs);
         self.spectrum.half_powers =
-            dispatch!(level, simd => centre_and_window(simd, frame, window, windowed));
-        FFT.process_with_scratch(windowed, &mut self.bins, &mut self.scratch)
-            .expect("the plan made these buffers");
-        dispatch!(level, simd => magnitudes(simd, &self.bins, &mut self.spectrum.magnitudes));
+            dispatch!(level, simd => centre_and_window(simd, frame, window, pairs));
+        FFT.process_with_scratch(pairs, &mut self.scratch);
+        dispatch!(level, simd => untangle_magnitudes(simd, pairs, &mut self.spectrum.magnitudes));
         &self.spectrum
     }
 }
 
+/// Returns the mean square of each half of the centred frame.
 #[inline(always)]
 fn centre_and_window<S: Simd>(
     simd: S,
     frame: &[f32],
     window: &[f32],
-    windowed: &mut [f32],
+    pairs: &mut [Complex32],
 ) -> [f32; 2] {
-    const HALF: usize = FRAME / 2;
     let load = |samples: &[f32], at: usize| f32x16::from_slice(simd, &samples[at..at + LANES]);
-    let (frame, window, windowed) = (&frame[..FRAME], &window[..FRAME], &mut windowed[..FRAME]);
+    let (frame, window, pairs) = (&frame[..FRAME], &window[..FRAME], &mut pairs[..HALF]);
     // Summing differences from one sample keeps a large offset from swamping a quiet sound.
     let mut sums = [f32x16::splat(simd, 0.0); 2];
     for at in (0..HALF).step_by(LANES) {
@@ -109,20 +116,45 @@ fn centre_and_window<S: Simd>(
     let mean = frame[0] + (sums[0] + sums[1]).reduce_sum() / FRAME as f32;
     let mut squares = [f32x16::splat(simd, 0.0); 2];
     for first in (0..HALF).step_by(LANES) {
-        for (square, at) in squares.iter_mut().zip([first, first + HALF]) {
+        for (half, square) in squares.iter_mut().enumerate() {
+            let at = first + half * HALF;
             let centred = load(frame, at) - mean;
             *square += centred * centred;
-            (centred * load(window, at)).store_slice(&mut windowed[at..at + LANES]);
+            (centred * load(window, at))
+                .store_slice(cast_slice_mut(&mut pairs[at / 2..][..LANES / 2]));
         }
     }
     [squares[0].reduce_sum() / HALF as f32, squares[1].reduce_sum() / HALF as f32]
 }
 
+/// The real signal's magnitudes, from the transform of its pairs. Bins `k` and `HALF - k` come
+/// from the same two values. The `realfft` crate does this step unvectorised, at the cost of the
+/// transform itself.
 #[inline(always)]
-fn magnitudes<S: Simd>(_: S, bins: &[Complex32], magnitudes: &mut [f32]) {
-    for (magnitude, bin) in magnitudes.iter_mut().zip(bins) {
-        *magnitude = (bin.re * bin.re + bin.im * bin.im).sqrt();
+fn untangle_magnitudes<S: Simd>(simd: S, pairs: &[Complex32], magnitudes: &mut [f32]) {
+    let load = |values: &[f32], at: usize| f32x16::from_slice(simd, &values[at..at + LANES]);
+    let ([cosines, sines], parts) = (&*TWIDDLES, cast_slice(pairs));
+    for k in (1..=HALF / 2).step_by(LANES) {
+        let mirror = HALF - k - (LANES - 1);
+        let (re, im) = load(parts, 2 * k).deinterleave(load(parts, 2 * k + LANES));
+        let (mirror_re, mirror_im) =
+            load(parts, 2 * mirror).deinterleave(load(parts, 2 * mirror + LANES));
+        let (mirror_re, mirror_im) = (mirror_re.reverse(), mirror_im.reverse());
+        let (even_re, even_im, odd_re, odd_im) =
+            (re + mirror_re, im - mirror_im, im + mirror_im, mirror_re - re);
+        let (cosine, sine) = (load(cosines, k - 1), load(sines, k - 1));
+        let (turned_re, turned_im) =
+            (odd_re * cosine + odd_im * sine, odd_im * cosine - odd_re * sine);
+        let (low_re, low_im, high_re, high_im) =
+            (even_re + turned_re, even_im + turned_im, even_re - turned_re, even_im - turned_im);
+        ((high_re * high_re + high_im * high_im).sqrt() * 0.5)
+            .reverse()
+            .store_slice(&mut magnitudes[mirror..][..LANES]);
+        ((low_re * low_re + low_im * low_im).sqrt() * 0.5)
+            .store_slice(&mut magnitudes[k..][..LANES]);
     }
+    magnitudes[0] = (pairs[0].re + pairs[0].im).abs();
+    magnitudes[HALF] = (pairs[0].re - pairs[0].im).abs();
 }
 
 /// Sums over a run of bins `k` with magnitudes `m`.

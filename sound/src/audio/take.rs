@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use super::samples_in;
 use crate::WARM_UP;
 use crate::analysis::{Analyser, Descriptors, FRAME, Window};
-use crate::ctrnn::{BLOCK, Voice, advance, record};
+use crate::ctrnn::{BLOCK, Voice, record};
 
 /// -1 dBFS.
 const FULL_LEVEL: f32 = 0.891;
@@ -15,12 +15,13 @@ const FULL_LEVEL: f32 = 0.891;
 const NOISE_PEAK: f32 = 1e-4;
 const FADE_SECONDS: f32 = 0.01;
 
-/// Each voice's next `samples` outputs, untouched.
-pub fn render_raw(voices: &mut [Voice], samples: usize) -> Vec<Vec<f32>> {
+/// Each voice's `samples` outputs after the next `skip`, which must be whole blocks, untouched.
+pub fn render_raw(voices: &mut [Voice], skip: usize, samples: usize) -> Vec<Vec<f32>> {
     let mut outputs = vec![vec![0.0; samples.next_multiple_of(BLOCK)]; voices.len()];
     record(
         Level::new(),
         voices,
+        skip,
         &mut outputs.iter_mut().map(Vec::as_mut_slice).collect::<Vec<_>>(),
     );
     outputs.iter_mut().for_each(|output| output.truncate(samples));
@@ -47,13 +48,12 @@ pub struct Steadiness {
 
 impl Take {
     pub fn record(mut voices: Vec<Voice>, samples: usize) -> Vec<Self> {
-        advance(Level::new(), &mut voices, WARM_UP);
         let centre = |mut samples: Vec<f32>| {
             let mean = samples.iter().copied().map(f64::from).sum::<f64>() / samples.len() as f64;
             samples.iter_mut().for_each(|sample| *sample -= mean as f32);
             Self { samples }
         };
-        render_raw(&mut voices, samples).into_iter().map(centre).collect()
+        render_raw(&mut voices, WARM_UP, samples).into_iter().map(centre).collect()
     }
 
     /// `None` if any frame fails the audibility gate.

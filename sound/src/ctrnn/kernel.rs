@@ -3,227 +3,233 @@
 //! A lane's arithmetic depends on nothing but its own network, so a network gives the same
 //! bits at every vector width and beside any neighbours.
 
-use std::array::from_fn;
+use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 
 use super::transfer::{add_sine, each, scaled_tanh};
 use super::voice::Neuron;
-use super::{Transfer, Voice};
+use super::{MAX_HIDDEN, Transfer, Voice};
 
 /// Voices run in whole blocks of this many samples.
 pub const BLOCK: usize = 16;
-/// Each step waits on the last, so independent vectors are needed to keep the CPU busy.
-const IN_FLIGHT: usize = 2;
-/// The usual size gets its own unrolled copy of the kernel.
-const USUAL_HIDDEN: usize = 6;
+/// Pairs of input and of hidden neurons in the usual shape, whose state is kept in registers.
+const USUAL_PAIRS: (usize, usize) = (2, 3);
 
-type Lanes<S> = [<S as Simd>::f32s; IN_FLIGHT];
+/// One number of two neighbouring neurons, across the lanes' networks. Working on two at once
+/// keeps the CPU busy while each waits for its own results.
+type Pair<S> = [<S as Simd>::f32s; 2];
 
-/// Runs each voice for `samples`, a multiple of [`BLOCK`], and discards its output.
-pub fn advance(level: Level, voices: &mut [Voice], samples: usize) {
-    run(level, voices, samples, &mut []);
-}
-
-/// Runs each voice for as long as its row, a multiple of [`BLOCK`], and fills the row.
+/// Runs each voice unheard for `skip` samples, and then for as long as its row, which it fills.
 ///
 /// # Panics
-/// If there is not one row for each voice, or the rows differ in length.
-pub fn record(level: Level, voices: &mut [Voice], rows: &mut [&mut [f32]]) {
-    assert_eq!(voices.len(), rows.len());
-    let samples = rows.first().map_or(0, |row| row.len());
-    assert!(rows.iter().all(|row| row.len() == samples));
-    run(level, voices, samples, rows);
-}
-
-fn run(level: Level, voices: &mut [Voice], samples: usize, mut rows: &mut [&mut [f32]]) {
-    assert!(samples.is_multiple_of(BLOCK), "{samples} samples are not whole blocks");
+/// Unless there is one row for each voice, and `skip` and the rows' one length are whole blocks.
+pub fn record(level: Level, voices: &mut [Voice], skip: usize, mut rows: &mut [&mut [f32]]) {
+    let length = rows.first().map_or(0, |row| row.len());
+    assert!(voices.len() == rows.len() && rows.iter().all(|row| row.len() == length));
+    assert!(skip.is_multiple_of(BLOCK) && length.is_multiple_of(BLOCK));
     for alike in voices.chunk_by_mut(|a, b| a.shape == b.shape) {
-        let own_rows = rows.split_off_mut(..alike.len().min(rows.len())).unwrap_or_default();
-        dispatch!(level, simd => run_alike(simd, alike, samples, own_rows));
+        let own_rows = rows.split_off_mut(..alike.len()).unwrap_or_default();
+        dispatch!(level, simd => record_alike(simd, alike, skip, own_rows));
     }
 }
 
 #[inline(always)]
-fn run_alike<S: Simd>(simd: S, voices: &mut [Voice], samples: usize, mut rows: &mut [&mut [f32]]) {
-    for group in voices.chunks_mut(IN_FLIGHT * S::f32s::LEN) {
-        let rows = rows.split_off_mut(..group.len().min(rows.len())).unwrap_or_default();
-        let shape = group[0].shape;
+fn record_alike<S: Simd>(simd: S, voices: &mut [Voice], skip: usize, rows: &mut [&mut [f32]]) {
+    for (group, rows) in voices.chunks_mut(S::f32s::LEN).zip(rows.chunks_mut(S::f32s::LEN)) {
+        let sine = group[0].shape.transfer() == Transfer::TanhSine;
         let mut bank = Bank::gather(simd, group);
-        match (shape.hidden(), shape.transfer()) {
-            (USUAL_HIDDEN, Transfer::TanhSine) => bank.run(USUAL_HIDDEN, true, samples, rows),
-            (USUAL_HIDDEN, Transfer::Tanh) => bank.run(USUAL_HIDDEN, false, samples, rows),
-            (hidden, transfer) => bank.run(hidden, transfer == Transfer::TanhSine, samples, rows),
+        let pairs = (bank.inputs.len(), bank.hidden.len());
+        match (pairs, sine) {
+            (USUAL_PAIRS, true) => bank.run::<{ USUAL_PAIRS.1 }>(USUAL_PAIRS, true, skip, rows),
+            (USUAL_PAIRS, false) => bank.run::<{ USUAL_PAIRS.1 }>(USUAL_PAIRS, false, skip, rows),
+            _ => bank.run::<{ MAX_HIDDEN / 2 }>(pairs, sine, skip, rows),
         }
         bank.scatter(group);
     }
 }
 
-/// Voices of one shape, transposed so that each number is a vector across them.
+/// Voices of one shape, transposed so that each number is a vector across them. An odd neuron
+/// out is paired with one that is all zeros.
 struct Bank<S: Simd> {
-    simd: S,
-    inputs: Vec<Neuron<Lanes<S>>>,
-    hidden: Vec<Neuron<Lanes<S>>>,
-    /// Shape `[hidden][inputs]`.
-    input_weights: Vec<Lanes<S>>,
-    /// Shape `[hidden][hidden]`.
-    hidden_weights: Vec<Lanes<S>>,
-    /// Each hidden neuron's offset plus all that the input neurons give it.
-    feed: Vec<Lanes<S>>,
-    output_unit: Lanes<S>,
+    inputs: Vec<Neuron<Pair<S>>>,
+    hidden: Vec<Neuron<Pair<S>>>,
+    /// Shape `[hidden pair][input neuron]`.
+    input_weights: Vec<Pair<S>>,
+    /// Shape `[hidden pair][hidden neuron]`.
+    hidden_weights: Vec<Pair<S>>,
+    output_unit: S::f32s,
 }
 
 impl<S: Simd> Bank<S> {
     #[inline(always)]
     fn gather(simd: S, voices: &[Voice]) -> Self {
         let shape = voices[0].shape;
-        let mut inputs: Vec<_> = (0..shape.neurons())
-            .map(|n| Neuron {
-                decay: across(simd, voices, |voice| voice.neurons[n].decay),
-                offset: across(simd, voices, |voice| voice.neurons[n].offset),
-                tanh_quotient: across(simd, voices, |voice| voice.neurons[n].tanh_quotient),
-                tanh_remainder: across(simd, voices, |voice| voice.neurons[n].tanh_remainder),
-                sine_turns: across(simd, voices, |voice| voice.neurons[n].sine_turns),
-                activation: across(simd, voices, |voice| voice.neurons[n].activation),
-                output: across(simd, voices, |voice| voice.neurons[n].output),
-            })
-            .collect();
-        let hidden = inputs.split_off(shape.inputs());
-        let (mut input_weights, mut hidden_weights) = (Vec::new(), Vec::new());
-        for index in 0..voices[0].weights.len() {
-            let from_input = index % shape.neurons() < shape.inputs();
-            let table = if from_input { &mut input_weights } else { &mut hidden_weights };
-            table.push(across(simd, voices, |voice| voice.weights[index]));
+        let (inputs, hidden) = (0..shape.inputs(), shape.inputs()..shape.neurons());
+        // Spare lanes repeat the last voice.
+        let across = |number: &dyn Fn(&Voice) -> f32| {
+            S::f32s::from_fn(simd, |lane| number(&voices[lane.min(voices.len() - 1)]))
+        };
+        let pair = |layer: &Range<usize>, first: usize, number: &dyn Fn(&Voice, usize) -> f32| {
+            [first, first + 1]
+                .map(|n| across(&|voice| if layer.contains(&n) { number(voice, n) } else { 0.0 }))
+        };
+        let neurons = |layer: &Range<usize>| {
+            let pair_from = |first| {
+                Neuron::from_fields(|field| {
+                    pair(layer, first, &|voice, n| field(&voice.neurons[n]))
+                })
+            };
+            layer.clone().step_by(2).map(pair_from).collect()
+        };
+        let weights = |from: &Range<usize>| {
+            let sources = from.start..from.start + from.len().next_multiple_of(2);
+            let weight = |voice: &Voice, to: usize, source: usize| {
+                if from.contains(&source) {
+                    voice.weights[(to - hidden.start) * shape.neurons() + source]
+                } else {
+                    0.0
+                }
+            };
+            let links = hidden
+                .clone()
+                .step_by(2)
+                .flat_map(|first| sources.clone().map(move |source| (first, source)));
+            links
+                .map(|(first, source)| pair(&hidden, first, &|voice, to| weight(voice, to, source)))
+                .collect()
+        };
+        Self {
+            inputs: neurons(&inputs),
+            hidden: neurons(&hidden),
+            input_weights: weights(&inputs),
+            hidden_weights: weights(&hidden),
+            output_unit: across(&|voice| voice.output_unit),
         }
-        let feed = hidden.iter().map(|neuron| neuron.offset).collect();
-        let output_unit = across(simd, voices, |voice| voice.output_unit);
-        Self { simd, inputs, hidden, input_weights, hidden_weights, feed, output_unit }
     }
 
     #[inline(always)]
     fn scatter(&self, voices: &mut [Voice]) {
-        for (index, voice) in voices.iter_mut().enumerate() {
-            let (vector, lane) = (index / S::f32s::LEN, index % S::f32s::LEN);
-            for (own, shared) in
-                voice.neurons.iter_mut().zip(self.inputs.iter().chain(&self.hidden))
-            {
-                own.activation = shared.activation[vector][lane];
-                own.output = shared.output[vector][lane];
+        for (lane, voice) in voices.iter_mut().enumerate() {
+            let (inputs, hidden) = voice.neurons.split_at_mut(voice.shape.inputs());
+            for (layer, pairs) in [(inputs, &self.inputs), (hidden, &self.hidden)] {
+                for (n, neuron) in layer.iter_mut().enumerate() {
+                    neuron.activation = pairs[n / 2].activation[n % 2][lane];
+                    neuron.output = pairs[n / 2].output[n % 2][lane];
+                }
             }
         }
     }
 
+    /// `ROOM` is at least the number of hidden pairs. Given constants, all the loops unroll.
     #[inline(always)]
-    fn run(&mut self, hidden: usize, sine: bool, samples: usize, rows: &mut [&mut [f32]]) {
-        let mut block = [[S::f32s::splat(self.simd, 0.0); BLOCK]; IN_FLIGHT];
-        let mut inputs_moving = true;
-        self.refresh_feed(hidden);
-        for start in (0..samples).step_by(BLOCK) {
-            let first_input_states = inputs_moving.then(|| self.input_activations());
-            for step in 0..BLOCK {
-                step_hidden::<S>(
-                    &mut self.hidden[..hidden],
-                    &self.hidden_weights,
-                    &self.feed,
-                    sine,
-                );
+    fn run<const ROOM: usize>(
+        &mut self,
+        (input_pairs, pairs): (usize, usize),
+        sine: bool,
+        skip: usize,
+        rows: &mut [&mut [f32]],
+    ) {
+        let (inputs, hidden) = (&mut self.inputs[..input_pairs], &mut self.hidden[..pairs]);
+        let input_weights = &self.input_weights[..pairs * 2 * input_pairs];
+        let weights = &self.hidden_weights[..pairs * 2 * pairs];
+        let [mut activations, mut outputs, mut feeds] = [[hidden[0].output; ROOM]; 3];
+        for n in 0..pairs {
+            (activations[n], outputs[n]) = (hidden[n].activation, hidden[n].output);
+        }
+        refresh_feeds::<S>(&mut feeds, hidden, input_weights, inputs);
+
+        let (mut block, mut inputs_moving) = ([self.output_unit; BLOCK], true);
+        for start in (0..skip + rows[0].len()).step_by(BLOCK) {
+            for sample in &mut block {
+                // Otherwise the compiler copies every coefficient to the stack, once a block.
+                let (hidden, weights) = std::hint::black_box((&*hidden, weights));
+                let (hidden, weights) = (&hidden[..pairs], &weights[..pairs * 2 * pairs]);
+                for n in 0..pairs {
+                    let mut drive = feeds[n];
+                    for source in 0..2 * pairs {
+                        drive = add_product::<S>(
+                            drive,
+                            &weights[n * 2 * pairs + source],
+                            outputs[source / 2][source % 2],
+                        );
+                    }
+                    activations[n] = leak::<S>(&hidden[n], activations[n], drive);
+                }
+                for n in 0..pairs {
+                    outputs[n] = fire::<S>(&hidden[n], activations[n], sine);
+                }
                 if inputs_moving {
-                    step_inputs::<S>(&mut self.inputs, sine);
-                    self.refresh_feed(hidden);
+                    for input in inputs.iter_mut() {
+                        input.activation = leak::<S>(input, input.activation, input.offset);
+                        input.output = fire::<S>(input, input.activation, sine);
+                    }
+                    refresh_feeds::<S>(&mut feeds, hidden, input_weights, inputs);
                 }
-                for (v, outputs) in block.iter_mut().enumerate() {
-                    outputs[step] = self.hidden[0].output[v] * self.output_unit[v];
-                }
+                *sample = outputs[0][0] * self.output_unit;
             }
-            // An input neuron only ever moves one way, so once it stalls it is skipped exactly.
-            inputs_moving =
-                first_input_states.is_some_and(|first| first != self.input_activations());
-            for (outputs, rows) in block.iter_mut().zip(rows.chunks_mut(S::f32s::LEN)) {
-                store_transposed::<S>(outputs, rows, start);
+            inputs_moving = inputs_moving && !have_settled::<S>(inputs);
+            if let Some(start) = start.checked_sub(skip) {
+                store_transposed::<S>(&block, rows, start);
             }
         }
-    }
-
-    #[inline(always)]
-    fn input_activations(&self) -> Vec<f32> {
-        let mut activations = Vec::with_capacity(self.inputs.len() * IN_FLIGHT * S::f32s::LEN);
-        for vector in self.inputs.iter().flat_map(|neuron| &neuron.activation) {
-            activations.extend_from_slice(vector.as_slice());
-        }
-        activations
-    }
-
-    #[inline(always)]
-    fn refresh_feed(&mut self, hidden: usize) {
-        let rows = self.input_weights.chunks_exact(self.inputs.len());
-        for ((feed, neuron), weights) in self.feed.iter_mut().zip(&self.hidden[..hidden]).zip(rows)
-        {
-            *feed = weighted_sum::<S>(neuron.offset, weights, &self.inputs);
+        for n in 0..pairs {
+            (hidden[n].activation, hidden[n].output) = (activations[n], outputs[n]);
         }
     }
 }
 
-/// Spare lanes repeat the last voice.
 #[inline(always)]
-fn across<S: Simd>(simd: S, voices: &[Voice], number: impl Fn(&Voice) -> f32) -> Lanes<S> {
-    let voice = |index: usize| &voices[index.min(voices.len() - 1)];
-    from_fn(|vector| S::f32s::from_fn(simd, |lane| number(voice(vector * S::f32s::LEN + lane))))
+fn add_product<S: Simd>(sum: Pair<S>, weights: &Pair<S>, output: S::f32s) -> Pair<S> {
+    each!(sum, |v| weights[v].mul_add_precise(output, sum[v]))
 }
 
 #[inline(always)]
-fn weighted_sum<S: Simd>(
-    mut sum: Lanes<S>,
-    weights: &[Lanes<S>],
-    from: &[Neuron<Lanes<S>>],
-) -> Lanes<S> {
-    for (weight, neuron) in weights.iter().zip(from) {
-        sum = each!(sum, |v| weight[v].mul_add_precise(neuron.output[v], sum[v]));
-    }
-    sum
+fn leak<S: Simd>(neuron: &Neuron<Pair<S>>, activation: Pair<S>, drive: Pair<S>) -> Pair<S> {
+    each!(drive, |v| neuron.decay[v].mul_add_precise(activation[v], drive[v]))
 }
 
 #[inline(always)]
-fn step_hidden<S: Simd>(
-    neurons: &mut [Neuron<Lanes<S>>],
-    weights: &[Lanes<S>],
-    feed: &[Lanes<S>],
-    sine: bool,
-) {
-    let count = neurons.len();
-    let (weights, feed) = (&weights[..count * count], &feed[..count]);
-    for n in 0..count {
-        let drive = weighted_sum::<S>(feed[n], &weights[n * count..][..count], neurons);
-        leak::<S>(&mut neurons[n], drive);
-    }
-    fire::<S>(neurons, sine);
-}
-
-#[inline(always)]
-fn step_inputs<S: Simd>(neurons: &mut [Neuron<Lanes<S>>], sine: bool) {
-    for neuron in neurons.iter_mut() {
-        leak::<S>(neuron, neuron.offset);
-    }
-    fire::<S>(neurons, sine);
-}
-
-#[inline(always)]
-fn leak<S: Simd>(neuron: &mut Neuron<Lanes<S>>, drive: Lanes<S>) {
-    neuron.activation =
-        each!(drive, |v| neuron.decay[v].mul_add_precise(neuron.activation[v], drive[v]));
-}
-
-#[inline(always)]
-fn fire<S: Simd>(neurons: &mut [Neuron<Lanes<S>>], sine: bool) {
-    for neuron in neurons.iter_mut() {
-        neuron.output =
-            scaled_tanh(neuron.activation, &neuron.tanh_quotient, &neuron.tanh_remainder);
-    }
+fn fire<S: Simd>(neuron: &Neuron<Pair<S>>, activation: Pair<S>, sine: bool) -> Pair<S> {
+    let squashed = scaled_tanh(activation, &neuron.tanh_quotient, &neuron.tanh_remainder);
     if sine {
-        for neuron in neurons {
-            let turns = each!(neuron.activation, |v| neuron.activation[v] * neuron.sine_turns[v]);
-            neuron.output = add_sine(turns, &neuron.output);
+        add_sine(each!(activation, |v| activation[v] * neuron.sine_turns[v]), &squashed)
+    } else {
+        squashed
+    }
+}
+
+/// A hidden neuron's feed is its offset plus all that the input neurons give it.
+#[inline(always)]
+fn refresh_feeds<S: Simd>(
+    feeds: &mut [Pair<S>],
+    hidden: &[Neuron<Pair<S>>],
+    weights: &[Pair<S>],
+    inputs: &[Neuron<Pair<S>>],
+) {
+    let sources = 2 * inputs.len();
+    for n in 0..hidden.len() {
+        feeds[n] = hidden[n].offset;
+        for source in 0..sources {
+            feeds[n] = add_product::<S>(
+                feeds[n],
+                &weights[n * sources + source],
+                inputs[source / 2].output[source % 2],
+            );
         }
     }
+}
+
+/// Whether another step would leave every input neuron as it is, so that all can be skipped.
+#[inline(always)]
+fn have_settled<S: Simd>(inputs: &[Neuron<Pair<S>>]) -> bool {
+    let mut settled = true;
+    for input in inputs {
+        let next = leak::<S>(input, input.activation, input.offset);
+        settled &= (next[0].simd_eq(input.activation[0]) & next[1].simd_eq(input.activation[1]))
+            .all_true();
+    }
+    settled
 }
 
 /// Turns a vector for each step into a run of samples for each lane, by perfect shuffles.

@@ -7,6 +7,6 @@ pub(crate) mod transfer;
 mod voice;
 
 pub use json::{JsonError, Patch, read_json};
-pub use kernel::{BLOCK, advance, record};
+pub use kernel::{BLOCK, record};
 pub use network::{MAX_HIDDEN, MAX_INPUTS, Network, NetworkError, Shape, Transfer};
 pub use voice::Voice;

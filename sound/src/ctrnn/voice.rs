@@ -25,6 +25,21 @@ pub(super) struct Neuron<T> {
     pub output: T,
 }
 
+impl<T> Neuron<T> {
+    /// Builds each field from a way to read that field of a plain neuron.
+    pub fn from_fields(build: impl Fn(fn(&Neuron<f32>) -> f32) -> T) -> Self {
+        Self {
+            decay: build(|neuron| neuron.decay),
+            offset: build(|neuron| neuron.offset),
+            tanh_quotient: build(|neuron| neuron.tanh_quotient),
+            tanh_remainder: build(|neuron| neuron.tanh_remainder),
+            sine_turns: build(|neuron| neuron.sine_turns),
+            activation: build(|neuron| neuron.activation),
+            output: build(|neuron| neuron.output),
+        }
+    }
+}
+
 /// A network under constant inputs, at some point in its run.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Voice {

@@ -1,0 +1,79 @@
+"""Runs the product and its peers as whole processes, and prints figures beside their targets."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+PEERS = Path(__file__).parent / "peers"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One process, from start to exit."""
+
+    stdout: str
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+
+    @property
+    def result(self) -> Any:
+        return json.loads(self.stdout)
+
+
+def timed(command: list[str], folder: Path, env: Mapping[str, str] | None = None) -> Run:
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, stdout=out, stderr=err, env=env)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall_s = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        err.seek(0)
+        if process.returncode != 0:
+            sys.exit(f"{' '.join(command)} failed:\n{err.read()}")
+        return Run(out.read(), wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+class Bench:
+    def __init__(self, binary: Path, corpus: Path, scratch: Path, repeats: int) -> None:
+        self.binary = binary
+        self.corpus = corpus
+        self.scratch = scratch
+        self.repeats = repeats
+        self.missed: list[str] = []
+
+    def tunefinch(self, line: str, fresh: bool = True, env: Mapping[str, str] | None = None) -> Run:
+        """Runs a command in the scratch folder, which is emptied first if `fresh`."""
+        if fresh:
+            shutil.rmtree(self.scratch)
+            self.scratch.mkdir()
+        words = [str(self.corpus) if word == "CORPUS" else word for word in line.split()]
+        return timed([str(self.binary), *words, "--home", "home", "--json"], self.scratch, env)
+
+    def peer(self, script: str, *arguments: str) -> Any:
+        return timed([sys.executable, str(PEERS / script), *arguments], self.scratch).result
+
+    def report(
+        self, name: str, value: float, least: float | None = None, most: float | None = None
+    ) -> None:
+        """Prints a row of a Markdown table."""
+        bounds = [("at least", least), ("at most", most)]
+        target = ", ".join(f"{word} {bound:,g}" for word, bound in bounds if bound is not None)
+        if (least is not None and value < least) or (most is not None and value > most):
+            self.missed.append(name)
+            target += " (missed)"
+        shown = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+        print(f"| {name} | {shown} | {target} |", flush=True)
+
+
+def cpu_has(flag: str) -> bool:
+    return flag in Path("/proc/cpuinfo").read_text().split()

@@ -1,0 +1,120 @@
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use crate::sandbox::{Sandbox, json_lines};
+
+const DISCOVER: &str = "discover --seed 5 --evaluations 24000";
+const COMPOSE: &str = "compose --seed 5 --fitness thesis --count 3";
+
+static UNDISTURBED: LazyLock<[Value; 2]> = LazyLock::new(|| {
+    let sandbox = Sandbox::new();
+    [DISCOVER, COMPOSE].map(|job| sandbox.json(&format!("{job} --threads 1"))["digest"].clone())
+});
+
+#[test]
+fn one_seed_gives_one_digest_on_any_threads_or_workers() {
+    let embedded = Sandbox::new();
+    assert_eq!(
+        [DISCOVER, COMPOSE]
+            .map(|job| embedded.json(&format!("{job} --threads 2"))["digest"].clone()),
+        *UNDISTURBED
+    );
+    assert_ne!(
+        embedded.json(&format!("{DISCOVER} --seed 6 --archive other"))["digest"],
+        UNDISTURBED[0]
+    );
+
+    let cluster = Sandbox::new();
+    let (_coordinator, url) = cluster.coordinator("127.0.0.1:0");
+    let remote = format!("--coordinator {url} --token-file home/token --home elsewhere");
+    let _workers =
+        [1, 1, 2].map(|threads| cluster.spawn(&format!("worker {remote} --threads {threads}")));
+    assert_eq!(
+        [DISCOVER, COMPOSE].map(|job| cluster.json(&format!("{job} {remote}"))["digest"].clone()),
+        *UNDISTURBED
+    );
+    assert!(!cluster.path("elsewhere").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_keeps_committed_work_and_the_job_resumes() {
+    let sandbox = Sandbox::new();
+    let search = sandbox.spawn(&format!("{DISCOVER} --threads 1 --count 3 --out found"));
+    let committed = sandbox.wait_for_progress(1, 0);
+    search.signal("INT");
+    let output = search.finish();
+    assert_eq!(output.status.code(), Some(130));
+    assert!(
+        String::from_utf8_lossy(&output.stderr).contains("tunefinch jobs resume 1 --out=found")
+    );
+
+    let stopped = sandbox.json("jobs list");
+    assert!(
+        stopped["state"] == "stopped" && stopped["evaluations"].as_u64() >= Some(committed),
+        "{stopped}"
+    );
+    assert_eq!(sandbox.lines("archive list").len() as u64, stopped["found"]);
+    assert!(sandbox.error("jobs wait 1").contains("jobs resume 1"));
+    sandbox.json("discover --evaluations 500");
+
+    assert_eq!(sandbox.json("jobs resume 1 --out found")["digest"], UNDISTURBED[0]);
+    assert_eq!(sandbox.files("found", "wav").len(), 3);
+}
+
+#[test]
+fn job_goes_on_when_its_killed_coordinator_starts_again() {
+    let sandbox = Sandbox::new();
+    let (coordinator, url) = sandbox.coordinator("127.0.0.1:0");
+    let _worker = sandbox.spawn("worker --threads 1");
+    assert_eq!(sandbox.json(&format!("{DISCOVER} --detach"))["job"], 1);
+    let committed = sandbox.wait_for_progress(1, 0);
+    drop(coordinator);
+
+    let after_crash = sandbox.json("jobs list");
+    assert!(
+        after_crash["state"] == "interrupted"
+            && after_crash["evaluations"].as_u64() >= Some(committed),
+        "{after_crash}"
+    );
+    let _coordinator = sandbox.coordinator(url.trim_start_matches("http://"));
+    sandbox.wait_for_progress(1, after_crash["evaluations"].as_u64().unwrap());
+    assert_eq!(sandbox.json("jobs wait 1")["digest"], UNDISTURBED[0]);
+}
+
+#[test]
+fn command_takes_over_when_the_one_that_served_its_home_dies() {
+    let sandbox = Sandbox::new();
+    let host = sandbox.spawn("discover --archive other --evaluations 100000000 --threads 1");
+    sandbox.wait_for_progress(1, 0);
+    let guest = sandbox.spawn(DISCOVER);
+    sandbox.wait_for_progress(2, 0);
+    drop(host);
+    assert_eq!(json_lines(guest.finish())[0]["digest"], UNDISTURBED[0]);
+}
+
+#[test]
+fn coordinator_needs_its_token_and_has_its_home_to_itself() {
+    let sandbox = Sandbox::new();
+    let (_coordinator, url) = sandbox.coordinator("127.0.0.1:0");
+    sandbox.write("wrong", "0123456789abcdef0123456789abcdef");
+    for command in ["jobs list", "archive list", "worker"] {
+        assert!(
+            sandbox
+                .error(&format!("{command} --coordinator {url} --token-file wrong"))
+                .contains("refused the token")
+        );
+    }
+    sandbox.write("copied", format!("\u{feff}{}\r\n", sandbox.read("home/token").trim()));
+    assert!(
+        sandbox.lines(&format!("jobs list --coordinator {url} --token-file copied")).is_empty()
+    );
+    assert!(sandbox.error("coordinator --listen 127.0.0.1:0").contains("already serves"));
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&sandbox.path("home/token").metadata().unwrap())
+            & 0o777,
+        0o600
+    );
+}

@@ -1,0 +1,9 @@
+//! Runs the built command as a user would.
+
+mod album;
+mod bad_input;
+mod cluster;
+mod outside;
+mod sandbox;
+mod sounds;
+mod tunes;

@@ -1,0 +1,136 @@
+//! Checks against other people's data and programs. `.ci/run` provides them and runs these.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::sandbox::Sandbox;
+
+pub fn shared(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(name);
+    assert!(path.exists(), "{} is missing", path.display());
+    path
+}
+
+/// Whether it succeeded, and all that it printed.
+pub fn run(command: &mut Command) -> (bool, String) {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    (
+        output.status.success(),
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+    )
+}
+
+#[track_caller]
+pub fn assert_abc2midi_is_content(sandbox: &Sandbox, book: &str, tunes: usize) {
+    let (_, said) = run(Command::new("abc2midi").arg(sandbox.path(book)));
+    assert!(!said.contains("Warning") && !said.contains("Error"), "{said}\n{}", sandbox.read(book));
+    assert_eq!(said.matches("writing MIDI file").count(), tunes);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn raw_renders_match_the_authors_program() {
+    let reference: Value =
+        serde_json::from_slice(&std::fs::read(shared("data/ctrnn-networks.json")).unwrap())
+            .unwrap();
+    let sandbox = Sandbox::new();
+    for case in reference["cases"].as_array().unwrap() {
+        sandbox.write("network.json", case["network"].to_string());
+        let inputs = case["inputs"].to_string();
+        sandbox.json(&format!(
+            "render network.json --out raw.wav --force --raw --dt {} --inputs={} --samples 256",
+            case["dt"],
+            inputs.trim_matches(['[', ']'])
+        ));
+        let samples: Vec<f32> = hound::WavReader::open(sandbox.path("raw.wav"))
+            .unwrap()
+            .into_samples()
+            .map(Result::unwrap)
+            .collect();
+        assert_eq!(samples.len(), 256);
+        for (found, expected) in samples.into_iter().zip(case["samples"].as_array().unwrap()) {
+            assert!(
+                (f64::from(found) - expected.as_f64().unwrap()).abs() < 1e-3,
+                "{}",
+                case["name"]
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn nottingham_reads_whole_and_has_its_known_spread() {
+    let (sandbox, corpus) = (Sandbox::new(), shared("data/nottingham"));
+    let tunes = sandbox.lines(&format!("analyze {}", corpus.display()));
+    assert_eq!(tunes.iter().filter(|tune| tune["notes"][0].is_array()).count(), 1037);
+
+    let summary = sandbox.json(&format!("analyze --summary {}", corpus.display()));
+    assert!(summary["tunes"].as_u64() >= Some(750));
+    let known = [
+        (1.01, 0.36),
+        (0.235, 0.069),
+        (0.016, 0.031),
+        (0.839, 0.098),
+        (5.95, 3.20),
+        (10.2, 3.6),
+        (17.0, 3.3),
+        (73.5, 3.8),
+    ];
+    for ((name, found), (mean, deviation)) in
+        summary["characteristics"].as_object().unwrap().iter().zip(known)
+    {
+        assert!(
+            (found["mean"].as_f64().unwrap() - mean).abs() < 0.3 * deviation,
+            "{name}: {found}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs abc2midi"]
+fn abc2midi_reads_composed_tunes_without_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.json("compose --count 200 --seed 1 --out style.abc");
+    assert_abc2midi_is_content(&sandbox, "style.abc", 200);
+    sandbox.json("compose --count 20 --seed 1 --fitness thesis --out thesis.abc");
+    assert_abc2midi_is_content(&sandbox, "thesis.abc", 20);
+}
+
+#[test]
+#[ignore = "needs grpcurl"]
+fn grpcurl_finds_health_without_the_token_and_the_rest_with_it() {
+    let sandbox = Sandbox::new();
+    sandbox.json("discover --evaluations 500 --seed 1");
+    let (_coordinator, url) = sandbox.coordinator("127.0.0.1:0");
+    let (address, header) = (
+        url.trim_start_matches("http://"),
+        format!("authorization: Bearer {}", sandbox.read("home/token").trim()),
+    );
+    let grpcurl = |options: &[&str], what: &str| {
+        run(Command::new("grpcurl").arg("-plaintext").args(options).args([address, what]))
+    };
+
+    assert!(!grpcurl(&[], "list").0);
+    assert!(grpcurl(&["-H", &header], "list").1.contains("tunefinch.v1.Archive"));
+    assert!(
+        grpcurl(&["-reflect-header", &header], "grpc.health.v1.Health/Check").1.contains("SERVING")
+    );
+    assert!(
+        grpcurl(&["-reflect-header", &header], "tunefinch.v1.Archive/List")
+            .1
+            .contains("Unauthenticated")
+    );
+
+    let page = |request: &str| {
+        serde_json::from_str::<Value>(
+            &grpcurl(&["-H", &header, "-d", request], "tunefinch.v1.Archive/List").1,
+        )
+        .unwrap()
+    };
+    let (first, both) = (page(r#"{"page_size": 2}"#), page(r#"{"page_size": 4}"#));
+    let second = page(&format!(r#"{{"page_size": 2, "page_token": {}}}"#, first["nextPageToken"]));
+    assert_eq!(second["entries"].as_array().unwrap()[..], both["entries"].as_array().unwrap()[2..]);
+}

@@ -1,0 +1,73 @@
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use tunefinch_tune::style::Style;
+
+use crate::sandbox::{Sandbox, json_lines};
+
+#[test]
+fn thesis_tunes_are_different_and_inside_all_eight_ranges() {
+    let sandbox = Sandbox::new();
+    sandbox.json("compose --fitness thesis --count 6 --seed 2 --out tunes.abc");
+    let style: Style =
+        tunefinch_proto::codec::decode(include_bytes!("../../styles/nottingham.style")).unwrap();
+    let tunes = sandbox.lines("analyze tunes.abc");
+    assert_eq!(
+        tunes.iter().map(|tune| tune["notes"].to_string()).collect::<BTreeSet<_>>().len(),
+        6
+    );
+    for tune in &tunes {
+        for (value, spread) in
+            tune["characteristics"].as_object().unwrap().values().zip(&style.targets.spreads)
+        {
+            assert!((value.as_f64().unwrap() - spread.mean).abs() <= spread.deviation, "{tune}");
+        }
+    }
+    assert!(sandbox.lines("archive list").iter().all(|tune| tune["bars"] == 32));
+}
+
+#[test]
+fn a_learned_style_keeps_its_books_meter_and_key() {
+    let sandbox = Sandbox::new();
+    sandbox.json("compose --count 40 --seed 3 --out all.abc");
+    let jigs: Vec<_> = sandbox
+        .read("all.abc")
+        .split("\n\n")
+        .filter(|tune| tune.contains("M:6/8"))
+        .map(str::to_owned)
+        .collect();
+    sandbox.write("jigs.abc", jigs.join("\n\n"));
+    let keys = |tunes: Vec<Value>| {
+        tunes
+            .iter()
+            .map(|tune| format!("{} {}", tune["meter"], tune["key"]))
+            .collect::<BTreeSet<_>>()
+    };
+
+    assert_eq!(sandbox.json("train jigs.abc --name jigs")["tunes_used"], jigs.len());
+    assert!(
+        sandbox
+            .command("train jigs.abc --name jigs")
+            .output()
+            .is_ok_and(|output| !output.status.success())
+    );
+    sandbox.json("compose --style jigs --count 5 --seed 1 --out new.abc");
+    assert!(
+        keys(sandbox.lines("analyze new.abc")).is_subset(&keys(sandbox.lines("analyze jigs.abc")))
+    );
+}
+
+#[test]
+fn one_bad_tune_is_reported_and_the_rest_are_analysed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("book.abc", "X:1\nT:Bad\nK:Q\nC|\n\nX:2\nT:Good\nM:2/4\nL:1/4\nK:C\n\"C\"CE/G/|\n\nX:3\nT:Bare\nM:2/4\nK:C\nC8|\n");
+    let output = sandbox.command("analyze book.abc --json").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("book.abc, line 3: K:Q"));
+    let tunes = json_lines(output);
+    assert_eq!(tunes[1]["notes"].to_string(), r#"[["0","1",60],["1","1/2",64],["3/2","1/2",67]]"#);
+    assert_eq!(tunes[1]["characteristics"]["range"], 7.0);
+    assert!(
+        tunes[2]["characteristics"].is_null() && tunes[2]["reason"] == "it has no chord symbols"
+    );
+    assert_eq!(sandbox.json("analyze book.abc --summary")["characteristics"]["range"]["mean"], 7.0);
+}
