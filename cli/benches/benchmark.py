@@ -11,9 +11,13 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from harness import Bench, cpu_has
+from harness import Bench, cpu_has, with_onnx_runtime
 
 THESIS_EVALUATIONS_PER_S = 1000
+REGULARISED = (
+    "--cells 224 --epochs 40 --dropout 0.25 --transpose 0.3 --weight-decay 0.1"
+    " --learning-rate 0.005 --schedule cosine"
+)
 
 
 def album(bench: Bench) -> None:
@@ -67,7 +71,58 @@ def melody(bench: Bench) -> None:
     bench.report("Over the thesis's 1,000", median(rates) / THESIS_EVALUATIONS_PER_S, least=150)
 
 
-SECTIONS: dict[str, Callable[[Bench], None]] = {"album": album, "search": search, "melody": melody}
+def training(bench: Bench) -> None:
+    before = bench.peer("peer_lstm.py")
+    run = bench.tunefinch("train CORPUS --name t --recipe thesis --epochs 20 --seed 1 --threads 1")
+    sampling = "sample --style t --count 3000 --seed 1 --threads 1 --out t.abc"
+    sampled = bench.tunefinch(sampling, fresh=False, env=with_onnx_runtime())
+    after = bench.peer("peer_lstm.py")
+
+    def peer(name: str) -> float:
+        return float(median(rates[name]["chars_per_cpu_s"] for rates in (before, after)))
+
+    rate, has_bf16 = run.result["characters"] / run.cpu_s, "torch_train_bf16" in before
+    bench.report("`--recipe thesis`, held-out loss", run.result["validation_loss"], most=1.0)
+    bench.report("Its characters a CPU second", rate)
+    bench.report("Over PyTorch f32", rate / peer("torch_train_f32"), least=2 if has_bf16 else 1.5)
+    if has_bf16:
+        bench.report("Over PyTorch bf16", rate / peer("torch_train_bf16"))
+    rate = sampled.result["characters"] / sampled.cpu_s
+    bench.report("Sampling it on ONNX Runtime, characters a CPU second", rate)
+    bench.report("Over Python's onnxruntime", rate / peer("onnxruntime_sample_b64"), least=1)
+
+
+def regularised(bench: Bench) -> None:
+    run = bench.tunefinch(f"train CORPUS --name t --recipe thesis --seed 1 {REGULARISED}")
+    bench.report("With dropout and transposition, loss", run.result["validation_loss"], most=0.88)
+
+
+def judge(bench: Bench, what: str, book: str, most_auc: float) -> None:
+    verdict = bench.peer("judge_tunes.py", str(bench.corpus), book)
+    bench.report(f"{what}, `clean_share`", verdict["clean_share"], least=1)
+    bench.report("`distinct_share`", verdict["distinct_share"], least=1)
+    bench.report("`copied_run_p95`", verdict["copied_run_p95"], most=16)
+    bench.report("`auc`", verdict["auc"], least=0.4, most=most_auc)
+
+
+def sampling(bench: Bench) -> None:
+    for env in (with_onnx_runtime(), None):
+        cold = [bench.tunefinch("sample --count 1", env=env) for _ in range(bench.repeats)]
+        run = bench.tunefinch("sample --count 300 --seed 101 --threads 1 --out new.abc", env=env)
+        backend, rate = run.result["backend"], run.result["characters"] / run.cpu_s
+        bench.report(f"Built-in style on {backend}, characters a CPU second", rate)
+        bench.report("One tune from a cold start, s", median(one.wall_s for one in cold), most=1)
+    judge(bench, "`sample --count 300`", "new.abc", 0.85)
+    waltzes = (bench.corpus / "waltzes.abc").read_text().split("\nX:")[:30]
+    (bench.scratch / "book.abc").write_text("\nX:".join(waltzes))
+    run = bench.tunefinch("train book.abc --name mine --from nottingham", fresh=False)
+    bench.report("Fine-tuning on 30 tunes, s", run.wall_s, most=60)
+
+
+SECTIONS: dict[str, Callable[[Bench], None]] = {
+    section.__name__: section
+    for section in (album, search, melody, training, regularised, sampling)
+}
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -77,3 +78,12 @@ class Bench:
 
 def cpu_has(flag: str) -> bool:
     return flag in Path("/proc/cpuinfo").read_text().split()
+
+
+def with_onnx_runtime() -> dict[str, str]:
+    """An environment in which ort loads the very library that the Python peer runs on."""
+    spec = find_spec("onnxruntime")
+    if spec is None or spec.origin is None:
+        sys.exit("onnxruntime is not installed")
+    library = next(Path(spec.origin).parent.glob("capi/libonnxruntime.so.*"))
+    return {**os.environ, "ORT_DYLIB_PATH": str(library)}

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
-use tunefinch_evolve::melody::ComposedTune;
-use tunefinch_evolve::{JobId, Work};
+use tunefinch_evolve::melody::{Compose, ComposedTune};
+use tunefinch_evolve::sampling::Sample;
+use tunefinch_evolve::{JobId, Name, Work};
 use tunefinch_proto::{Content, Filter, JobReport, JobRequest, Kind};
-use tunefinch_tune::{Tune, abc};
 
 use crate::cluster::Cluster;
 use crate::files::{Writer, unused_path};
@@ -15,7 +15,7 @@ use crate::follow::Follower;
 use crate::options::Globals;
 use crate::output::{Output, counted, tell};
 use crate::present::job_json;
-use crate::{album, sounds};
+use crate::{album, plot, sounds};
 
 /// Where a job's files go, if anywhere.
 pub struct Destination {
@@ -32,10 +32,7 @@ impl Destination {
             }
             (None, _) if request.album_sounds.is_some() => self.writer.check_folder(Path::new(".")),
             (Some(out), Work::Discover(_)) => self.writer.check_folder(out),
-            (Some(out), Work::Compose(_)) => self.writer.check_file(out),
-            (Some(_), Work::Train(_)) => {
-                bail!("a training job writes no files, so it takes no --out")
-            }
+            (Some(out), _) => self.writer.check_file(out),
             (None, _) => Ok(()),
         }
     }
@@ -93,7 +90,7 @@ pub async fn conclude(
     let cluster = follower.cluster;
     if let Some(sound_job) = job.request.album_sounds {
         let (sound_job, job) = (follower.finish(sound_job).await?, follower.finish(job.id).await?);
-        let folder = destination.out.clone().unwrap_or_else(|| unused_path("album"));
+        let folder = destination.out.clone().unwrap_or_else(|| unused_path("album", ""));
         let tracks = album::make(cluster, &sound_job, &job, &folder, destination.writer).await?;
         let extra = json!({"sound_job": sound_job.id, "sound_digest": sound_job.digest.to_string(), "tracks": tracks, "out": folder.to_string_lossy()});
         let text = format!(
@@ -107,12 +104,10 @@ pub async fn conclude(
     let job = follower.finish(job.id).await?;
     match &job.request.work {
         Work::Discover(_) => deliver_sounds(cluster, &job, destination, &mut output).await?,
-        Work::Compose(_) => deliver_tunes(cluster, &job, destination, &mut output).await?,
-        Work::Train(train) => {
-            let tunes =
-                counted(job.trained.as_ref().map_or(0, |trained| trained.tunes_used), "tune");
-            output.emit(|| job_json(&job), || format!("Learned style '{0}' from {tunes}. Use it with: tunefinch compose --style {0}", train.name))?;
+        Work::Compose(_) | Work::Sample(_) => {
+            deliver_tunes(cluster, &job, destination, &mut output).await?
         }
+        Work::Train(train) => deliver_style(&job, &train.name, destination, &mut output)?,
     }
     output.finish()
 }
@@ -122,6 +117,35 @@ pub fn merged(mut object: Value, extra: Value) -> Value {
         object.extend(extra);
     }
     object
+}
+
+/// The style is already stored, so a plot that was not asked for by name may fail without harm.
+fn deliver_style(
+    job: &JobReport,
+    name: &Name,
+    destination: &Destination,
+    output: &mut Output,
+) -> Result<()> {
+    let trainee = job.trainee.clone().unwrap_or_default();
+    let path =
+        destination.out.clone().unwrap_or_else(|| unused_path(&format!("{name}-loss"), ".svg"));
+    let plot =
+        match destination.writer.write(&path, plot::losses(name, &trainee.epochs)?.as_bytes()) {
+            Err(error) if destination.out.is_none() => {
+                tell(format_args!("warning: {error:#}"));
+                None
+            }
+            written => written.map(|()| Some(path.to_string_lossy()))?,
+        };
+    let mut text = format!("Learned style '{name}' from {}.", counted(trainee.tunes_used, "tune"));
+    text.extend(trainee.validation_loss().zip(trainee.best_epoch()).map(|(loss, index)| {
+        format!(" Kept epoch {}, with a held-out loss of {loss:.3} nats a character.", index + 1)
+    }));
+    text.extend(plot.as_ref().map(|path| format!("\nThe losses are plotted in {path}.")));
+    output.emit(
+        || merged(job_json(job), json!({"plot": plot})),
+        || format!("{text}\nUse it with: tunefinch compose --style {name}"),
+    )
 }
 
 async fn deliver_sounds(
@@ -151,15 +175,28 @@ async fn deliver_tunes(
     destination: &Destination,
     output: &mut Output,
 ) -> Result<()> {
-    let (stored, tunes): (Vec<_>, Vec<_>) = tunes_of(cluster, job).await?.into_iter().unzip();
-    let book = abc::write_book(&tunes);
-    let mut text = format!(
-        "Composed {} in {}",
-        counted(job.found, "tune"),
-        counted(job.evaluations, "evaluation")
-    );
-    let mut extra =
-        json!({"tunes": stored.iter().map(|tune| tune.id.to_string()).collect::<Vec<_>>()});
+    let tunes = tunes_of(cluster, job).await?;
+    let book = tunes
+        .iter()
+        .zip(1..)
+        .map(|(tune, number)| tune.numbered(number))
+        .collect::<Vec<_>>()
+        .join("\n");
+    let mut text = match (&job.request.work, &job.sampled) {
+        (Work::Sample(_), Some(sampled)) => format!(
+            "Sampled {} in {} on {}",
+            counted(job.found, "tune"),
+            counted(sampled.characters, "character"),
+            sampled.backend
+        ),
+        _ => format!(
+            "Composed {} in {}",
+            counted(job.found, "tune"),
+            counted(job.evaluations, "evaluation")
+        ),
+    };
+    let summary = |tune: &ComposedTune| json!({"id": tune.id.to_string(), "title": tune.title, "copied_run": tune.copied_run});
+    let mut extra = json!({"tunes": tunes.iter().map(summary).collect::<Vec<_>>()});
     if let Some(path) = &destination.out {
         destination.writer.write(path, book.as_bytes())?;
         text += &format!(", and wrote them to {}", path.display());
@@ -175,30 +212,23 @@ async fn deliver_tunes(
 }
 
 /// Fails if the job found none, and warns if it found too few.
-pub async fn tunes_of(cluster: &Cluster, job: &JobReport) -> Result<Vec<(ComposedTune, Tune)>> {
-    if let Work::Compose(compose) = &job.request.work {
-        ensure!(
-            job.found > 0,
-            "no new tune met the targets of style '{}' in {}",
-            compose.style.name,
-            counted(job.evaluations, "evaluation")
-        );
-        if job.found < compose.count {
-            tell(format_args!(
-                "warning: only {} of {} met the style's targets before the search ran dry",
-                job.found,
-                counted(compose.count, "tune")
-            ));
+pub async fn tunes_of(cluster: &Cluster, job: &JobReport) -> Result<Vec<ComposedTune>> {
+    if let Work::Compose(Compose { count, style, .. }) | Work::Sample(Sample { count, style, .. }) =
+        &job.request.work
+    {
+        let why =
+            format!("style '{}' gave no more that were new, original and as asked", style.name);
+        ensure!(job.found > 0, "the request cannot be met: {}", why.replace("no more", "no tunes"));
+        if job.found < *count {
+            tell(format_args!("warning: only {} of {}: {why}", job.found, counted(*count, "tune")));
         }
     }
-    let mut tunes = Vec::new();
-    for content in contents_of(cluster, job, Kind::Tune, Some(job.id)).await? {
-        if let Content::Tune(stored) = content {
-            let tune = abc::read_tune(&stored.abc)?;
-            tunes.push((stored, tune));
-        }
-    }
-    Ok(tunes)
+    let tune = |content| if let Content::Tune(tune) = content { Some(tune) } else { None };
+    Ok(contents_of(cluster, job, Kind::Tune, Some(job.id))
+        .await?
+        .into_iter()
+        .filter_map(tune)
+        .collect())
 }
 
 /// The entries of a kind in `job`'s archive: all of them, or those found by one job.

@@ -24,9 +24,13 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 /// `stem`, or `stem-2` and so on if that is taken.
-pub fn unused_path(stem: &str) -> PathBuf {
+pub fn unused_path(stem: &str, ending: &str) -> PathBuf {
     let names = (1u64..).map(|number| {
-        PathBuf::from(if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") })
+        PathBuf::from(if number == 1 {
+            format!("{stem}{ending}")
+        } else {
+            format!("{stem}-{number}{ending}")
+        })
     });
     names.into_iter().find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 use tunefinch_evolve::{JobId, Work};
@@ -86,9 +86,11 @@ impl<'a> Follower<'a> {
         let bar = ProgressBar::new(BAR_STEPS)
             .with_style(style)
             .with_finish(indicatif::ProgressFinish::AndClear);
-        let (mut last_ran, mut told) = (Instant::now(), None);
+        let (start, mut last_ran, mut told, mut first_share) =
+            (Instant::now(), Instant::now(), None, None);
         loop {
             let job = self.look(id, REFRESH).await?;
+            let first_share = first_share.get_or_insert(job.share_done);
             match &job.state {
                 JobState::Done => return Ok(job),
                 JobState::Failed(reason) => bail!("job {id} failed: {reason}"),
@@ -106,7 +108,21 @@ impl<'a> Follower<'a> {
                 JobState::Running => last_ran = Instant::now(),
             }
             bar.set_prefix(job.request.work.name());
-            bar.set_message(standing_of(&job));
+            let standing = standing_of(&job);
+            // Training is long, so its log gets each epoch where there is no bar to show it.
+            if bar.is_hidden()
+                && job.trainee.is_some()
+                && bar.message() != standing
+                && job.share_done > *first_share
+            {
+                tell(format_args!(
+                    "{standing}; {} left",
+                    HumanDuration(start.elapsed().mul_f64(
+                        (1.0 - job.share_done) / (job.share_done - *first_share).max(1e-3)
+                    ))
+                ));
+            }
+            bar.set_message(standing);
             bar.set_position((job.share_done * BAR_STEPS as f64) as u64);
         }
     }
@@ -119,7 +135,23 @@ fn standing_of(job: &JobReport) -> String {
             format!("{} in {evaluations} evaluations", counted(job.found, "sound"))
         }
         Work::Compose(_) => format!("{} in {evaluations} evaluations", counted(job.found, "tune")),
-        Work::Train(_) => String::new(),
+        Work::Sample(_) => counted(job.found, "tune"),
+        Work::Train(_) => job
+            .trainee
+            .as_ref()
+            .and_then(|trainee| {
+                trainee.epochs.last().map(|epoch| {
+                    let held_out = epoch
+                        .validation_loss
+                        .map_or(String::new(), |loss| format!(", held out {loss:.3}"));
+                    format!(
+                        "epoch {}, loss {:.3}{held_out}",
+                        trainee.epochs.len(),
+                        epoch.training_loss
+                    )
+                })
+            })
+            .unwrap_or_default(),
     }
 }
 

@@ -9,6 +9,7 @@ mod files;
 mod follow;
 mod options;
 mod output;
+mod plot;
 mod present;
 mod signals;
 mod sounds;
@@ -36,6 +37,11 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    // SAFETY: no other thread has been started.
+    #[allow(unsafe_code, reason = "it must come before any thread")]
+    unsafe {
+        tunefinch_trainer::Backend::forbid_telemetry()
+    };
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error)

@@ -5,10 +5,13 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use tunefinch_coordinator::Home;
+use tunefinch_evolve::sampling::Wishes;
 use tunefinch_evolve::{Name, Work};
 use tunefinch_proto::{JobRequest, Token};
+use tunefinch_tune::{Dance, Key, Meter, abc};
 
 use crate::output::Output;
 
@@ -109,6 +112,39 @@ impl SearchOptions {
             ..JobRequest::new(work)
         }
     }
+}
+
+#[derive(Args)]
+pub struct WishOptions {
+    /// reel, jig, waltz, hornpipe, polka or slip-jig
+    #[arg(long = "type", value_name = "TYPE")]
+    dance: Option<Dance>,
+    /// A key with its mode, such as G, Em, Ador or "D mixolydian"
+    #[arg(long, value_parser = abc::parse_key)]
+    key: Option<Key>,
+    /// 4/4, 3/4, 6/8, 2/4, 2/2, 9/8, 12/8 or 3/2
+    #[arg(long, value_parser = parse_meter)]
+    meter: Option<Meter>,
+}
+
+impl From<WishOptions> for Wishes {
+    fn from(WishOptions { dance, key, meter }: WishOptions) -> Self {
+        Self { dance, key, meter }
+    }
+}
+
+fn parse_meter(text: &str) -> Result<Meter, &'static str> {
+    abc::parse_meter(text).ok().flatten().ok_or("expected a meter such as 6/8")
+}
+
+/// Parses the name of one of `choices`.
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
+    let value_of = move |name: String| {
+        choices.iter().find(|(own, _)| *own == name).expect("clap has checked the name").1
+    };
+    PossibleValuesParser::new(choices.iter().map(|(name, _)| *name)).map(value_of)
 }
 
 /// `LOW..HIGH`, where either end may be left out.

@@ -5,7 +5,7 @@ use tunefinch_evolve::Work;
 use tunefinch_evolve::novelty::Profile;
 use tunefinch_proto::{Content, Entry, JobReport};
 use tunefinch_sound::analysis::Descriptors;
-use tunefinch_tune::measure::Characteristics;
+use tunefinch_tune::measure::{Characteristic, Characteristics, Summary};
 
 use crate::delivery::merged;
 use crate::output::one_line;
@@ -18,7 +18,10 @@ pub fn job_json(job: &JobReport) -> Value {
     let common = json!({"job": job.id, "kind": job_kind(job), "state": job.state.name(), "reason": job.state.reason(), "seed": job.request.seed, "share_done": job.share_done});
     let own = match &job.request.work {
         Work::Train(train) => {
-            json!({"style": train.name, "tunes_used": job.trained.as_ref().map(|trained| trained.tunes_used)})
+            let trainee = job.trainee.clone().unwrap_or_default();
+            json!({"style": train.name, "tunes_used": trainee.tunes_used, "epochs": trainee.epochs.len(), "best_epoch": trainee.best_epoch().map(|index| index + 1),
+"validation_loss": trainee.validation_loss(), "characters_per_second": trainee.characters_per_second().round(),
+"characters": trainee.epochs.iter().map(|epoch| epoch.characters).sum::<u64>(), "precision": if trainee.bf16 { "bf16" } else { "f32" }})
         }
         _ => json!({
             "archive": job.request.archive(),
@@ -28,7 +31,14 @@ pub fn job_json(job: &JobReport) -> Value {
             "archive_size": job.archive_size,
         }),
     };
-    merged(merged(common, own), json!({"digest": job.digest.to_string()}))
+    let sampled = job
+        .sampled
+        .as_ref()
+        .map(|sampled| json!({"backend": sampled.backend, "characters": sampled.characters}));
+    merged(
+        merged(merged(common, own), sampled.unwrap_or_default()),
+        json!({"digest": job.digest.to_string()}),
+    )
 }
 
 /// JSON would otherwise show an f32's binary fraction to seventeen digits.
@@ -74,11 +84,12 @@ pub fn entry_json(entry: &Entry) -> Value {
             "tune",
             json!({
                 "title": tune.title,
-                "key": tune.key.to_string(),
-                "meter": tune.meter.to_string(),
+                "key": tune.key.map(|key| key.to_string()),
+                "meter": tune.meter.map(|meter| meter.to_string()),
                 "bars": tune.bars,
-                "characteristics": characteristics_json(tune.characteristics),
-                "abc": tune.abc,
+                "characteristics": tune.characteristics.map(characteristics_json),
+                "copied_run": tune.copied_run,
+                "abc": tune.numbered(1),
             }),
         ),
     };
@@ -98,9 +109,34 @@ pub fn entry_row(entry: &Entry) -> String {
         Content::Tune(tune) => format!(
             "{}  tune  {:>5} {:<5} {}",
             tune.id,
-            tune.meter.to_string(),
-            tune.key.to_string(),
+            tune.meter.map_or("?".into(), |meter| meter.to_string()),
+            tune.key.map_or("?".into(), |key| key.to_string()),
             one_line(&tune.title)
         ),
     }
+}
+
+pub fn summary_json(summary: &Summary) -> Value {
+    let spreads = Characteristic::ALL.iter().zip(&summary.spreads);
+    let spreads: Value = spreads.map(|(which, spread)| (which.name(), json!({"mean": spread.mean, "sd": spread.deviation, "min": spread.min, "max": spread.max}))).collect();
+    json!({"tunes": summary.tunes, "characteristics": spreads})
+}
+
+/// The thesis's Table 1.
+pub fn summary_table(summary: &Summary) -> String {
+    let mut table = format!(
+        "{:<22} {:>9} {:>9} {:>9} {:>9}",
+        "Characteristic", "Average", "Std. dev.", "Minimum", "Maximum"
+    );
+    for (which, spread) in Characteristic::ALL.iter().zip(&summary.spreads) {
+        table += &format!(
+            "\n{:<22} {:>9.3} {:>9.3} {:>9.3} {:>9.3}",
+            which.name(),
+            spread.mean,
+            spread.deviation,
+            spread.min,
+            spread.max
+        );
+    }
+    table
 }

@@ -18,6 +18,8 @@ pub enum Refusal {
     NotASound(String),
     #[error("a style named '{0}' already exists; pass --force to replace it")]
     StyleExists(Name),
+    #[error("the built-in style cannot be removed")]
+    BuiltIn,
     #[error(
         "archive '{0}' belongs to the other search method, which measures sounds differently; name another with --archive"
     )]

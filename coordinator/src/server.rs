@@ -121,6 +121,7 @@ fn restore(store: &Store, config: &Config) -> Result<Scheduler, StoreError> {
         interrupted.map(|record| (record.held_before.is_none(), record.id)).collect();
     interrupted.sort_unstable();
     let mut scheduler = Scheduler::new(rand::random(), catalog, records);
+    store.blobs.sweep(&scheduler.blobs_in_use())?;
     for (_, id) in interrupted {
         match scheduler.resume(id, store.checkpoints(id)?) {
             Ok(()) => tracing::info!(job = id, "job goes on"),

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::ContentHash;
 use crate::ainet::Discover;
-use crate::melody::Compose;
+use crate::melody::{Compose, Init};
+use crate::sampling::{Sample, Sampled};
 use crate::training::Train;
 
 const MAX_ISLANDS: u64 = 1024;
@@ -40,6 +41,21 @@ pub(crate) fn check_range(
     if range.contains(&value) { Ok(()) } else { Err(SpecError::OutOfRange { what, value, range }) }
 }
 
+pub(crate) fn check_share(
+    what: &str,
+    value: f32,
+    range: RangeInclusive<f32>,
+) -> Result<(), SpecError> {
+    let out_of_range = || {
+        SpecError::Unmet(format!(
+            "{what} must be from {} to {}, not {value}",
+            range.start(),
+            range.end()
+        ))
+    };
+    if range.contains(&value) { Ok(()) } else { Err(out_of_range()) }
+}
+
 /// The name of an archive or a style.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -53,6 +69,10 @@ impl Name {
 
     pub fn paper_archive() -> Self {
         Self("paper".into())
+    }
+
+    pub fn unconstrained_archive() -> Self {
+        Self("unconstrained".into())
     }
 
     pub fn built_in_style() -> Self {
@@ -110,6 +130,8 @@ impl StyleRef {
 pub enum Role {
     Worker,
     Trainer,
+    /// A trainer's other half.
+    Sampler,
 }
 
 impl Role {
@@ -117,7 +139,7 @@ impl Role {
     pub fn node_name(self) -> &'static str {
         match self {
             Self::Worker => "worker",
-            Self::Trainer => "trainer",
+            Self::Trainer | Self::Sampler => "trainer",
         }
     }
 }
@@ -126,6 +148,7 @@ impl Role {
 pub enum Work {
     Discover(Discover),
     Compose(Compose),
+    Sample(Sample),
     Train(Train),
 }
 
@@ -135,6 +158,7 @@ impl Work {
         match self {
             Self::Discover(_) => "discover",
             Self::Compose(_) => "compose",
+            Self::Sample(_) => "sample",
             Self::Train(_) => "train",
         }
     }
@@ -142,7 +166,9 @@ impl Work {
     pub fn style_mut(&mut self) -> Option<&mut StyleRef> {
         match self {
             Self::Compose(compose) => Some(&mut compose.style),
-            Self::Discover(_) | Self::Train(_) => None,
+            Self::Sample(sample) => Some(&mut sample.style),
+            Self::Train(train) => train.from.as_mut(),
+            Self::Discover(_) => None,
         }
     }
 }
@@ -153,7 +179,7 @@ pub struct JobSpec {
     pub seed: u64,
     pub archive: Name,
     pub islands: u64,
-    /// Evaluations in a task.
+    /// Evaluations in a task: networks or melodies tried, tunes sampled, or epochs.
     pub task_size: u64,
     pub work: Work,
 }
@@ -166,10 +192,12 @@ pub struct Progress {
     pub evaluations: u64,
     /// Entries admitted.
     pub found: u64,
-    /// Evaluations since the last admission.
+    /// The evaluations allowed to tasks since the last admission.
     pub barren: u64,
     /// A hash chain over the entries admitted, in order.
     pub digest: ContentHash,
+    /// Once a model has been run for it.
+    pub sampled: Option<Sampled>,
 }
 
 impl JobSpec {
@@ -180,21 +208,16 @@ impl JobSpec {
         archive: Name,
         islands: Option<u64>,
     ) -> Result<Self, SpecError> {
-        // The evaluations expected, and a task's size at its least, as it is best, and at its most.
-        let (budget, [least, best, most]) = match &work {
-            Work::Discover(discover) => discover.sizing()?,
-            Work::Compose(compose) => compose.sizing()?,
-            Work::Train(_) => (1, [1; 3]),
+        let (islands, task_size) = match &work {
+            Work::Discover(discover) => {
+                share_out(discover.sizing()?, islands.or(discover.method.is_paper().then_some(1)))?
+            }
+            Work::Compose(compose) => share_out(compose.sizing()?, islands)?,
+            Work::Sample(sample) => {
+                sample.sizing().map(|(tasks, size)| (tasks.min(MAX_DEFAULT_ISLANDS), size))?
+            }
+            Work::Train(train) => train.check().map(|()| (1, 1))?,
         };
-        let few = (budget / (TASKS_PER_ISLAND * least)).clamp(1, LAPTOP_ISLANDS);
-        let usual = match &work {
-            Work::Discover(discover) if discover.method.is_paper() => 1,
-            _ => (budget / (TASKS_PER_ISLAND * best)).clamp(few, MAX_DEFAULT_ISLANDS),
-        };
-        let islands = islands.unwrap_or(usual);
-        check_range("islands", islands, 1..=MAX_ISLANDS)?;
-        let share = (budget / (TASKS_PER_ISLAND * islands)).clamp(1, most);
-        let task_size = if share > least { share - share % least } else { share };
         Ok(Self { seed, archive, islands, task_size, work })
     }
 
@@ -202,8 +225,8 @@ impl JobSpec {
     pub fn evaluations_for(&self, number: u64) -> u64 {
         let budget = match &self.work {
             Work::Discover(discover) => discover.budget(),
-            Work::Compose(compose) => compose.budget(),
-            Work::Train(_) => 1,
+            Work::Compose(_) | Work::Sample(_) => u64::MAX,
+            Work::Train(train) => train.settings().epochs.into(),
         };
         budget.saturating_sub(number.saturating_mul(self.task_size)).min(self.task_size)
     }
@@ -212,14 +235,23 @@ impl JobSpec {
     pub fn wanted(&self) -> Option<u64> {
         match &self.work {
             Work::Discover(discover) => discover.method.is_paper().then_some(discover.count),
-            Work::Compose(compose) => Some(compose.count),
+            Work::Compose(Compose { count, .. }) | Work::Sample(Sample { count, .. }) => {
+                Some(*count)
+            }
             Work::Train(_) => None,
         }
     }
 
-    pub fn role(&self) -> Role {
-        match self.work {
+    /// Who runs task `number`.
+    pub fn role(&self, number: u64) -> Role {
+        match &self.work {
+            Work::Compose(compose)
+                if compose.init == Init::Lstm && (number / self.islands).is_multiple_of(2) =>
+            {
+                Role::Sampler
+            }
             Work::Discover(_) | Work::Compose(_) => Role::Worker,
+            Work::Sample(_) => Role::Sampler,
             Work::Train(_) => Role::Trainer,
         }
     }
@@ -227,7 +259,8 @@ impl JobSpec {
     pub fn is_finished(&self, progress: &Progress) -> bool {
         let patience = match &self.work {
             Work::Discover(discover) => discover.patience(),
-            Work::Compose(compose) => Some(compose.patience(self.islands)),
+            Work::Compose(compose) => Some(compose.patience(self.islands, self.task_size)),
+            Work::Sample(_) => Some(2 * self.task_size.max(4)),
             Work::Train(_) => None,
         };
         self.evaluations_for(progress.cursor) == 0
@@ -241,7 +274,21 @@ impl JobSpec {
             _ if self.is_finished(progress) => 1.0,
             (_, Some(wanted)) => progress.found as f64 / wanted as f64,
             (Work::Discover(discover), _) => progress.evaluations as f64 / discover.budget() as f64,
+            (Work::Train(train), _) => progress.cursor as f64 / f64::from(train.settings().epochs),
             _ => 0.0,
         }
     }
+}
+
+/// Islands and task size, from the evaluations expected and a task's least, best and largest size.
+fn share_out(
+    (budget, [least, best, most]): (u64, [u64; 3]),
+    islands: Option<u64>,
+) -> Result<(u64, u64), SpecError> {
+    let few = (budget / (TASKS_PER_ISLAND * least)).clamp(1, LAPTOP_ISLANDS);
+    let islands =
+        islands.unwrap_or((budget / (TASKS_PER_ISLAND * best)).clamp(few, MAX_DEFAULT_ISLANDS));
+    check_range("islands", islands, 1..=MAX_ISLANDS)?;
+    let share = (budget / (TASKS_PER_ISLAND * islands)).clamp(1, most);
+    Ok((islands, if share > least { share - share % least } else { share }))
 }

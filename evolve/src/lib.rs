@@ -5,6 +5,7 @@ mod hash;
 mod job;
 pub mod melody;
 pub mod novelty;
+pub mod sampling;
 mod task;
 pub mod training;
 

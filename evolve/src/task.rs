@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::ainet::{Cell, Population};
 use crate::melody::{ComposedTune, Draft, Workshop};
 use crate::novelty::{Sound, View};
-use crate::training::Trained;
+use crate::sampling::Sampled;
+use crate::training::Trainee;
 use crate::{JobId, JobSpec, Work};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +19,7 @@ pub enum Island {
     Unsettled,
     Sounds(Population),
     Tunes(Workshop),
+    Training(Trainee),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,7 +34,7 @@ impl Island {
     /// Those who leave for the next island of the ring.
     pub fn emigrants(&self) -> Migrants {
         match self {
-            Self::Unsettled => Migrants::None,
+            Self::Unsettled | Self::Training(_) => Migrants::None,
             Self::Sounds(population) => Migrants::Cells(population.emigrants()),
             Self::Tunes(workshop) => Migrants::Drafts(workshop.emigrants()),
         }
@@ -74,9 +76,9 @@ impl Task {
 /// Candidates for the archive, in the order that they were found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Harvest {
+    Nothing,
     Sounds(Vec<Sound>),
     Tunes(Vec<ComposedTune>),
-    Style(Trained),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,14 +86,22 @@ pub struct Outcome {
     pub evaluations: u64,
     pub island: Island,
     pub harvest: Harvest,
+    pub sampled: Option<Sampled>,
 }
 
 impl Outcome {
     /// Whether task `number` of `spec` could have given this; if not, why.
     pub fn check(&self, spec: &JobSpec, number: u64) -> Result<(), &'static str> {
-        if self.evaluations != spec.evaluations_for(number) {
+        // An island of the melody EA stops early when it runs out of seeds.
+        let (allowed, may_stop_early) =
+            (spec.evaluations_for(number), matches!(spec.work, Work::Compose(_)));
+        if self.evaluations > allowed || self.evaluations < allowed && !may_stop_early {
             return Err("it spent the wrong number of evaluations");
         }
+        let are_well_formed = |tunes: &[ComposedTune]| {
+            tunes.len() <= crate::melody::MAX_CANDIDATES
+                && tunes.iter().all(ComposedTune::is_well_formed)
+        };
         let well_formed = match (&spec.work, &self.island, &self.harvest) {
             (Work::Discover(discover), Island::Sounds(population), Harvest::Sounds(sounds)) => {
                 sounds.len() <= discover.max_candidates()
@@ -101,12 +111,16 @@ impl Outcome {
                     })
                     && population.is_well_formed(discover)
             }
-            (Work::Compose(_), Island::Tunes(workshop), Harvest::Tunes(tunes)) => {
-                tunes.len() <= crate::melody::MAX_CANDIDATES
-                    && tunes.iter().all(ComposedTune::is_well_formed)
-                    && workshop.is_well_formed()
+            (Work::Compose(_), Island::Tunes(workshop), Harvest::Nothing) => {
+                workshop.is_well_formed()
             }
-            (Work::Train(_), _, Harvest::Style(_)) => true,
+            (Work::Compose(_), Island::Tunes(workshop), Harvest::Tunes(tunes)) => {
+                are_well_formed(tunes) && workshop.is_well_formed()
+            }
+            (Work::Sample(_), Island::Unsettled, Harvest::Tunes(tunes)) => are_well_formed(tunes),
+            (Work::Train(_), Island::Training(trainee), Harvest::Nothing) => {
+                trainee.epochs.len() as u64 == number + 1 && trainee.is_finite()
+            }
             _ => return Err("it is of another kind of job"),
         };
         if well_formed { Ok(()) } else { Err("it is malformed or not finite") }

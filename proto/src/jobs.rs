@@ -1,6 +1,7 @@
 //! Jobs and styles, as clients see them.
 
-use tunefinch_evolve::training::Trained;
+use tunefinch_evolve::sampling::Sampled;
+use tunefinch_evolve::training::Trainee;
 use tunefinch_evolve::{ContentHash, JobId, Name, Work};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,10 +29,12 @@ impl JobRequest {
         }
     }
 
-    /// The paper's method measures sounds its own way, so it has its own archive.
+    /// The paper's method measures sounds its own way, and unconstrained samples may not be tunes,
+    /// so each has its own archive.
     pub fn archive(&self) -> Name {
         self.archive.clone().unwrap_or_else(|| match &self.work {
             Work::Discover(discover) if discover.method.is_paper() => Name::paper_archive(),
+            Work::Sample(sample) if !sample.constrained => Name::unconstrained_archive(),
             _ => Name::default_archive(),
         })
     }
@@ -84,7 +87,8 @@ pub struct JobReport {
     pub archive_size: u64,
     pub digest: ContentHash,
     pub share_done: f64,
-    pub trained: Option<Trained>,
+    pub sampled: Option<Sampled>,
+    pub trainee: Option<Trainee>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,6 +6,7 @@ pub mod audio;
 pub mod ctrnn;
 mod evaluate;
 
+pub use aligned::Aligned;
 pub use evaluate::{Evaluator, WARM_UP};
 
 /// Samples a second, for every network, analysis and file.

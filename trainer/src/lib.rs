@@ -1,5 +1,14 @@
-//! The trainer: the node that learns styles from tunebooks.
+//! The trainer: the node that trains a style's char-LSTM in Rust, and samples it through ort.
 
+mod batches;
+mod course;
+mod matrix;
+mod net;
 mod node;
+mod onnx;
+mod sampling;
+mod text;
 
 pub use node::run_trainer;
+pub use onnx::{Backend, Card, Model, ModelError};
+pub use text::{Dialect, Vocabulary};

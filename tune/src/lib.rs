@@ -9,6 +9,6 @@ mod notate;
 pub mod style;
 
 pub use model::{
-    BarLine, Beats, Chord, ChordSymbol, Element, Key, Meter, Mode, NoteName, Passes, Performance,
-    Pitch, PlayedNote, Quality, TooLong, Tune,
+    BarLine, Beats, Chord, ChordSymbol, Dance, Element, Key, Meter, Mode, NoteName, Passes,
+    Performance, Pitch, PlayedNote, Quality, TooLong, Tune, UnknownDance,
 };

@@ -52,8 +52,11 @@ pub async fn make(
     folder: &Path,
     writer: Writer,
 ) -> Result<usize> {
-    let tunes: Vec<Tune> =
-        tunes_of(cluster, tune_job).await?.into_iter().map(|(_, tune)| tune).collect();
+    let tunes: Vec<Tune> = tunes_of(cluster, tune_job)
+        .await?
+        .iter()
+        .map(|tune| abc::read_tune(&tune.numbered(1)))
+        .collect::<Result<_, _>>()?;
     let cast = casting::cast(cluster, sound_job, tunes.len()).await?;
     let players = |track: usize| {
         Part::ALL.map(|part| &cast[part as usize][track % cast[part as usize].len()])

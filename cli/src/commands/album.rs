@@ -31,6 +31,8 @@ pub struct Album {
     #[arg(long, value_name = "NAME", default_value_t = Name::built_in_style())]
     style: Name,
     #[command(flatten)]
+    init: super::compose::InitOption,
+    #[command(flatten)]
     search: SearchOptions,
     #[command(flatten)]
     writer: Writer,
@@ -42,11 +44,10 @@ impl Album {
             evaluations: Some(self.evaluations),
             ..Discover::new(Method::Improved)
         }));
-        let compose = Compose {
+        let compose = self.init.applied(Compose {
             count: self.tracks,
-            style: StyleRef::named(self.style.clone()),
-            fitness: Fitness::Style,
-        };
+            ..Compose::new(StyleRef::named(self.style.clone()), Fitness::Style)
+        });
         let tunes =
             JobRequest { album_sounds: Some(0), ..self.search.request(Work::Compose(compose)) };
         let (destination, detach) =

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tunefinch_sound::analysis::{Analyser, Window};
 use tunefinch_sound::audio::{decode, loudest_frame};
 use tunefinch_tune::abc::Entry;
-use tunefinch_tune::measure::{Characteristic, Characteristics, Summary};
+use tunefinch_tune::measure::{Characteristics, Summary};
 use tunefinch_tune::{Performance, Tune};
 
 use crate::books::{Book, expand};
@@ -18,7 +18,9 @@ use crate::delivery::merged;
 use crate::files::has_extension;
 use crate::options::Globals;
 use crate::output::{Output, counted, one_line, tell};
-use crate::present::{characteristics_json, decimal, descriptors_json, descriptors_text};
+use crate::present::{
+    characteristics_json, decimal, descriptors_json, descriptors_text, summary_json, summary_table,
+};
 
 const AUDIO: [&str; 8] = ["wav", "wave", "aif", "aiff", "flac", "ogg", "oga", "mp3"];
 /// Bounds the lines that wait in memory to be printed in order.
@@ -62,7 +64,14 @@ impl Analyze {
         if self.summary && tunes > 0 {
             let summary = Summary::of(&measured)
                 .context("no tune has characteristics; run without --summary to see why")?;
-            output.emit(|| summary_json(&summary, tunes), || summary_table(&summary, tunes))?;
+            let text = format!(
+                "{}\nOver {} of {}.",
+                summary_table(&summary),
+                summary.tunes,
+                counted(tunes, "tune")
+            );
+            output
+                .emit(|| merged(summary_json(&summary), json!({"tunes_read": tunes})), || text)?;
         }
         output.finish()?;
         let Some(last) = failures.pop() else { return Ok(()) };
@@ -130,35 +139,6 @@ fn tune_text(path: &Path, entry: &Entry, values: &Result<Characteristics, String
         Err(reason) => format!("no values: {reason}"),
     };
     one_line(&format!("{}:{} {}: {values}", path.display(), entry.line, entry.title))
-}
-
-fn summary_json(summary: &Summary, tunes_read: usize) -> Value {
-    let spreads = Characteristic::ALL.iter().zip(&summary.spreads);
-    let spreads: Value = spreads.map(|(which, spread)| (which.name(), json!({"mean": spread.mean, "sd": spread.deviation, "min": spread.min, "max": spread.max}))).collect();
-    json!({"tunes": summary.tunes, "tunes_read": tunes_read, "characteristics": spreads})
-}
-
-fn summary_table(summary: &Summary, tunes_read: usize) -> String {
-    let mut table = format!(
-        "{:<22} {:>9} {:>9} {:>9} {:>9}\n",
-        "Characteristic", "Average", "Std. dev.", "Minimum", "Maximum"
-    );
-    for (which, spread) in Characteristic::ALL.iter().zip(&summary.spreads) {
-        table += &format!(
-            "{:<22} {:>9.3} {:>9.3} {:>9.3} {:>9.3}\n",
-            which.name(),
-            spread.mean,
-            spread.deviation,
-            spread.min,
-            spread.max
-        );
-    }
-    table
-        + &format!(
-            "Over {} of {}.",
-            indicatif::HumanCount(summary.tunes as u64),
-            counted(tunes_read, "tune")
-        )
 }
 
 /// The search's descriptors and the paper's features, both of the loudest frame.

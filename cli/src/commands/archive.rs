@@ -7,6 +7,7 @@ use clap::{Args, Subcommand, ValueEnum, value_parser};
 use serde_json::json;
 use tunefinch_evolve::{JobId, Name};
 use tunefinch_proto::{Content, Entry, Filter, Kind};
+use tunefinch_tune::measure::Characteristics;
 
 use crate::cluster::Cluster;
 use crate::delivery::merged;
@@ -161,10 +162,15 @@ fn details(entry: &Entry) -> String {
         Content::Tune(tune) => {
             lines.extend(
                 tune.characteristics
-                    .named()
+                    .into_iter()
+                    .flat_map(Characteristics::named)
                     .map(|(name, value)| format!("  {name:<22} {value:.3}")),
             );
-            lines.push(format!("\n{}", tune.abc.trim_end()));
+            lines.push(format!(
+                "Its longest passage that the corpus has too is {} notes",
+                tune.copied_run
+            ));
+            lines.push(format!("\n{}", tune.numbered(1).trim_end()));
         }
     }
     lines.join("\n")

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use tunefinch_evolve::melody::{Compose, Fitness};
+use tunefinch_evolve::melody::{Compose, Fitness, Init};
 use tunefinch_evolve::{Name, StyleRef, Work};
 
 use crate::delivery::{Destination, run_job};
 use crate::files::Writer;
-use crate::options::{Globals, SearchOptions};
+use crate::options::{Globals, SearchOptions, WishOptions, one_of};
 
 #[derive(Args)]
 pub struct ComposeCommand {
@@ -25,6 +25,10 @@ pub struct ComposeCommand {
     #[arg(long, value_name = "FILE.abc")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    init: InitOption,
+    #[command(flatten)]
+    wishes: WishOptions,
+    #[command(flatten)]
     search: SearchOptions,
     #[command(flatten)]
     writer: Writer,
@@ -38,17 +42,30 @@ enum FitnessName {
     Thesis,
 }
 
+#[derive(Args)]
+pub struct InitOption {
+    /// What tunes start as: samples from a trainer, or random drafts [default: lstm; random under the thesis's fitness]
+    #[arg(long, value_parser = one_of(&[("lstm", Init::Lstm), ("random", Init::Random)]))]
+    init: Option<Init>,
+}
+
+impl InitOption {
+    pub fn applied(&self, compose: Compose) -> Compose {
+        Compose { init: self.init.unwrap_or(compose.init), ..compose }
+    }
+}
+
 impl ComposeCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         let fitness = match self.fitness {
             FitnessName::Style => Fitness::Style,
             FitnessName::Thesis => Fitness::Thesis,
         };
-        let request = self.search.request(Work::Compose(Compose {
+        let request = self.search.request(Work::Compose(self.init.applied(Compose {
             count: self.count,
-            style: StyleRef::named(self.style),
-            fitness,
-        }));
+            wishes: self.wishes.into(),
+            ..Compose::new(StyleRef::named(self.style), fitness)
+        })));
         run_job(
             globals,
             request,

@@ -8,6 +8,7 @@ mod discover;
 mod jobs;
 mod nodes;
 mod render;
+mod sample;
 mod style;
 mod train;
 
@@ -24,6 +25,8 @@ pub enum Command {
     Discover(discover::DiscoverCommand),
     /// Evolve new tunes in a style
     Compose(compose::ComposeCommand),
+    /// Draw tunes from a style's LSTM
+    Sample(sample::SampleCommand),
     /// Learn a style from ABC tunebooks
     Train(train::TrainCommand),
     /// Measure ABC tunes or audio files
@@ -42,7 +45,7 @@ pub enum Command {
     Coordinator(nodes::CoordinatorCommand),
     /// Run a node that searches for sounds and tunes
     Worker(nodes::NodeCommand),
-    /// Run a node that learns styles
+    /// Run a node that trains and samples LSTMs
     Trainer(nodes::NodeCommand),
 }
 
@@ -57,6 +60,7 @@ impl Command {
             Self::Album(command) => command.run(globals).await,
             Self::Discover(command) => command.run(globals).await,
             Self::Compose(command) => command.run(globals).await,
+            Self::Sample(command) => command.run(globals).await,
             Self::Train(command) => command.run(globals).await,
             Self::Analyze(command) => command.run(globals),
             Self::Render(command) => command.run(globals),
@@ -65,7 +69,11 @@ impl Command {
             Self::Jobs(command) => command.run(globals).await,
             Self::Coordinator(command) => command.run(globals).await,
             Self::Worker(command) => command.run(globals, tunefinch_worker::run_worker).await,
-            Self::Trainer(command) => command.run(globals, tunefinch_trainer::run_trainer).await,
+            Self::Trainer(command) => {
+                let backend = tunefinch_trainer::Backend::get()?;
+                tracing::info!(backend = backend.name(), "ort is ready");
+                command.run(globals, tunefinch_trainer::run_trainer).await
+            }
         }
     }
 }

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use rayon::prelude::*;
-use tunefinch_evolve::training::{BOOK_BREAK, Train};
-use tunefinch_evolve::{Name, Work};
+use tunefinch_evolve::training::{
+    BOOK_BREAK, CellKind, Choices, Optimiser, Recipe, Schedule, Train, Variant,
+};
+use tunefinch_evolve::{ContentHash, Name, StyleRef, Work};
 use tunefinch_proto::JobRequest;
 use tunefinch_tune::measure::{Characteristics, Undefined};
 
@@ -16,11 +18,14 @@ use crate::cluster::Cluster;
 use crate::delivery::{Destination, conclude};
 use crate::files::Writer;
 use crate::follow::Follower;
-use crate::options::{Globals, JobOptions};
+use crate::options::{Globals, JobOptions, one_of};
 use crate::output::{counted, tell};
 
+/// With fewer, a model trained from nothing learns its tunes by heart and little else.
+const ENOUGH_TUNES: usize = 300;
+
 #[derive(Args)]
-#[command(mut_arg("force", |force| force.help("Replace a style of that name")))]
+#[command(mut_arg("force", |force| force.help("Replace a style of that name, and overwrite the plot")))]
 pub struct TrainCommand {
     /// ABC files, or folders of them
     #[arg(required = true, value_name = "PATH")]
@@ -28,42 +33,142 @@ pub struct TrainCommand {
     /// What to call the style
     #[arg(long)]
     name: Name,
+    /// A style to fine-tune [default: nottingham for a book of under 300 tunes, unless the model's shape is given]
+    #[arg(long, value_name = "STYLE", conflicts_with_all = ["from_scratch", "recipe", "variant", "cell", "layers", "cells"])]
+    from: Option<Name>,
+    /// Start from random weights however small the book
+    #[arg(long)]
+    from_scratch: bool,
+    /// The plot of the losses to write [default: NAME-loss.svg]
+    #[arg(long, value_name = "FILE.svg")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     job: JobOptions,
     #[command(flatten)]
     writer: Writer,
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The model (defaults follow the recipe)")]
+struct ModelOptions {
+    /// `thesis` is 2 x 138 cells on the text as it was typed [default: tuned]
+    #[arg(long, value_parser = one_of(&[("tuned", Recipe::Tuned), ("thesis", Recipe::Thesis)]))]
+    recipe: Option<Recipe>,
+    /// Whether tunes are moved onto the white keys, and whether they run backwards
+    #[arg(long, value_parser = one_of(&Variant::NAMED))]
+    variant: Option<Variant>,
+    /// The kind of recurrent cell
+    #[arg(long, value_parser = one_of(&[("lstm", CellKind::Lstm), ("gru", CellKind::Gru), ("rnn", CellKind::Rnn)]))]
+    cell: Option<CellKind>,
+    /// Up to 4
+    #[arg(long, value_name = "N")]
+    layers: Option<u32>,
+    /// In each layer, up to 640
+    #[arg(long, value_name = "N")]
+    cells: Option<u32>,
+    /// How weights follow their gradients
+    #[arg(long, alias = "optimizer", value_parser = one_of(&[("adam", Optimiser::Adam), ("sgd", Optimiser::Sgd), ("adadelta", Optimiser::Adadelta)]))]
+    optimiser: Option<Optimiser>,
+    /// Passes over the corpus
+    #[arg(long, value_name = "N")]
+    epochs: Option<u32>,
+    /// The rate to start at
+    #[arg(long, value_name = "X")]
+    learning_rate: Option<f32>,
+    /// How the learning rate falls
+    #[arg(long, value_parser = one_of(&[("exponential", Schedule::Exponential), ("cosine", Schedule::Cosine)]))]
+    schedule: Option<Schedule>,
+    /// The share of outputs and recurrent weights dropped
+    #[arg(long, value_name = "X")]
+    dropout: Option<f32>,
+    /// Decoupled, as in AdamW
+    #[arg(long, value_name = "X")]
+    weight_decay: Option<f32>,
+    /// The share of tunes moved to another key in each epoch
+    #[arg(long, value_name = "X")]
+    transpose: Option<f32>,
+    /// Multiply in f32 even where the CPU has bf16
+    #[arg(long)]
+    f32: bool,
+}
+
+impl From<ModelOptions> for Choices {
+    fn from(options: ModelOptions) -> Self {
+        let ModelOptions {
+            recipe,
+            variant,
+            cell,
+            layers,
+            cells,
+            optimiser,
+            epochs,
+            learning_rate,
+            schedule,
+            dropout,
+            weight_decay,
+            transpose,
+            f32,
+        } = options;
+        Self {
+            recipe: recipe.unwrap_or_default(),
+            variant,
+            cell,
+            layers,
+            cells,
+            optimiser,
+            epochs,
+            learning_rate,
+            schedule,
+            dropout,
+            weight_decay,
+            transposition: transpose,
+            exact: f32,
+        }
+    }
 }
 
 impl TrainCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        let corpus = &read_corpus(&self.paths)?;
+        let (corpus, tunes) = &read_corpus(&self.paths)?;
+        let (choices, mut from) = (Choices::from(self.model), self.from);
+        if from.is_none()
+            && *tunes < ENOUGH_TUNES
+            && !self.from_scratch
+            && !choices.shape_the_model()
+        {
+            let base = from.insert(Name::built_in_style());
+            tell(format_args!(
+                "With only {}, fine-tuning style '{base}'; --from-scratch starts from nothing",
+                counted(*tunes, "tune")
+            ));
+        }
+        let train = Train {
+            name: self.name,
+            corpus: ContentHash::of(corpus.as_bytes()),
+            replace: self.writer.is_forced(),
+            from: from.map(StyleRef::named),
+            choices,
+        };
+        let (request, destination) = (
+            JobRequest { seed: self.job.seed, ..JobRequest::new(Work::Train(train)) },
+            Destination { out: self.out, writer: self.writer },
+        );
+        destination.check(&request)?;
         Cluster::with(globals, async |cluster| {
-            let corpus = cluster
-                .call(|client| async move { client.put_blob(corpus.as_bytes()).await })
-                .await?;
-            let train = Train { name: self.name, corpus, replace: self.writer.is_forced() };
-            let follower = Follower::new(cluster, String::new())?;
-            let job = follower
-                .submit(
-                    JobRequest { seed: self.job.seed, ..JobRequest::new(Work::Train(train)) },
-                    self.job.detach,
-                )
-                .await?;
-            conclude(
-                globals,
-                &follower,
-                &job,
-                self.job.detach,
-                &Destination { out: None, writer: self.writer },
-            )
-            .await
+            cluster.call(|client| async move { client.put_blob(corpus.as_bytes()).await }).await?;
+            let follower = Follower::new(cluster, destination.as_options())?;
+            let job = follower.submit(request, self.job.detach).await?;
+            conclude(globals, &follower, &job, self.job.detach, &destination).await
         })
         .await
     }
 }
 
+/// The corpus, and how many of its tunes can be learned from.
 /// Only the client knows the files' names, so it is the one to say what will be left out.
-fn read_corpus(paths: &[PathBuf]) -> Result<String> {
+fn read_corpus(paths: &[PathBuf]) -> Result<(String, usize)> {
     let files = expand(paths)?;
     let mut books = Vec::new();
     for (path, book) in
@@ -106,5 +211,5 @@ fn read_corpus(paths: &[PathBuf]) -> Result<String> {
     );
     reasons.iter().for_each(|reason| tell(format_args!("Leaving out {reason}")));
     let texts: Vec<_> = books.iter().map(|book| book.text.replace(BOOK_BREAK, " ")).collect();
-    Ok(texts.join(&BOOK_BREAK.to_string()))
+    Ok((texts.join(&BOOK_BREAK.to_string()), usable))
 }

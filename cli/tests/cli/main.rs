@@ -3,6 +3,7 @@
 mod album;
 mod bad_input;
 mod cluster;
+mod lstm;
 mod outside;
 mod sandbox;
 mod sounds;

@@ -98,6 +98,10 @@ impl Sandbox {
 
     /// Waits for a job to have committed more than `evaluations`, and returns how many.
     pub fn wait_for_progress(&self, job: usize, evaluations: u64) -> u64 {
+        self.wait_for(job, "evaluations", evaluations)
+    }
+
+    pub fn wait_for(&self, job: usize, key: &str, more_than: u64) -> u64 {
         let deadline = Instant::now() + Duration::from_secs(120);
         loop {
             // Asking any sooner would make this the command that serves the home.
@@ -106,8 +110,8 @@ impl Sandbox {
             } else {
                 Vec::new()
             };
-            match jobs.get(job - 1).and_then(|job| job["evaluations"].as_u64()) {
-                Some(done) if done > evaluations => return done,
+            match jobs.get(job - 1).and_then(|job| job[key].as_u64()) {
+                Some(done) if done > more_than => return done,
                 _ => assert!(Instant::now() < deadline, "job {job} made no progress"),
             }
             std::thread::sleep(Duration::from_millis(10));

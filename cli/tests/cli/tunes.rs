@@ -1,6 +1,5 @@
 use std::collections::BTreeSet;
 
-use serde_json::Value;
 use tunefinch_tune::style::Style;
 
 use crate::sandbox::{Sandbox, json_lines};
@@ -24,37 +23,6 @@ fn thesis_tunes_are_different_and_inside_all_eight_ranges() {
         }
     }
     assert!(sandbox.lines("archive list").iter().all(|tune| tune["bars"] == 32));
-}
-
-#[test]
-fn a_learned_style_keeps_its_books_meter_and_key() {
-    let sandbox = Sandbox::new();
-    sandbox.json("compose --count 40 --seed 3 --out all.abc");
-    let jigs: Vec<_> = sandbox
-        .read("all.abc")
-        .split("\n\n")
-        .filter(|tune| tune.contains("M:6/8"))
-        .map(str::to_owned)
-        .collect();
-    sandbox.write("jigs.abc", jigs.join("\n\n"));
-    let keys = |tunes: Vec<Value>| {
-        tunes
-            .iter()
-            .map(|tune| format!("{} {}", tune["meter"], tune["key"]))
-            .collect::<BTreeSet<_>>()
-    };
-
-    assert_eq!(sandbox.json("train jigs.abc --name jigs")["tunes_used"], jigs.len());
-    assert!(
-        sandbox
-            .command("train jigs.abc --name jigs")
-            .output()
-            .is_ok_and(|output| !output.status.success())
-    );
-    sandbox.json("compose --style jigs --count 5 --seed 1 --out new.abc");
-    assert!(
-        keys(sandbox.lines("analyze new.abc")).is_subset(&keys(sandbox.lines("analyze jigs.abc")))
-    );
 }
 
 #[test]

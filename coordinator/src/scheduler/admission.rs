@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::novelty::{Method, Sound};
-use tunefinch_evolve::{Checkpoint, EntryId, Harvest, Outcome, Work};
+use tunefinch_evolve::sampling::Sampled;
+use tunefinch_evolve::training::{Train, Trainee};
+use tunefinch_evolve::{Checkpoint, EntryId, Harvest, Island, Outcome, Work};
 
 use super::window::Window;
 use super::{Change, JobRecord};
@@ -24,20 +26,21 @@ impl Commit<'_> {
         let spec = self.record.spec.clone();
         let island = self.record.progress.cursor % spec.islands;
         self.record.progress.evaluations += outcome.evaluations;
-        self.record.progress.barren += outcome.evaluations;
+        self.record.progress.barren += spec.task_size;
+        if let Some(sampled) = outcome.sampled {
+            let before = self.record.progress.sampled.take().map_or(0, |before| before.characters);
+            self.record.progress.sampled =
+                Some(Sampled { characters: before + sampled.characters, ..sampled });
+        }
         match (outcome.harvest, &spec.work) {
             (Harvest::Sounds(sounds), Work::Discover(discover)) => {
                 self.admit_sounds(sounds, &discover.method, island)
             }
             (Harvest::Tunes(tunes), _) => tunes.into_iter().for_each(|tune| self.admit_tune(tune)),
-            (Harvest::Style(trained), Work::Train(train)) => {
-                self.catalog.styles.insert(train.name.clone(), trained.style);
-                self.changes
-                    .push(Change::Style { name: train.name.clone(), hash: Some(trained.style) });
-                self.record.progress.digest = trained.style;
-                self.record.trained = Some(trained);
-            }
-            _ => unreachable!("an outcome is checked against its job on arrival"),
+            _ => {}
+        }
+        if let (Island::Training(trainee), Work::Train(train)) = (&outcome.island, &spec.work) {
+            self.note_epoch(trainee, train);
         }
         self.record.progress.cursor += 1;
 
@@ -53,6 +56,20 @@ impl Commit<'_> {
         });
         self.window.checkpoints.insert(island, checkpoint.clone());
         self.changes.push(Change::Checkpoint { job: self.record.id, island, checkpoint });
+    }
+
+    fn note_epoch(&mut self, trainee: &Trainee, train: &Train) {
+        self.changes.extend(
+            self.record
+                .trainee
+                .replace(trainee.clone())
+                .map(|before| Change::DropBlob(before.blob)),
+        );
+        if trainee.epochs.len() == train.settings().epochs as usize {
+            self.record.progress.digest = trainee.blob;
+            self.catalog.styles.insert(train.name.clone(), trainee.blob);
+            self.changes.push(Change::Style { name: train.name.clone(), hash: Some(trainee.blob) });
+        }
     }
 
     fn has_room(&self) -> bool {

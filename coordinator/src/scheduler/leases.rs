@@ -18,25 +18,29 @@ impl Scheduler {
         self.nodes.insert((node.id, node.role), (node.clone(), now));
         self.expire(now);
         let jobs = self.windows.iter().map(|(id, window)| (&self.records[id], window));
-        let mut jobs: Vec<_> = jobs
-            .filter(|(record, _)| record.spec.role() == node.role && self.blocker(record).is_none())
-            .collect();
+        let mut jobs: Vec<_> = jobs.filter(|(record, _)| self.blocker(record).is_none()).collect();
         jobs.sort_by_cached_key(|(_, window)| (window.holders().count(), window.last_served));
 
         let free = |&(record, window): &(&JobRecord, &Window)| {
-            Some((record.id, open_tasks(record).find(|&task| window.is_free(task))?))
+            Some((
+                record.id,
+                open_tasks(record)
+                    .find(|&task| record.spec.role(task) == node.role && window.is_free(task))?,
+            ))
         };
         let slow = |&(record, window): &(&JobRecord, &Window)| {
-            window
-                .is_straggling(record.progress.cursor, node.id, now)
-                .then_some((record.id, record.progress.cursor))
+            let blocking = record.progress.cursor;
+            (record.spec.role(blocking) == node.role
+                && window.is_straggling(blocking, node.id, now))
+            .then_some((record.id, blocking))
         };
         let (job, number) = jobs.iter().find_map(free).or_else(|| jobs.iter().find_map(slow))?;
 
         self.leases_given += 1;
         let id = LeaseId { run: self.run, number: self.leases_given };
         let (record, window) = (&self.records[&job], self.windows.get_mut(&job)?);
-        window.hold(number, Holder { lease: id, node: node.id, since: now, heard: now });
+        window
+            .hold(number, Holder { lease: id, node: (node.id, node.role), since: now, heard: now });
         let first_round = || {
             let view =
                 View::first(record.held_before.filter(|_| record.is_sound_search()).unwrap_or(0));
@@ -65,7 +69,7 @@ impl Scheduler {
     /// The node is stopping, so its tasks are free at once.
     pub fn leave(&mut self, node: &Node) {
         self.nodes.remove(&(node.id, node.role));
-        self.windows.values_mut().for_each(|window| window.release(node.id));
+        self.windows.values_mut().for_each(|window| window.release(node));
     }
 
     pub fn expire(&mut self, now: Instant) {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tunefinch_evolve::novelty::View;
-use tunefinch_evolve::{Checkpoint, JobId, JobSpec, Name, Progress, Role, Work};
+use tunefinch_evolve::{Checkpoint, ContentHash, JobId, JobSpec, Name, Progress, Role, Work};
 use tunefinch_proto::{JobReport, JobRequest, JobState, Node, NodeId};
 
 pub use record::{Change, JobRecord, Status};
@@ -97,7 +97,7 @@ impl Scheduler {
             view: View::default(),
             idempotency_key: key,
             album_sounds: request.album_sounds,
-            trained: None,
+            trainee: None,
         };
         self.records.insert(id, record);
         self.resume(id, Checkpoints::new())?;
@@ -159,6 +159,39 @@ impl Scheduler {
         Ok(())
     }
 
+    /// Gives a style its name, or with no `hash` takes the name away.
+    pub fn name_style(
+        &mut self,
+        name: Name,
+        hash: Option<ContentHash>,
+        replace: bool,
+    ) -> Result<(), Refusal> {
+        match (hash, self.catalog.style(&name)) {
+            (Some(_), Ok(_)) if !replace => return Err(Refusal::StyleExists(name)),
+            (Some(hash), _) => drop(self.catalog.styles.insert(name.clone(), hash)),
+            (None, known) => drop(
+                self.catalog.styles.remove(&name).ok_or(known.err().unwrap_or(Refusal::BuiltIn))?,
+            ),
+        }
+        self.changes.push(Change::Style { name, hash });
+        Ok(())
+    }
+
+    /// The blobs that a style's name or an unfinished job still needs.
+    pub fn blobs_in_use(&self) -> BTreeSet<ContentHash> {
+        let mut used: BTreeSet<_> =
+            self.catalog.named_styles().into_iter().map(|style| style.hash).collect();
+        for record in self.records.values().filter(|record| record.status != Status::Done) {
+            let mut work = record.spec.work.clone();
+            used.extend(work.style_mut().map(|style| style.hash));
+            used.extend(record.trainee.as_ref().map(|trainee| trainee.blob));
+            if let Work::Train(train) = work {
+                used.insert(train.corpus);
+            }
+        }
+        used
+    }
+
     /// Does nothing to a job that has ended.
     pub fn cancel(&mut self, id: JobId) -> Result<(), Refusal> {
         if self.record(id)?.status == Status::Open {
@@ -213,7 +246,7 @@ impl Scheduler {
 
     pub fn report(&self, id: JobId) -> Result<JobReport, Refusal> {
         let record = self.record(id)?;
-        let role = record.spec.role();
+        let role = record.spec.role(record.progress.cursor);
         let state = match &record.status {
             Status::Done => JobState::Done,
             Status::Stopped => JobState::Stopped,

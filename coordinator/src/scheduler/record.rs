@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::novelty::{Sound, View};
-use tunefinch_evolve::training::Trained;
+use tunefinch_evolve::training::Trainee;
 use tunefinch_evolve::{Checkpoint, ContentHash, JobId, JobSpec, Name, Progress, Work};
 use tunefinch_proto::{JobReport, JobRequest, JobState};
 
@@ -29,7 +29,7 @@ pub struct JobRecord {
     pub view: View,
     pub idempotency_key: u64,
     pub album_sounds: Option<JobId>,
-    pub trained: Option<Trained>,
+    pub trainee: Option<Trainee>,
 }
 
 impl JobRecord {
@@ -57,7 +57,8 @@ impl JobRecord {
             archive_size: u64::from(self.held_before.unwrap_or(0)) + self.progress.found,
             digest: self.progress.digest,
             share_done: spec.share_done(&self.progress),
-            trained: self.trained.clone(),
+            trainee: self.trainee.clone(),
+            sampled: self.progress.sampled.clone(),
         }
     }
 }
@@ -73,6 +74,8 @@ pub enum Change {
     },
     /// The job is done.
     DropCheckpoints(JobId),
+    /// A checkpoint that a later one has replaced.
+    DropBlob(ContentHash),
     Sounds {
         archive: Name,
         first: u32,

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use std::time::{Duration, Instant};
 
-use tunefinch_evolve::Outcome;
-use tunefinch_proto::{LeaseId, NodeId};
+use tunefinch_evolve::{Outcome, Role};
+use tunefinch_proto::{LeaseId, Node, NodeId};
 
 use super::{Checkpoints, LEASE_TTL};
 
@@ -20,7 +20,7 @@ const MAX_HOLDERS: usize = 2;
 
 pub(super) struct Holder {
     pub lease: LeaseId,
-    pub node: NodeId,
+    pub node: (NodeId, Role),
     pub since: Instant,
     pub heard: Instant,
 }
@@ -58,7 +58,7 @@ impl Window {
     pub fn is_straggling(&self, task: u64, node: NodeId, now: Instant) -> bool {
         let (Some(slot), Some(usual)) = (self.slots.get(&task), self.usual) else { return false };
         let is_slow = |holder: &Holder| {
-            holder.node != node && now - holder.since > SLOW_AFTER.max(usual * SLOW_FACTOR)
+            holder.node.0 != node && now - holder.since > SLOW_AFTER.max(usual * SLOW_FACTOR)
         };
         (1..MAX_HOLDERS).contains(&slot.holders.len()) && slot.holders.iter().all(is_slow)
     }
@@ -76,8 +76,10 @@ impl Window {
         self.slots.values_mut().flat_map(|slot| &mut slot.holders)
     }
 
-    pub fn release(&mut self, node: NodeId) {
-        self.slots.values_mut().for_each(|slot| slot.holders.retain(|holder| holder.node != node));
+    pub fn release(&mut self, node: &Node) {
+        self.slots
+            .values_mut()
+            .for_each(|slot| slot.holders.retain(|holder| holder.node != (node.id, node.role)));
     }
 
     /// Frees the leases that have gone unheard. Returns a task that too many nodes died on.

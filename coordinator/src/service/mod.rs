@@ -98,7 +98,7 @@ impl From<Refusal> for Status {
             | Refusal::BadResult(_)
             | Refusal::Spec(_) => Code::InvalidArgument,
             Refusal::StyleExists(_) => Code::AlreadyExists,
-            Refusal::OtherMethod(_) => Code::FailedPrecondition,
+            Refusal::OtherMethod(_) | Refusal::BuiltIn => Code::FailedPrecondition,
             Refusal::TooManyJobs(_) => Code::ResourceExhausted,
         };
         Self::new(code, refusal.to_string())

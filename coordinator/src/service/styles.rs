@@ -1,10 +1,11 @@
 //! The Styles and Blobs services.
 
 use tonic::{Request, Response, Status, Streaming};
-use tunefinch_evolve::ContentHash;
+use tunefinch_evolve::{ContentHash, Name};
 use tunefinch_proto::wire::blobs_server::Blobs;
 use tunefinch_proto::wire::styles_server::Styles;
-use tunefinch_proto::{CHUNK_BYTES, Invalid, MAX_BLOB_BYTES, wire};
+use tunefinch_proto::{CHUNK_BYTES, Invalid, MAX_BLOB_BYTES, NamedStyle, codec, wire};
+use tunefinch_tune::style::Style;
 
 use super::{Reply, Service};
 
@@ -15,6 +16,31 @@ impl Styles for Service {
         Ok(Response::new(wire::ListStylesReply {
             styles: styles.into_iter().map(Into::into).collect(),
         }))
+    }
+
+    async fn import(&self, request: Request<wire::ImportStyleRequest>) -> Reply<wire::NamedStyle> {
+        let wire::ImportStyleRequest { name, hash, replace } = request.into_inner();
+        let (name, hash) =
+            (Name::try_from(name).map_err(Invalid::from)?, hash.parse().map_err(Invalid::from)?);
+        let style: Style = codec::decode(&self.blob(hash).await?)
+            .map_err(|error| Invalid(format!("this is not a tunefinch style: {error}")))?;
+        if style.settings().is_empty() {
+            return Err(Status::invalid_argument("this style has no tunes"));
+        }
+        let named = NamedStyle { name: name.clone(), hash, built_in: false };
+        self.keeper
+            .durably(move |scheduler| scheduler.name_style(name, Some(hash), replace))
+            .await??;
+        Ok(Response::new(named.into()))
+    }
+
+    async fn remove(
+        &self,
+        request: Request<wire::RemoveStyleRequest>,
+    ) -> Reply<wire::RemoveStyleReply> {
+        let name = Name::try_from(request.into_inner().name).map_err(Invalid::from)?;
+        self.keeper.durably(move |scheduler| scheduler.name_style(name, None, true)).await??;
+        Ok(Response::new(wire::RemoveStyleReply {}))
     }
 }
 

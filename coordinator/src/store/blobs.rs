@@ -1,11 +1,15 @@
 //! Large values as files, each named by its hash.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::time::Duration;
 use std::{fs, io};
 
 use tunefinch_evolve::ContentHash;
 
 use crate::home::write_durably;
+
+const GRACE: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Clone)]
 pub struct Blobs(PathBuf);
@@ -28,6 +32,27 @@ impl Blobs {
         let hash = ContentHash::of(bytes);
         write_durably(&self.path(hash), bytes)?;
         Ok(hash)
+    }
+
+    /// A blob that cannot be removed only wastes space, until the next sweep.
+    pub fn remove(&self, hash: ContentHash) {
+        let _ = fs::remove_file(self.path(hash));
+    }
+
+    /// Removes what nothing uses, unless it is new enough to be waiting for its job.
+    pub fn sweep(&self, in_use: &BTreeSet<ContentHash>) -> io::Result<()> {
+        for file in fs::read_dir(&self.0)? {
+            let file = file?;
+            let is_used = file
+                .file_name()
+                .to_str()
+                .and_then(|name| name.parse().ok())
+                .is_some_and(|hash| in_use.contains(&hash));
+            if !is_used && file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > GRACE) {
+                let _ = fs::remove_file(file.path());
+            }
+        }
+        Ok(())
     }
 
     pub fn get(&self, hash: ContentHash) -> io::Result<Vec<u8>> {

@@ -149,7 +149,7 @@ impl Store {
 
     /// Writes all of `changes` or none, and returns once they would survive a power loss.
     pub fn write(&self, changes: Vec<Change>) -> Result<(), StoreError> {
-        let mut writes = BTreeMap::new();
+        let (mut writes, mut dropped) = (BTreeMap::new(), Vec::new());
         for change in changes {
             match change {
                 Change::Job(record) => {
@@ -158,6 +158,7 @@ impl Store {
                 Change::Checkpoint { job, island, checkpoint } => drop(
                     writes.insert(key(CHECKPOINT, None, &[job, island]), Some(encode(&checkpoint))),
                 ),
+                Change::DropBlob(hash) => dropped.push(hash),
                 Change::DropCheckpoints(job) => {
                     let prefix = key(CHECKPOINT, None, &[job]);
                     writes.retain(|key: &Vec<u8>, _| !key.starts_with(&prefix));
@@ -188,7 +189,9 @@ impl Store {
                 }
             }
         }
-        self.pages.write(writes)
+        self.pages.write(writes)?;
+        dropped.into_iter().for_each(|hash| self.blobs.remove(hash));
+        Ok(())
     }
 
     pub fn network(&self, archive: &Name, position: u32) -> Result<Network, StoreError> {

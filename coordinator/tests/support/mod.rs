@@ -6,7 +6,7 @@ use std::sync::{LazyLock, RwLock};
 use tunefinch_coordinator::Catalog;
 use tunefinch_coordinator::scheduler::{Change, Checkpoints, Scheduler};
 use tunefinch_evolve::ainet::{self, Discover};
-use tunefinch_evolve::melody::{self, Compose, Fitness};
+use tunefinch_evolve::melody::{self, Compose, Fitness, Init};
 use tunefinch_evolve::novelty::{Library, Method};
 use tunefinch_evolve::{JobId, Name, Outcome, Role, StyleRef, Task, Work};
 use tunefinch_proto::{JobRequest, Node, codec};
@@ -32,8 +32,8 @@ pub fn discover_request(seed: u64, islands: u64) -> JobRequest {
 pub fn compose_request(seed: u64) -> JobRequest {
     let compose = Compose {
         count: 4,
-        style: StyleRef::named(Name::built_in_style()),
-        fitness: Fitness::Style,
+        init: Init::Random,
+        ..Compose::new(StyleRef::named(Name::built_in_style()), Fitness::Style)
     };
     JobRequest { seed: Some(seed), islands: Some(3), ..JobRequest::new(Work::Compose(compose)) }
 }

@@ -45,7 +45,7 @@ pub fn advance(task: &Task, discover: &Discover, library: &RwLock<Library>) -> O
     }
     let (island, harvest) =
         (Island::Sounds(search.population), Harvest::Sounds(search.known.into_finds()));
-    Outcome { evaluations: task.evaluations(), island, harvest }
+    Outcome { evaluations: task.evaluations(), island, harvest, sampled: None }
 }
 
 struct Search<'a> {

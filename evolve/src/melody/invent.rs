@@ -20,16 +20,16 @@ const PART_SCHEMES: [[u8; PART_BARS]; 4] = [
 ];
 
 fn tonic_chord(mode: Mode) -> Chord {
-    let quality = if mode <= Mode::Mixolydian { Quality::Major } else { Quality::Minor };
+    let quality = if mode.is_major() { Quality::Major } else { Quality::Minor };
     Chord::new(mode.white_tonic().class(), quality)
 }
 
 /// A draft with no notes yet, over chords drawn from the style. Each part ends at home.
 fn harmonised(style: &Style, setting: Setting, form: Vec<u8>, rng: &mut impl Rng) -> Draft {
-    let (Setting { pulse, key }, home) = (setting, tonic_chord(setting.key.mode));
+    let (Setting { pulse, key, dance }, home) = (setting, tonic_chord(setting.key.mode));
     let steps = form.len() * pulse.bar();
     let grid = Grid { onsets: vec![0; steps], chords: vec![home; steps], ..Grid::empty(pulse) };
-    let mut draft = Draft { key, grid, form };
+    let mut draft = Draft { key, dance, grid, form };
     for step in (0..steps).step_by(pulse.span()) {
         let (bar, end) = (step / pulse.bar(), step + pulse.span());
         if usize::from(draft.form[bar]) == bar && !end.is_multiple_of(PART_BARS * pulse.bar()) {

@@ -8,8 +8,8 @@ use tunefinch_tune::style::{Setting, Style};
 
 use super::edits::{below, edit, graft_bar};
 use super::invent::{random_draft, redraw, styled_draft};
-use super::settings::EVALUATIONS_PER_ATTEMPT;
-use super::{Compose, ComposedTune, Draft, Fitness, MAX_CANDIDATES};
+
+use super::{Compose, ComposedTune, Draft, Fitness, Init, MAX_CANDIDATES};
 use crate::{Harvest, Island, Migrants, Outcome, Task};
 
 const POPULATION: usize = 8;
@@ -22,15 +22,28 @@ pub struct Workshop {
     drafts: Vec<(f64, Draft)>,
     /// Evaluations spent on this tune.
     age: u64,
+    /// Samples that wait their turn.
+    seeds: Vec<Draft>,
 }
 
 impl Workshop {
+    /// `island` with `seeds` to work on next.
+    pub fn seeded(island: &Island, seeds: Vec<Draft>) -> Self {
+        Self { seeds, ..Self::of(island) }
+    }
+
+    fn of(island: &Island) -> Self {
+        if let Island::Tunes(workshop) = island { workshop.clone() } else { Self::default() }
+    }
+
     pub(crate) fn emigrants(&self) -> Vec<Draft> {
         self.drafts.iter().take(1).map(|(_, draft)| draft.clone()).collect()
     }
 
     pub(crate) fn is_well_formed(&self) -> bool {
-        self.drafts.len() <= POPULATION
+        self.seeds.len() <= MAX_CANDIDATES
+            && self.seeds.iter().all(Draft::is_well_formed)
+            && self.drafts.len() <= POPULATION
             && self
                 .drafts
                 .iter()
@@ -52,28 +65,29 @@ pub fn advance(task: &Task, compose: &Compose, style: &Style) -> Outcome {
     let migrants =
         if let Migrants::Drafts(drafts) = &task.start.migrants { drafts.as_slice() } else { &[] };
     let mut search = Search { compose, style, migrants, rng: task.rng(), gauge: Gauge::default() };
-    let mut workshop = if let Island::Tunes(workshop) = &task.start.island {
-        workshop.clone()
-    } else {
-        Workshop::default()
-    };
-    let (mut finished, mut spare) = (Vec::new(), None);
-    for _ in 0..task.evaluations() {
-        let child = search.breed(&workshop, spare.take());
+    let (mut workshop, mut finished, mut spare, mut evaluations) =
+        (Workshop::of(&task.start.island), Vec::new(), None, 0);
+    while evaluations < task.evaluations()
+        && let Some(child) = search.breed(&mut workshop, spare.take())
+    {
         let fitness = search.fitness(&child);
-        workshop.age += 1;
+        (evaluations, workshop.age) = (evaluations + 1, workshop.age + 1);
         if fitness == 0.0 && finished.len() < MAX_CANDIDATES {
-            finished.extend(ComposedTune::of(&child));
+            let tune = child.tune();
+            finished.extend(tune.perform().ok().and_then(|played| {
+                ComposedTune::of(tune, style.fingerprints.longest_shared(&played.notes))
+            }));
         }
         spare = workshop.select(fitness, child);
-        if fitness == 0.0 || workshop.age >= EVALUATIONS_PER_ATTEMPT {
-            workshop = Workshop::default();
+        if fitness == 0.0 || workshop.age >= compose.evaluations_per_attempt() {
+            (workshop.drafts, workshop.age) = (Vec::new(), 0);
         }
     }
     Outcome {
-        evaluations: task.evaluations(),
+        evaluations,
         island: Island::Tunes(workshop),
         harvest: Harvest::Tunes(finished),
+        sampled: None,
     }
 }
 
@@ -86,9 +100,14 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn breed(&mut self, workshop: &Workshop, spare: Option<Draft>) -> Draft {
+    /// `None` when the island has run out of seeds.
+    fn breed(&mut self, workshop: &mut Workshop, spare: Option<Draft>) -> Option<Draft> {
         if workshop.drafts.is_empty() {
-            return self.new_draft();
+            return if self.compose.init == Init::Lstm {
+                workshop.seeds.pop()
+            } else {
+                Some(self.new_draft())
+            };
         }
         let rng = &mut self.rng;
         let (_, parent) = &workshop.drafts
@@ -101,7 +120,7 @@ impl Search<'_> {
             (None, Fitness::Style) => redraw(self.style, &mut child, rng),
             (None, Fitness::Thesis) => (0..=below(3, rng)).for_each(|_| edit(&mut child, rng)),
         }
-        child
+        Some(child)
     }
 
     fn new_draft(&mut self) -> Draft {
@@ -138,5 +157,5 @@ fn cadence_faults(draft: &Draft) -> f64 {
         let last = onsets[..end].iter().rposition(|&pitch| pitch != 0).unwrap_or(0);
         f64::from(onsets[last] % 12 != draft.tonic()) + f64::from(!last.is_multiple_of(beat))
     };
-    faults(onsets.len() / 2) + faults(onsets.len())
+    faults(onsets.len())
 }

@@ -5,13 +5,10 @@ use std::time::Duration;
 use tunefinch_evolve::{ContentHash, JobId, Name};
 
 use super::{Client, ClientError, convert_all, service};
+use crate::convert::text_or_empty;
 use crate::{
     CHUNK_BYTES, Entry, Filter, Invalid, JobReport, JobRequest, MAX_IDS, MAX_PAGE, NamedStyle, wire,
 };
-
-fn name_or_empty(name: Option<&Name>) -> String {
-    name.map(Name::to_string).unwrap_or_default()
-}
 
 impl Client {
     /// Whether the coordinator outlives the command that uses it.
@@ -98,7 +95,7 @@ impl Client {
     ) -> Result<Vec<Entry>, ClientError> {
         let mut entries = Vec::new();
         for ids in ids.chunks(MAX_IDS) {
-            let request = wire::GetRequest { archive: name_or_empty(archive), ids: ids.to_vec() };
+            let request = wire::GetRequest { archive: text_or_empty(archive), ids: ids.to_vec() };
             entries.extend(
                 service!(self, archive_client::ArchiveClient)
                     .get(request)
@@ -117,7 +114,7 @@ impl Client {
         count: u32,
     ) -> Result<Vec<(Entry, f32)>, ClientError> {
         let request =
-            wire::NearestRequest { archive: name_or_empty(archive), id: id.to_owned(), count };
+            wire::NearestRequest { archive: text_or_empty(archive), id: id.to_owned(), count };
         let neighbours = service!(self, archive_client::ArchiveClient)
             .nearest(request)
             .await?
@@ -137,6 +134,30 @@ impl Client {
                 .into_inner()
                 .styles,
         )
+    }
+
+    /// Names a style that was sent with [`Self::put_blob`].
+    pub async fn import_style(
+        &self,
+        name: &Name,
+        hash: ContentHash,
+        replace: bool,
+    ) -> Result<(), ClientError> {
+        service!(self, styles_client::StylesClient)
+            .import(wire::ImportStyleRequest {
+                name: name.to_string(),
+                hash: hash.to_string(),
+                replace,
+            })
+            .await?;
+        Ok(())
+    }
+
+    pub async fn remove_style(&self, name: &Name) -> Result<(), ClientError> {
+        service!(self, styles_client::StylesClient)
+            .remove(wire::RemoveStyleRequest { name: name.to_string() })
+            .await?;
+        Ok(())
     }
 
     pub async fn put_blob(&self, bytes: &[u8]) -> Result<ContentHash, ClientError> {

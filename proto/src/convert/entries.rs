@@ -10,7 +10,7 @@ use tunefinch_sound::ctrnn::{Network, Shape, Transfer};
 use tunefinch_tune::abc::{parse_key, parse_meter};
 use tunefinch_tune::measure::{Characteristic, Characteristics};
 
-use super::{Invalid, required};
+use super::{Invalid, required, text_or_empty, unless_empty};
 use crate::{Content, Entry, Filter, Kind, wire};
 
 impl From<Entry> for wire::Entry {
@@ -25,16 +25,18 @@ impl From<Entry> for wire::Entry {
                 paper: profile.paper.map(|paper| (*paper).into()),
             }),
             Content::Tune(tune) => wire::entry::Content::Tune(wire::Tune {
+                abc: tune.numbered(1),
                 title: tune.title,
-                key: tune.key.to_string(),
-                meter: tune.meter.to_string(),
+                key: text_or_empty(tune.key),
+                meter: text_or_empty(tune.meter),
+                copied_run: tune.copied_run,
                 bars: tune.bars,
                 characteristics: tune
                     .characteristics
-                    .named()
+                    .into_iter()
+                    .flat_map(Characteristics::named)
                     .map(|(name, value)| (name.to_owned(), value))
                     .collect(),
-                abc: tune.abc,
             }),
         };
         Self { id, archive: entry.archive.to_string(), job: entry.job, content: Some(content) }
@@ -63,12 +65,14 @@ impl TryFrom<wire::Entry> for Entry {
                 };
                 Content::Tune(ComposedTune {
                     id,
-                    key: parse_key(&tune.key)?,
-                    meter: required(parse_meter(&tune.meter)?, "meter")?,
+                    key: unless_empty(&tune.key, parse_key)?,
+                    meter: parse_meter(&tune.meter)?,
+                    copied_run: tune.copied_run,
                     bars: tune.bars,
-                    characteristics: Characteristics(Characteristic::ALL.map(value)),
+                    characteristics: (!tune.characteristics.is_empty())
+                        .then(|| Characteristics(Characteristic::ALL.map(value))),
                     title: tune.title,
-                    abc: tune.abc,
+                    abc: tune.abc.split_once('\n').unwrap_or_default().1.to_owned(),
                 })
             }
         };

@@ -1,13 +1,14 @@
 //! Job requests and reports on the wire.
 
 use tunefinch_evolve::ainet::Discover;
-use tunefinch_evolve::melody::{Compose, Fitness};
+
+use tunefinch_evolve::Work;
 use tunefinch_evolve::novelty::{Method, Metric};
-use tunefinch_evolve::training::{Train, Trained};
-use tunefinch_evolve::{Name, StyleRef, Work};
+use tunefinch_evolve::sampling::Sampled;
+use tunefinch_evolve::training::Trainee;
 
 use super::entries::transfer;
-use super::{Invalid, optional_name, required};
+use super::{Invalid, optional_name, required, text_or_empty};
 use crate::wire::job_request::Work as WireWork;
 use crate::{JobReport, JobRequest, JobState, wire};
 
@@ -22,11 +23,12 @@ impl From<JobRequest> for wire::JobRequest {
         let work = match request.work {
             Work::Discover(discover) => WireWork::Discover(discover.into()),
             Work::Compose(compose) => WireWork::Compose(compose.into()),
+            Work::Sample(sample) => WireWork::Sample(sample.into()),
             Work::Train(train) => WireWork::Train(train.into()),
         };
         Self {
             seed: request.seed,
-            archive: request.archive.map(|name| name.to_string()).unwrap_or_default(),
+            archive: text_or_empty(request.archive),
             islands: request.islands,
             idempotency_key: request.idempotency_key,
             album_sounds: request.album_sounds,
@@ -42,6 +44,7 @@ impl TryFrom<wire::JobRequest> for JobRequest {
         let work = match required(request.work, "work to do")? {
             WireWork::Discover(discover) => Work::Discover(discover.try_into()?),
             WireWork::Compose(compose) => Work::Compose(compose.try_into()?),
+            WireWork::Sample(sample) => Work::Sample(sample.try_into()?),
             WireWork::Train(train) => Work::Train(train.try_into()?),
         };
         Ok(Self {
@@ -100,76 +103,6 @@ impl TryFrom<wire::Discover> for Discover {
     }
 }
 
-fn style_named(name: String) -> Result<StyleRef, Invalid> {
-    Ok(StyleRef::named(optional_name(name)?.unwrap_or_else(Name::built_in_style)))
-}
-
-impl From<Compose> for wire::Compose {
-    fn from(compose: Compose) -> Self {
-        let fitness = match compose.fitness {
-            Fitness::Style => wire::Fitness::Style,
-            Fitness::Thesis => wire::Fitness::Thesis,
-        };
-        Self {
-            count: Some(compose.count),
-            style: compose.style.name.to_string(),
-            fitness: fitness.into(),
-        }
-    }
-}
-
-impl TryFrom<wire::Compose> for Compose {
-    type Error = Invalid;
-
-    fn try_from(compose: wire::Compose) -> Result<Self, Invalid> {
-        let fitness = match wire::Fitness::try_from(compose.fitness)? {
-            wire::Fitness::Style => Fitness::Style,
-            wire::Fitness::Thesis => Fitness::Thesis,
-        };
-        Ok(Self {
-            count: compose.count.unwrap_or(Self::DEFAULT_COUNT),
-            style: style_named(compose.style)?,
-            fitness,
-        })
-    }
-}
-
-impl From<Train> for wire::Train {
-    fn from(train: Train) -> Self {
-        Self {
-            name: train.name.to_string(),
-            corpus_hash: train.corpus.to_string(),
-            replace: train.replace,
-        }
-    }
-}
-
-impl TryFrom<wire::Train> for Train {
-    type Error = Invalid;
-
-    fn try_from(train: wire::Train) -> Result<Self, Invalid> {
-        Ok(Self {
-            name: train.name.try_into()?,
-            corpus: train.corpus_hash.parse()?,
-            replace: train.replace,
-        })
-    }
-}
-
-impl From<Trained> for wire::Trained {
-    fn from(trained: Trained) -> Self {
-        Self { style_hash: trained.style.to_string(), tunes_used: trained.tunes_used }
-    }
-}
-
-impl TryFrom<wire::Trained> for Trained {
-    type Error = Invalid;
-
-    fn try_from(trained: wire::Trained) -> Result<Self, Invalid> {
-        Ok(Self { style: trained.style_hash.parse()?, tunes_used: trained.tunes_used })
-    }
-}
-
 impl From<JobReport> for wire::Job {
     fn from(report: JobReport) -> Self {
         let state = match report.state {
@@ -190,7 +123,10 @@ impl From<JobReport> for wire::Job {
             archive_size: report.archive_size,
             digest: report.digest.to_string(),
             share_done: report.share_done,
-            trained: report.trained.map(Into::into),
+            trainee: report.trainee.map(Into::into),
+            sampled: report
+                .sampled
+                .map(|Sampled { backend, characters }| wire::Sampled { backend, characters }),
         }
     }
 }
@@ -216,7 +152,10 @@ impl TryFrom<wire::Job> for JobReport {
             archive_size: job.archive_size,
             digest: job.digest.parse()?,
             share_done: job.share_done,
-            trained: job.trained.map(Trained::try_from).transpose()?,
+            trainee: job.trainee.map(Trainee::try_from).transpose()?,
+            sampled: job
+                .sampled
+                .map(|wire::Sampled { backend, characters }| Sampled { backend, characters }),
         })
     }
 }

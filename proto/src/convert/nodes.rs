@@ -10,6 +10,7 @@ impl From<&Node> for wire::Node {
         let role = match node.role {
             Role::Worker => wire::Role::Worker,
             Role::Trainer => wire::Role::Trainer,
+            Role::Sampler => wire::Role::Sampler,
         };
         Self {
             id: node.id,
@@ -34,6 +35,7 @@ impl TryFrom<wire::Node> for Node {
         let role = match wire::Role::try_from(node.role)? {
             wire::Role::Worker => Role::Worker,
             wire::Role::Trainer => Role::Trainer,
+            wire::Role::Sampler => Role::Sampler,
         };
         let name = node.name.chars().filter(|c| !c.is_control()).take(64).collect();
         Ok(Self { id: node.id, name, role, threads: node.threads })

@@ -9,4 +9,5 @@ mod voice;
 pub use json::{JsonError, Patch, read_json};
 pub use kernel::{BLOCK, record};
 pub use network::{MAX_HIDDEN, MAX_INPUTS, Network, NetworkError, Shape, Transfer};
+pub use transfer::tanh;
 pub use voice::Voice;

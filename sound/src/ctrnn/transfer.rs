@@ -50,6 +50,7 @@ fn monic<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize, const TERMS: u
 }
 
 /// The two coefficients with which [`scaled_tanh`] gives `scale * tanh(x)`.
+#[inline(always)]
 pub fn tanh_coefficients(scale: f64) -> (f32, f32) {
     ((scale * TANH_QUOTIENT) as f32, (scale * TANH_REMAINDER[0] / TANH_DENOMINATOR[0]) as f32)
 }
@@ -64,6 +65,12 @@ pub fn scaled_tanh<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
     let z = each!(x, |v| x[v] * x[v]);
     let (top, bottom) = (monic(z, TANH_REMAINDER), monic(z, TANH_DENOMINATOR));
     each!(x, |v| x[v] * (top[v] / bottom[v]).mul_add_precise(remainder[v], quotient[v]))
+}
+
+#[inline(always)]
+pub fn tanh<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
+    let (quotient, remainder) = tanh_coefficients(1.0);
+    scaled_tanh([x], &[V::splat(x.token(), quotient)], &[V::splat(x.token(), remainder)])[0]
 }
 
 /// `addend + sin(2 pi turns) / SINE_SCALE`.

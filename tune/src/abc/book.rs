@@ -44,12 +44,16 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     detector.guess(None, Utf8Detection::Allow).decode(bytes).0
 }
 
+/// Lines that end in any way.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split_terminator('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'))
+}
+
 /// Reads every tune; a bad one does not stop the rest.
 pub fn read_book(text: &str) -> Vec<Entry> {
     let mut book =
         Book { defaults: Reader::new(), entries: Vec::new(), open: None, in_text_block: false };
-    let lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
-    for (index, line) in lines.enumerate() {
+    for (index, line) in lines(text).enumerate() {
         book.line(index + 1, line.trim_matches(is_blank));
     }
     book.close();
@@ -194,7 +198,7 @@ impl OpenTune {
 }
 
 /// A field's name and value. `A:|` is a note and a repeat sign.
-fn split_field(line: &str) -> Option<(char, &str)> {
+pub(super) fn split_field(line: &str) -> Option<(char, &str)> {
     let name = line.chars().next().filter(|c| c.is_ascii_alphabetic() || *c == '+')?;
     let value = line[1..]
         .strip_prefix(':')

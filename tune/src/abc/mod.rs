@@ -5,13 +5,18 @@ mod fields;
 mod lengths;
 mod melody;
 mod reader;
+mod strict;
 mod text;
 mod token;
+mod transpose;
 mod write;
 
-pub use book::{Entry, MAX_BOOK_BYTES, Warning, decode, read_book, read_tune};
+pub use book::{Entry, MAX_BOOK_BYTES, Warning, decode, lines, read_book, read_tune};
 pub use fields::{parse_key, parse_meter};
-pub use write::{write_book, write_tune};
+pub use lengths::default_unit;
+pub use strict::{ALPHABET, Limits, Strict};
+pub use transpose::transpose_text;
+pub use write::{write_body, write_book, write_tune};
 
 use crate::TooLong;
 

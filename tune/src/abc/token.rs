@@ -111,7 +111,7 @@ pub(super) fn letter(input: &mut &str) -> Parsed<(usize, i32)> {
         .parse_next(input)
 }
 
-fn multiplier(input: &mut &str) -> Parsed<Multiplier> {
+pub(super) fn multiplier(input: &mut &str) -> Parsed<Multiplier> {
     let numerator = opt(number).parse_next(input)?.unwrap_or(1);
     let mut denominator = 1u32;
     while let Some(divisor) = opt(preceded('/', opt(number))).parse_next(input)? {
@@ -120,7 +120,7 @@ fn multiplier(input: &mut &str) -> Parsed<Multiplier> {
     Ok(Multiplier { numerator, denominator })
 }
 
-fn octave_marks(input: &mut &str) -> Parsed<i32> {
+pub(super) fn octave_marks(input: &mut &str) -> Parsed<i32> {
     let marks = take_while(0..=16, [',', '\'', '’']).parse_next(input)?;
     Ok(marks.chars().map(|mark| if mark == ',' { -1 } else { 1 }).sum())
 }

@@ -24,16 +24,24 @@ pub fn write_tune(tune: &Tune, number: usize) -> String {
         ('M', Some(meter_text(tune.meter))),
         ('L', Some("1/8".to_owned())),
         ('Q', tune.tempo.map(|tempo| tempo_text(tempo, tune.meter))),
-        ('K', Some(tune.key.to_string())),
     ];
     for (name, value) in fields {
         text.extend(value.map(|value| format!("{name}:{value}\n")));
     }
-    let mut writer = Writer::new(tune);
+    // abc2midi has no accompaniment of its own for this meter, and warns of it.
+    if tune.meter == Meter::new(3, 2) {
+        text += "%%MIDI gchord fzczcz\n";
+    }
+    format!("{text}K:{}\n{}", tune.key, write_body(tune, UNIT))
+}
+
+/// The lines of music alone, with lengths in `unit`s.
+pub fn write_body(tune: &Tune, unit: Beats) -> String {
+    let mut writer = Writer::new(tune, unit);
     for index in 0..tune.elements.len() {
         writer.element(&tune.elements[index..]);
     }
-    text + writer.text.trim_end() + "\n"
+    format!("{}\n", writer.text.trim_end())
 }
 
 fn meter_text(meter: Option<Meter>) -> String {
@@ -45,8 +53,17 @@ fn tempo_text(quarters: u16, meter: Option<Meter>) -> String {
     if dotted { format!("3/8={}", quarters / 3 * 2) } else { format!("1/4={quarters}") }
 }
 
+/// A note without its length.
+pub(super) fn note_text(sharps: Option<i8>, letter: usize, octave: i32) -> String {
+    let accidental = sharps.map_or("", |sharps| ["__", "_", "=", "^", "^^"][(sharps + 2) as usize]);
+    let (letters, mark, marks) =
+        if octave > 0 { ("cdefgab", "'", octave - 1) } else { ("CDEFGAB", ",", -octave) };
+    [accidental, &letters[letter..=letter], &mark.repeat(marks as usize)].concat()
+}
+
 struct Writer {
     text: String,
+    unit: Beats,
     key: Key,
     meter: Option<Meter>,
     /// The sharps last given to each letter in this bar, and in which octave.
@@ -64,7 +81,7 @@ struct Writer {
 }
 
 impl Writer {
-    fn new(tune: &Tune) -> Self {
+    fn new(tune: &Tune, unit: Beats) -> Self {
         let first_bar = tune.elements.iter().skip_while(|element| element.length().is_none());
         let lengths = first_bar
             .take_while(|element| !matches!(element, Element::Bar(_)))
@@ -73,6 +90,7 @@ impl Writer {
             - lengths.fold(Beats::ZERO, |sum, length| sum + length);
         Self {
             text: String::new(),
+            unit,
             key: tune.key,
             meter: tune.meter,
             accidentals: [None; 7],
@@ -184,18 +202,15 @@ impl Writer {
         let mistakable =
             self.tied_from.is_some_and(|(from, held)| from != pitch && held.letter() == letter);
         self.tied_from = Some((pitch, name));
-        if !understood || mistakable {
-            self.text.push_str(["__", "_", "=", "^", "^^"][(sharps + 2) as usize]);
+        let accidental = (!understood || mistakable).then_some(sharps);
+        if accidental.is_some() {
             self.accidentals[letter] = Some((sharps, octave));
         }
-        let (letters, mark, marks) =
-            if octave > 0 { ("cdefgab", "'", octave - 1) } else { ("CDEFGAB", ",", -octave) };
-        self.text.push_str(&letters[letter..=letter]);
-        self.text.push_str(&mark.repeat(marks as usize));
+        self.text += &note_text(accidental, letter, octave);
     }
 
     fn length(&mut self, length: Beats) {
-        let mut written = length.over(UNIT);
+        let mut written = length.over(self.unit);
         if let Some(((notes, in_time_of), left)) = self.tuplet {
             written = written * i64::from(notes) / i64::from(in_time_of);
             self.tuplet = (left > 1).then_some(((notes, in_time_of), left - 1));

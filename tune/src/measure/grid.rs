@@ -183,6 +183,19 @@ impl Grid {
         Ok(Self { pulse, pickup: steps, onsets, chords })
     }
 
+    /// With its last note held until the bar is full, counting the pickup.
+    pub fn rounded_off(mut self) -> Self {
+        let (bar, steps) = (self.pulse.bar(), self.onsets.len());
+        let end = steps
+            .next_multiple_of(bar)
+            .min((steps + self.pickup.len()).next_multiple_of(bar) - self.pickup.len());
+        self.onsets.resize(end, 0);
+        if let Some(&last) = self.chords.last() {
+            self.chords.resize(end, last);
+        }
+        self
+    }
+
     /// Counting a partial last one.
     pub fn bars(&self) -> usize {
         self.onsets.len().div_ceil(self.pulse.bar())

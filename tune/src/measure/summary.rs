@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Characteristics;
 
-/// Keeps a corpus in which a value never varies from making every miss infinite.
-const LEAST_DEVIATION: f64 = 1e-3;
+/// About half the deviations of a large collection. A book of a few like tunes would otherwise set
+/// ranges that nothing but those tunes can meet.
+const LEAST_DEVIATIONS: [f64; 8] = [0.15, 0.03, 0.01, 0.04, 1.2, 1.5, 1.5, 1.5];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spread {
@@ -46,9 +47,10 @@ impl Summary {
 
     /// The thesis's fitness: deviations beyond one from each mean, summed. Zero is best.
     pub fn fitness(&self, tune: &Characteristics) -> f64 {
-        let miss = |(spread, value): (&Spread, f64)| {
-            ((value - spread.mean).abs() / spread.deviation.max(LEAST_DEVIATION) - 1.0).max(0.0)
+        let miss = |index: usize| {
+            let Spread { mean, deviation, .. } = self.spreads[index];
+            ((tune.0[index] - mean).abs() / deviation.max(LEAST_DEVIATIONS[index]) - 1.0).max(0.0)
         };
-        self.spreads.iter().zip(tune.0).map(miss).sum()
+        (0..self.spreads.len()).map(miss).sum()
     }
 }

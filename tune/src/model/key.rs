@@ -34,6 +34,11 @@ impl Mode {
         NoteName::from_fifths(self as i32 - 1)
     }
 
+    /// Whether its third is major.
+    pub fn is_major(self) -> bool {
+        self <= Self::Mixolydian
+    }
+
     /// As written after the tonic in ABC.
     pub fn suffix(self) -> &'static str {
         ["lyd", "", "mix", "dor", "m", "phr", "loc"][self as usize]

@@ -2,15 +2,18 @@
 
 mod beats;
 mod chord;
+mod dance;
 mod key;
 mod meter;
 mod performance;
 mod pitch;
+mod remode;
 mod repeats;
 mod tune;
 
 pub use beats::Beats;
 pub use chord::{Chord, ChordSymbol, Quality};
+pub use dance::{Dance, UnknownDance};
 pub use key::{Key, Mode};
 pub use meter::Meter;
 pub use performance::{Performance, PlayedNote};

@@ -101,6 +101,13 @@ impl Tune {
         })
     }
 
+    /// Of the written notes.
+    pub fn pitches_mut(&mut self) -> impl Iterator<Item = &mut Pitch> {
+        self.elements.iter_mut().filter_map(|element| {
+            if let Element::Note { pitch, .. } = element { Some(pitch) } else { None }
+        })
+    }
+
     /// `None` if a note would leave MIDI's range.
     pub fn transposed(&self, semitones: i32) -> Option<Self> {
         let mut key = self.key;

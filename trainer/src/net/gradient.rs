@@ -1,0 +1,180 @@
+//! Sums the shards' records into the gradient of every weight.
+
+use fearless_simd::{Level, Simd, dispatch};
+use rayon::prelude::*;
+
+use super::cell::Gates;
+use super::layout::{Layout, Tensor};
+use super::shard::{Pass, Record, Shard};
+use crate::matrix::{Left, Matrix, Precision, Product, Strided};
+
+/// Rows of a weight matrix that one thread takes at a time, when there are several.
+const ROWS_PER_JOB: usize = 48;
+
+type Job<'a> = Box<dyn FnOnce() + Send + 'a>;
+
+pub(super) struct Gatherer<'a> {
+    pub pass: Pass<'a>,
+    pub shards: &'a [Shard],
+    pub precision: Precision,
+    pub steps: usize,
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn gather(&'a self, gradient: &mut [f32]) {
+        let layout = self.pass.layout;
+        let (gates, cells) = (Gates::of(layout.architecture.cell), layout.padded_cells());
+        let mut table =
+            Matrix::zeros(layout.embedding.padded_rows(), layout.layers[0].bias.width());
+        gradient.fill(0.0);
+
+        let mut rest = &mut gradient[layout.embedding.range().end..];
+        let mut next = |tensor: Tensor| {
+            rest.split_off_mut(..tensor.range().len()).expect("tensors lie end to end")
+        };
+        let mut jobs: Vec<Job<'_>> = vec![Box::new(|| {
+            self.add_rows(|shard| &shard.layers[0].sum_gradients, true, &mut table.data)
+        })];
+        for (index, layer) in layout.layers.iter().enumerate() {
+            let sums = move |shard: &'a Shard| &shard.layers[index].sum_gradients;
+            let (input, recurrent, bias) =
+                (next(layer.input), next(layer.recurrent), next(layer.bias));
+            jobs.extend(self.products(
+                layer.recurrent,
+                move |shard| &shard.layers[index].outputs_before,
+                sums,
+                gates.recurrent.start * cells,
+                recurrent,
+            ));
+            if index > 0 {
+                jobs.extend(self.products(
+                    layer.input,
+                    move |shard| &shard.layers[index - 1].outputs_passed,
+                    sums,
+                    gates.input.start * cells,
+                    input,
+                ));
+                jobs.push(Box::new(move || self.add_rows(sums, false, bias)));
+            }
+        }
+        let (top, head, head_bias) =
+            (layout.layers.len() - 1, next(layout.head), next(layout.head_bias));
+        jobs.extend(self.products(
+            layout.head,
+            move |shard| &shard.layers[top].outputs_passed,
+            |shard| &shard.logit_gradients,
+            0,
+            head,
+        ));
+        jobs.push(Box::new(|| self.add_rows(|shard| &shard.logit_gradients, false, head_bias)));
+        jobs.into_par_iter().with_max_len(1).for_each(|job| job());
+
+        self.unfold_table(layout, &table, gradient);
+        layout.layers.iter().for_each(|layer| {
+            self.pass
+                .dropout
+                .apply_to_weights(layer.recurrent, &mut gradient[layer.recurrent.range()])
+        });
+    }
+
+    /// `gradient += transpose(inputs) * outputs`, taking the outputs from `first_column`.
+    fn products<'g>(
+        &'a self,
+        tensor: Tensor,
+        inputs: impl Fn(&'a Shard) -> &'a Record + Copy + Send + 'g,
+        outputs: impl Fn(&'a Shard) -> &'a Record + Copy + Send + 'g,
+        first_column: usize,
+        gradient: &'g mut [f32],
+    ) -> impl Iterator<Item = Job<'g>>
+    where
+        'a: 'g,
+    {
+        let (width, rows) =
+            (tensor.width(), if self.shards.len() == 1 { tensor.rows } else { ROWS_PER_JOB });
+        gradient[..tensor.rows * width].chunks_mut(rows * width).enumerate().map(
+            move |(index, sums)| -> Job<'g> {
+                Box::new(move || {
+                    for shard in self.shards {
+                        let (inputs, outputs) = (&inputs(shard).words, &outputs(shard).words);
+                        self.precision.multiply(Product {
+                            left: Left::across(&inputs.data[index * rows..], inputs.width),
+                            right: Strided {
+                                data: &outputs.data[first_column..],
+                                step: outputs.width,
+                            },
+                            rows: sums.len() / width,
+                            sums: Strided { data: sums, step: width },
+                            columns: width,
+                            depth: self.precision.words(shard.rows * self.steps),
+                        });
+                    }
+                })
+            },
+        )
+    }
+
+    /// Adds every row of a record into `sums`: into its input character's row if `by_character`.
+    fn add_rows(
+        &self,
+        record: impl Fn(&'a Shard) -> &'a Record,
+        by_character: bool,
+        sums: &mut [f32],
+    ) {
+        for shard in self.shards {
+            let characters =
+                by_character.then(|| &self.pass.inputs[shard.first_row * self.steps..]);
+            dispatch!(Level::new(), simd => self.add_rows_with(simd, &record(shard).words, characters, sums));
+        }
+    }
+
+    #[inline(always)]
+    fn add_rows_with<S: Simd>(
+        &self,
+        _: S,
+        words: &Matrix<u32>,
+        characters: Option<&[u16]>,
+        sums: &mut [f32],
+    ) {
+        for (index, pair) in
+            words.data.chunks_exact(self.precision.words(2) * words.width).enumerate()
+        {
+            for which in 0..2 {
+                let (row, step) = (2 * (index / self.steps) + which, index % self.steps);
+                let target = characters
+                    .map_or(0, |characters| usize::from(characters[row * self.steps + step]));
+                self.precision.add_unpacked(
+                    pair,
+                    which,
+                    &mut sums[target * words.width..][..words.width],
+                );
+            }
+        }
+    }
+
+    /// The table is `embedding * input + bias`, so its gradient gives those three's.
+    fn unfold_table(&self, layout: &Layout, table: &Matrix<f32>, gradient: &mut [f32]) {
+        let (precision, layer, packed, width) =
+            (self.precision, layout.layers[0], self.pass.packed, table.width);
+        let first_column = Gates::of(layout.architecture.cell).input.start * layout.padded_cells();
+        for row in table.data.chunks_exact(width) {
+            gradient[layer.bias.range()].iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+        }
+        let mut words = vec![0; table.data.len()];
+        precision.pack_along(&table.data, &mut words);
+        let along = Left::along(&words[precision.words(first_column)..], precision.words(width));
+        packed.layers[0][0].backward(
+            along,
+            layout.vocabulary(),
+            &mut gradient[layout.embedding.range()],
+        );
+        precision.pack_across(&table.data, width, &mut words, precision.words(2) * width);
+        precision.multiply(Product {
+            left: packed.embedding_transposed(),
+            right: Strided { data: &words[first_column..], step: width },
+            sums: Strided { data: &mut gradient[layer.input.range()], step: layer.input.width() },
+            rows: layer.input.rows,
+            columns: layer.input.width(),
+            depth: precision.words(layout.vocabulary()),
+        });
+    }
+}

@@ -1,0 +1,160 @@
+//! One step of the network as an ONNX graph.
+//!
+//! It takes `characters` `[batch]` and each state `[batch, cells]`, and gives `logits` and each
+//! `next_` state. Gates are plain matrix products, which both back ends run faster than their
+//! own LSTM operator. Each folds the embedding into the first layer when it loads the graph.
+
+use tunefinch_evolve::training::CellKind;
+
+use super::wire::{
+    self, Attribute, Dimension, FLOAT, Graph, INT64, Node, Shape, TensorType, Type, ValueInfo,
+};
+use crate::net::Layout;
+
+pub const CHARACTERS: &str = "characters";
+pub const LOGITS: &str = "logits";
+
+/// `output_N` for each layer, with `memory_N` for an LSTM's.
+pub fn state_names(layout: &Layout) -> Vec<String> {
+    let kinds =
+        &["output", "memory"][..if layout.architecture.cell == CellKind::Lstm { 2 } else { 1 }];
+    (0..layout.layers.len())
+        .flat_map(|layer| kinds.iter().map(move |kind| format!("{kind}_{layer}")))
+        .collect()
+}
+
+/// `batch` fixes the batch's size; otherwise it is free.
+pub fn graph(layout: &Layout, weights: &[f32], batch: Option<usize>) -> Graph {
+    let mut builder = Builder {
+        graph: Graph { name: "tunefinch".into(), ..Graph::default() },
+        cells: layout.architecture.cells as usize,
+    };
+    for (name, tensor) in layout.tensors() {
+        let raw_data = tensor
+            .indices()
+            .map(|index| weights[index].to_le_bytes())
+            .collect::<Vec<_>>()
+            .into_flattened();
+        let dims = tensor
+            .shape()
+            .into_iter()
+            .skip(usize::from(name.contains("bias")))
+            .map(|size| size as i64)
+            .collect();
+        builder.graph.initializer.push(wire::Tensor { dims, data_type: FLOAT, name, raw_data });
+    }
+    let mut below = None;
+    for layer in 0..layout.layers.len() {
+        below = Some(builder.layer(layout.architecture.cell, layer, below));
+    }
+    let product = builder.op("MatMul", [&below.unwrap_or_default(), "head"]);
+    builder.named("Add", [&product, "head_bias"], LOGITS);
+
+    let value = |name: String, elem_type, width: Option<usize>| {
+        let size = |size: Option<usize>| Dimension {
+            value: size.map(|size| size as i64),
+            name: size.is_none().then(|| "batch".into()),
+        };
+        let dim = [size(batch)].into_iter().chain(width.map(Some).map(size)).collect();
+        ValueInfo { name, kind: Type { tensor: TensorType { elem_type, shape: Shape { dim } } } }
+    };
+    let states = |prefix: &'static str| {
+        state_names(layout)
+            .into_iter()
+            .map(move |name| value(format!("{prefix}{name}"), FLOAT, Some(builder.cells)))
+    };
+    Graph {
+        input: [value(CHARACTERS.into(), INT64, None)].into_iter().chain(states("")).collect(),
+        output: [value(LOGITS.into(), FLOAT, Some(layout.vocabulary()))]
+            .into_iter()
+            .chain(states("next_"))
+            .collect(),
+        ..builder.graph
+    }
+}
+
+struct Builder {
+    graph: Graph,
+    cells: usize,
+}
+
+impl Builder {
+    fn named<const N: usize>(&mut self, op: &str, inputs: [&str; N], output: &str) -> String {
+        self.graph.node.push(Node {
+            input: inputs.map(str::to_owned).to_vec(),
+            output: vec![output.into()],
+            op_type: op.into(),
+            attribute: Vec::new(),
+        });
+        output.to_owned()
+    }
+
+    fn op<const N: usize>(&mut self, op: &str, inputs: [&str; N]) -> String {
+        self.named(op, inputs, &format!("{op}_{}", self.graph.node.len()))
+    }
+
+    /// Cuts along `axis` into runs of so many gates.
+    fn split<const N: usize>(&mut self, input: &str, axis: i64, gates: [usize; N]) -> [String; N] {
+        let name = format!("Split_{}", self.graph.node.len());
+        let raw_data =
+            gates.iter().flat_map(|gates| ((gates * self.cells) as i64).to_le_bytes()).collect();
+        self.graph.initializer.push(wire::Tensor {
+            dims: vec![N as i64],
+            data_type: INT64,
+            name: name.clone(),
+            raw_data,
+        });
+        let outputs = std::array::from_fn(|index| format!("{name}_{index}"));
+        let attribute = vec![Attribute { name: "axis".into(), i: axis, ..Attribute::default() }];
+        self.graph.node.push(Node {
+            input: vec![input.into(), name],
+            output: outputs.to_vec(),
+            op_type: "Split".into(),
+            attribute,
+        });
+        outputs
+    }
+
+    /// Returns the name of the layer's output. The equations are those of `net::cell`.
+    fn layer(&mut self, kind: CellKind, layer: usize, below: Option<String>) -> String {
+        let [input, recurrent, mut bias, output, memory] =
+            ["input", "recurrent", "bias", "output", "memory"]
+                .map(|name| format!("{name}_{layer}"));
+        let mut candidate_bias = String::new();
+        if kind == CellKind::Gru {
+            [bias, candidate_bias] = self.split(&bias, 0, [3, 1]);
+        }
+        let product = self.op("MatMul", [below.as_deref().unwrap_or("embedding"), &input]);
+        let mut fed = self.op("Add", [&product, &bias]);
+        if below.is_none() {
+            fed = self.op("Gather", [&fed, CHARACTERS]);
+        }
+        let (fed_back, next_output) =
+            (self.op("MatMul", [&output, &recurrent]), format!("next_{output}"));
+        if kind == CellKind::Gru {
+            let ([candidate, fed_gates], [fed_back_gates, held]) =
+                (self.split(&fed, 1, [1, 2]), self.split(&fed_back, 1, [2, 1]));
+            let gate_sums = self.op("Add", [&fed_gates, &fed_back_gates]);
+            let gates = self.op("Sigmoid", [&gate_sums]);
+            let ([r, z], u) =
+                (self.split(&gates, 1, [1, 1]), self.op("Add", [&held, &candidate_bias]));
+            let reset = self.op("Mul", [&r, &u]);
+            let sum = self.op("Add", [&candidate, &reset]);
+            let n = self.op("Tanh", [&sum]);
+            let change = self.op("Sub", [&output, &n]);
+            let kept = self.op("Mul", [&z, &change]);
+            return self.named("Add", [&n, &kept], &next_output);
+        }
+        let sums = self.op("Add", [&fed_back, &fed]);
+        if kind == CellKind::Rnn {
+            return self.named("Tanh", [&sums], &next_output);
+        }
+        let sums = self.split(&sums, 1, [1; 4]);
+        let [i, f, o, g] = [("Sigmoid", 0), ("Sigmoid", 1), ("Sigmoid", 2), ("Tanh", 3)]
+            .map(|(op, gate)| self.op(op, [&sums[gate]]));
+        let (kept, added) = (self.op("Mul", [&f, &memory]), self.op("Mul", [&i, &g]));
+        let next_memory = self.named("Add", [&kept, &added], &format!("next_{memory}"));
+        let squashed = self.op("Tanh", [&next_memory]);
+        self.named("Mul", [&o, &squashed], &next_output)
+    }
+}

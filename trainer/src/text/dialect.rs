@@ -1,0 +1,67 @@
+//! The two ways that a model's tunes may be spelled.
+
+use serde::{Deserialize, Serialize};
+use tunefinch_tune::abc::{Limits, Strict, write_body};
+use tunefinch_tune::measure::{Grid, Pulse};
+use tunefinch_tune::style::Setting;
+use tunefinch_tune::{Beats, Dance, Meter};
+
+use super::Echoes;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dialect {
+    /// One spelling for each melody, as our own writer gives it.
+    Canonical,
+    /// As the book was typed, with the `L:` field's denominator that is usual in each meter.
+    Typed(Vec<(Meter, Option<u32>)>),
+}
+
+impl Dialect {
+    fn stated_unit(&self, meter: Meter) -> Option<u32> {
+        let Self::Typed(units) = self else { return None };
+        let usual = units.iter().find(|(own, _)| *own == meter).map_or(Some(8), |&(_, unit)| unit);
+        // The automaton cannot write a sixteenth in halves, or a whole note in thirty-seconds.
+        usual.map(|denominator| if [4, 8, 16].contains(&denominator) { denominator } else { 8 })
+    }
+
+    pub fn unit(&self, meter: Meter) -> Beats {
+        match (self, self.stated_unit(meter)) {
+            (Self::Canonical, _) => Beats::EIGHTH,
+            (_, stated) => stated
+                .and_then(|unit| Beats::WHOLE.scaled(1, unit))
+                .unwrap_or_else(|| tunefinch_tune::abc::default_unit(Some(meter))),
+        }
+    }
+
+    /// The lines before a tune's music.
+    pub fn header(&self, Setting { pulse, key, dance }: Setting) -> String {
+        let (meter, is_hornpipe) = (pulse.meter(), dance == Some(Dance::Hornpipe));
+        let unit = self.stated_unit(meter).map_or(String::new(), |unit| format!("L:1/{unit}\n"));
+        match self {
+            Self::Canonical => {
+                format!("{}M:{meter}\nK:{key}\n", if is_hornpipe { "R:hornpipe\n" } else { "" })
+            }
+            Self::Typed(_) => format!(
+                "X: 1\nM:{meter}\n{unit}{}K:{key}\n",
+                if is_hornpipe { "R:Hornpipe\n" } else { "" }
+            ),
+        }
+    }
+
+    pub fn follower(&self, pulse: Pulse, limits: Limits) -> Echoes {
+        Echoes::new(
+            Strict::new(pulse, self.unit(pulse.meter()), limits)
+                .expect("the unit is a quarter, eighth or sixteenth"),
+            pulse,
+        )
+    }
+
+    /// A whole tune in the canonical dialect, ending with its blank line.
+    pub fn spell(grid: &Grid, setting: Setting, with_marks: bool) -> String {
+        let body = write_body(&grid.notate(setting.key), Beats::EIGHTH).replace(' ', "") + "\n";
+        let marked = with_marks
+            .then(|| Self::Canonical.follower(grid.pulse, Limits::LOOSE).mark(&body))
+            .flatten();
+        Self::Canonical.header(setting) + &marked.unwrap_or(body)
+    }
+}

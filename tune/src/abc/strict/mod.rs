@@ -1,0 +1,314 @@
+//! A strict automaton over the characters of a tune's body, for constraining a sampler.
+//!
+//! It takes a plain subset of ABC in which every bar is full and every repeat is closed, and it
+//! has no dead ends: whatever it has taken so far can be finished. Lengths are worked out by the
+//! reader's own rules. A tie repeats its note's spelling, so that no key can change its meaning.
+
+mod form;
+
+use winnow::Parser;
+
+use self::form::{Form, Sign};
+use super::lengths::default_tuplet;
+use super::token::multiplier;
+use crate::measure::Pulse;
+use crate::{Beats, Quality};
+
+/// Every character that the automaton may take.
+pub const ALPHABET: &str = "\n \"#'(,-/123468:=ABCDEFG[\\]^_abcdefgimz|7";
+
+const LENGTHS: [&str; 15] =
+    ["", "2", "3", "4", "6", "8", "12", "16", "24", "/", "/2", "/4", "3/", "3/2", "3/4"];
+const SIGNS: [(&str, &[Sign]); 11] = [
+    ("|", &[Sign::Plain]),
+    ("||", &[Sign::Double]),
+    ("|]", &[Sign::Double]),
+    ("|:", &[Sign::Open]),
+    (":|", &[Sign::Close]),
+    ("::", &[Sign::Close, Sign::Open]),
+    (":|:", &[Sign::Close, Sign::Open]),
+    ("[1", &[Sign::FirstEnding]),
+    ("[2", &[Sign::SecondEnding]),
+    ("|1", &[Sign::Plain, Sign::FirstEnding]),
+    (":|2", &[Sign::Close, Sign::SecondEnding]),
+];
+
+/// In played bars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// Every section is a multiple of this, as are the other two.
+    phrase_bars: u32,
+    least_bars: u32,
+    most_bars: u32,
+}
+
+impl Limits {
+    /// A tune of an ordinary length, in four-bar phrases.
+    pub const USUAL: Self = Self { phrase_bars: 4, least_bars: 16, most_bars: 64 };
+    /// For following a tune that someone has written.
+    pub const LOOSE: Self = Self { phrase_bars: 1, least_bars: 1, most_bars: 4096 };
+
+    pub fn exactly(bars: u32) -> Self {
+        Self {
+            phrase_bars: if bars.is_multiple_of(4) { 4 } else { 1 },
+            least_bars: bars,
+            most_bars: bars,
+        }
+    }
+}
+
+/// A few ASCII characters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Word {
+    bytes: [u8; 7],
+    length: u8,
+}
+
+impl Word {
+    fn with(mut self, c: char) -> Option<Self> {
+        *self.bytes.get_mut(usize::from(self.length))? =
+            u8::try_from(c).ok().filter(u8::is_ascii)?;
+        self.length += 1;
+        Some(self)
+    }
+
+    fn bytes(&self) -> &[u8] {
+        &self.bytes[..usize::from(self.length)]
+    }
+
+    fn begins(&self, whole: &str) -> bool {
+        whole.as_bytes().starts_with(self.bytes())
+    }
+
+    fn is(&self, whole: &str) -> bool {
+        whole.as_bytes() == self.bytes()
+    }
+}
+
+/// The token being written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Open {
+    /// None is; this was the last character, if it was a blank.
+    Gap(Option<char>),
+    Chord(Word),
+    Tuplet,
+    Note {
+        pitch: Word,
+        length: Word,
+    },
+    Sign(Word),
+    Finished,
+}
+
+/// Copy it to try a character.
+#[derive(Clone, Copy, Debug)]
+pub struct Strict {
+    pulse: Pulse,
+    /// The steps of each of [`LENGTHS`], or 0 if it is off the grid.
+    lengths: [u8; 15],
+    form: Form,
+    open: Open,
+    /// The spelling that an open tie calls for.
+    tie: Option<Word>,
+    /// A chord symbol is waiting for its note.
+    chord: bool,
+    /// Notes left in a triplet, whose beat is counted when the last is written.
+    triplet: u8,
+}
+
+impl Strict {
+    /// `None` if a sixteenth note cannot be written in `unit`s.
+    pub fn new(pulse: Pulse, unit: Beats, limits: Limits) -> Option<Self> {
+        let steps = |text: &str| {
+            let length = multiplier.parse(text).ok()?.of(unit)?.over(Beats::SIXTEENTH);
+            u8::try_from(length.to_integer()).ok().filter(|_| length.is_integer())
+        };
+        let (lengths, form) =
+            (LENGTHS.map(|text| steps(text).unwrap_or(0)), Form::new(pulse.bar(), limits));
+        lengths.contains(&1).then_some(Self {
+            pulse,
+            lengths,
+            form,
+            open: Open::Gap(Some('\n')),
+            tie: None,
+            chord: false,
+            triplet: 0,
+        })
+    }
+
+    /// A blank line has ended the tune.
+    pub fn is_finished(&self) -> bool {
+        self.open == Open::Finished
+    }
+
+    /// The written bar and the step in it at which the chord, triplet or note being written starts.
+    pub fn event_place(&self) -> Option<(u32, usize)> {
+        let in_event = self.chord
+            || self.triplet > 0
+            || matches!(self.open, Open::Chord(_) | Open::Tuplet | Open::Note { .. });
+        in_event.then(|| (self.form.written_bars, self.form.in_bar()))
+    }
+
+    pub fn after_all(self, text: &str) -> Option<Self> {
+        text.chars().try_fold(self, Self::after)
+    }
+
+    /// `None` if `c` may not come next.
+    pub fn after(self, c: char) -> Option<Self> {
+        let reopened = |open: Open| Self { open, ..self };
+        match self.open {
+            Open::Finished => None,
+            Open::Gap(blank) => self.begin(c, blank),
+            Open::Tuplet => (c == '3').then_some(Self { triplet: 3, ..reopened(Open::Gap(None)) }),
+            Open::Chord(name) if c == '"' => {
+                is_chord(name, true).then_some(Self { chord: true, ..reopened(Open::Gap(None)) })
+            }
+            Open::Chord(name) => name
+                .with(c)
+                .filter(|&name| is_chord(name, false))
+                .map(|name| reopened(Open::Chord(name))),
+            Open::Note { pitch, length } => self.continue_note(pitch, length, c),
+            Open::Sign(text) => match text
+                .with(c)
+                .filter(|longer| SIGNS.iter().any(|(sign, _)| longer.begins(sign)))
+            {
+                Some(longer) => self.open_sign(longer),
+                // Two signs side by side would be read as another, unless the second is an ending.
+                None if "|:]".contains(c) => None,
+                None => {
+                    self.signed(SIGNS.iter().find(|(sign, _)| text.is(sign))?.1)?.begin(c, None)
+                }
+            },
+        }
+    }
+
+    fn begin(self, c: char, blank: Option<char>) -> Option<Self> {
+        let (is_free, has_room) = (!self.chord && self.triplet == 0, self.form.room() > 0);
+        let open = match c {
+            _ if blank == Some('\\') => (c == '\n').then_some(Open::Gap(Some('\n')))?,
+            '\n' if blank == Some('\n') => self.form.can_end().then_some(Open::Finished)?,
+            '\n' if is_free
+                && self.form.follows_sign()
+                && (blank.is_none() || self.form.can_end()) =>
+            {
+                Open::Gap(Some(c))
+            }
+            '\\' if is_free
+                && self.form.follows_sign()
+                && blank.is_none()
+                && !self.form.can_end() =>
+            {
+                Open::Gap(Some(c))
+            }
+            ' ' if is_free && blank != Some(' ') && (has_room || blank.is_none()) => {
+                Open::Gap(Some(c))
+            }
+            '"' if has_room && !self.chord => Open::Chord(Word::default()),
+            '(' if self.triplet == 0
+                && self.form.room() >= 4
+                && self.pulse.beat() == 4
+                && self.form.in_bar().is_multiple_of(4) =>
+            {
+                Open::Tuplet
+            }
+            '|' | ':' | '[' if is_free => return self.open_sign(Word::default().with(c)?),
+            _ if has_room => return self.continue_note(Word::default(), Word::default(), c),
+            _ => return None,
+        };
+        Some(Self { open, ..self })
+    }
+
+    fn open_sign(self, text: Word) -> Option<Self> {
+        let can_become =
+            |(sign, effects): &(&str, &[Sign])| text.begins(sign) && self.signed(effects).is_some();
+        SIGNS.iter().any(can_become).then_some(Self { open: Open::Sign(text), ..self })
+    }
+
+    fn signed(self, signs: &[Sign]) -> Option<Self> {
+        let may_pass = |sign: &Sign| self.tie.is_none() || *sign == Sign::Plain;
+        let form = signs
+            .iter()
+            .try_fold(self.form, |form, sign| form.signed(*sign).filter(|_| may_pass(sign)))?;
+        Some(Self { form, ..self })
+    }
+
+    fn continue_note(self, pitch: Word, length: Word, c: char) -> Option<Self> {
+        let noted = |pitch, length| Some(Self { open: Open::Note { pitch, length }, ..self });
+        let is_due =
+            |pitch: &Word| self.tie.is_none_or(|tied| tied.bytes().starts_with(pitch.bytes()));
+        if let Some(longer) =
+            pitch.with(c).filter(|longer| length.length == 0 && is_pitch(*longer, false))
+        {
+            return noted(longer, length).filter(|_| is_due(&longer));
+        }
+        (is_pitch(pitch, true) && self.tie.is_none_or(|tied| tied == pitch)).then_some(())?;
+        let fitting =
+            || LENGTHS.iter().zip(self.lengths).filter(|&(_, steps)| self.fits(steps.into()));
+        if c.is_ascii_digit() || c == '/' {
+            return length
+                .with(c)
+                .filter(|longer| fitting().any(|(text, _)| longer.begins(text)))
+                .and_then(|longer| noted(pitch, longer));
+        }
+
+        let (_, steps) = fitting().find(|(text, _)| length.is(text))?;
+        let form = match self.triplet {
+            0 => self.form.advanced(steps.into()),
+            1 => self.form.advanced(4),
+            _ => self.form,
+        };
+        let next = Self {
+            form,
+            open: Open::Gap(None),
+            tie: None,
+            chord: false,
+            triplet: self.triplet.saturating_sub(1),
+            ..self
+        };
+        match c {
+            '-' => (!pitch.is("z") && (next.triplet > 0 || form.can_hold_over()))
+                .then_some(Self { tie: Some(pitch), ..next }),
+            _ => next.begin(c, None),
+        }
+    }
+
+    fn fits(&self, steps: usize) -> bool {
+        let thrice_in_a_triplet = || {
+            default_tuplet(3, Some(self.pulse.meter())).of(Beats::SIXTEENTH * (3 * steps as i64))
+        };
+        if self.triplet > 0 {
+            thrice_in_a_triplet() == Some(Beats::QUARTER)
+        } else {
+            (1..=self.form.room()).contains(&steps)
+        }
+    }
+}
+
+/// Whether `text` is a note's spelling, or if it need not be `whole`, the start of one.
+fn is_pitch(text: Word, whole: bool) -> bool {
+    match text.bytes() {
+        [b'z'] => true,
+        [b'^' | b'_' | b'='] => !whole,
+        [b'^' | b'_' | b'=', note @ ..] | note => matches!(
+            note,
+            [b'A'..=b'G']
+                | [b'A'..=b'G', b',']
+                | [b'a'..=b'g']
+                | [b'a'..=b'g', b'\'']
+                | [b'a'..=b'g', b'\'', b'\'']
+        ),
+    }
+}
+
+/// Likewise for the name of a chord.
+fn is_chord(text: Word, whole: bool) -> bool {
+    let ([b'A' | b'C' | b'D' | b'F' | b'G', b'#', suffix @ ..]
+    | [b'A' | b'B' | b'D' | b'E' | b'G', b'b', suffix @ ..]
+    | [b'A'..=b'G', suffix @ ..]) = text.bytes()
+    else {
+        return false;
+    };
+    let mut known =
+        Quality::ALL.map(Quality::suffix).into_iter().chain(["m7", "6"]).map(str::as_bytes);
+    known.any(|known| if whole { known == suffix } else { known.starts_with(suffix) })
+}

@@ -1,0 +1,112 @@
+//! Hashed passages of a tunebook, to tell how much of a new tune is copied from it.
+//!
+//! A melody is a string of moves: a note's length and the interval to the next, so key does not
+//! matter. Runs of moves go into a Bloom filter, from which no tune can be read back. The answer
+//! is never too low, and is seldom too high.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Beats, PlayedNote};
+
+/// The runs that are stored. A run in between is shared if all its parts of the length below are.
+const RUNS: [usize; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 22, 32];
+const BITS_PER_RUN: usize = 10;
+const PROBES: u64 = 6;
+
+/// One filter for each book that a style has learned from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fingerprints(Vec<serde_bytes::ByteBuf>);
+
+fn mix(mut value: u64) -> u64 {
+    value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    value = (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    value ^ value >> 31
+}
+
+/// Lengths are in twelfths of a quarter note, which holds sixteenths and triplets.
+fn moves(notes: &[PlayedNote]) -> Vec<u64> {
+    let twelfth = Beats::QUARTER.scaled(1, 12).expect("twelfths are exact");
+    let to_next = |pair: &[PlayedNote]| {
+        let length = pair[1].onset.round_to(twelfth) - pair[0].onset.round_to(twelfth);
+        (length as u64) << 8
+            | u64::from(pair[1].pitch.number().wrapping_sub(pair[0].pitch.number()))
+    };
+    notes.windows(2).map(to_next).collect()
+}
+
+fn hash(run: &[u64]) -> u64 {
+    mix(run.iter().fold(run.len() as u64, |hash, &step| {
+        (hash.rotate_left(23) ^ step).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }))
+}
+
+fn probes(hash: u64, bytes: usize) -> impl Iterator<Item = (usize, u8)> {
+    (0..PROBES).map(move |probe| {
+        let bit = mix(hash.wrapping_add(probe)) % (8 * bytes as u64);
+        ((bit / 8) as usize, 1 << (bit % 8))
+    })
+}
+
+impl Fingerprints {
+    pub(super) fn of<'a>(melodies: impl Iterator<Item = &'a [PlayedNote]>) -> Self {
+        let mut hashes = Vec::new();
+        for moves in melodies.map(moves) {
+            let mut own: Vec<u64> =
+                RUNS.iter().flat_map(|&length| moves.windows(length).map(hash)).collect();
+            own.sort_unstable();
+            own.dedup();
+            hashes.append(&mut own);
+        }
+        hashes.sort_unstable();
+        hashes.dedup();
+        let mut filter = vec![0; hashes.len() * BITS_PER_RUN / 8 + 8];
+        for (byte, bit) in hashes.into_iter().flat_map({
+            let bytes = filter.len();
+            move |hash| probes(hash, bytes)
+        }) {
+            filter[byte] |= bit;
+        }
+        Self(vec![filter.into()])
+    }
+
+    pub(super) fn extend(&mut self, other: &Self) {
+        self.0.extend(
+            other.0.iter().filter(|filter| !self.0.contains(filter)).cloned().collect::<Vec<_>>(),
+        );
+    }
+
+    /// The notes in the longest passage that `notes` share with one of the books.
+    pub fn longest_shared(&self, notes: &[PlayedNote]) -> u32 {
+        let moves = moves(notes);
+        let longest = self
+            .0
+            .iter()
+            .filter(|filter| !filter.is_empty())
+            .map(|filter| longest_run(filter, &moves))
+            .max()
+            .unwrap_or(0);
+        (longest + usize::from(!notes.is_empty())) as u32
+    }
+}
+
+fn longest_run(filter: &[u8], moves: &[u64]) -> usize {
+    // From each move, the longest run that may be shared, as far as the lengths tried can tell.
+    let (mut reach, mut longest): (Vec<usize>, _) =
+        ((0..moves.len()).map(|start| moves.len() - start).collect(), 0);
+    for length in RUNS {
+        let mut following = 0;
+        for start in (0..moves.len()).rev() {
+            let is_stored = || {
+                probes(hash(&moves[start..start + length]), filter.len())
+                    .all(|(byte, bit)| filter[byte] & bit != 0)
+            };
+            following = if reach[start] >= length && is_stored() { following + 1 } else { 0 };
+            reach[start] = reach[start].min(length - 1 + following);
+        }
+        longest = reach.iter().copied().max().unwrap_or(0);
+        if longest < length {
+            break;
+        }
+    }
+    longest
+}
