@@ -5,6 +5,7 @@ mod books;
 mod cluster;
 mod commands;
 mod delivery;
+mod experiment;
 mod files;
 mod follow;
 mod options;

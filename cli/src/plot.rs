@@ -25,9 +25,15 @@ pub struct Plot<'a> {
     pub title: &'a str,
     pub x_label: &'a str,
     pub y_label: &'a str,
+    /// Names for x = 0, 1, 2 and so on; empty if x is a number.
+    pub categories: &'a [&'a str],
 }
 
-impl Plot<'_> {
+impl<'a> Plot<'a> {
+    pub fn of_losses(title: &'a str) -> Self {
+        Self { title, x_label: "Epoch", y_label: "Nats a character", categories: &[] }
+    }
+
     pub fn lines(&self, series: &[Series]) -> Result<String> {
         let range = |of: fn(&(f64, f64)) -> f64| {
             let values = || series.iter().flat_map(|series| &series.points).map(of);
@@ -48,8 +54,14 @@ impl Plot<'_> {
                 .x_label_area_size(44)
                 .y_label_area_size(64)
                 .build_cartesian_2d(range(|point| point.0), range(|point| point.1))?;
+            let x_text = |x: &f64| match self.categories.get(x.round() as usize) {
+                _ if x.fract() != 0.0 => String::new(),
+                Some(name) => (*name).to_owned(),
+                None => x.to_string(),
+            };
             chart
                 .configure_mesh()
+                .x_label_formatter(&x_text)
                 .max_light_lines(0)
                 .label_style(("sans-serif", 15))
                 .x_desc(self.x_label)
@@ -97,6 +109,5 @@ pub fn losses(style: &Name, epochs: &[Epoch]) -> Result<String> {
         loss_series("Training", epochs, |epoch| Some(epoch.training_loss)),
         loss_series("Held out", epochs, |epoch| epoch.validation_loss),
     ];
-    Plot { title: &format!("Loss of style {style}"), x_label: "Epoch", y_label: "Nats a character" }
-        .lines(&series)
+    Plot::of_losses(&format!("Loss of style {style}")).lines(&series)
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ContentHash;
 use crate::ainet::Discover;
-use crate::melody::{Compose, Init};
+use crate::melody::Compose;
 use crate::sampling::{Sample, Sampled};
 use crate::training::Train;
 
@@ -163,12 +163,13 @@ impl Work {
         }
     }
 
-    pub fn style_mut(&mut self) -> Option<&mut StyleRef> {
+    pub fn styles_mut(&mut self) -> Vec<&mut StyleRef> {
         match self {
-            Self::Compose(compose) => Some(&mut compose.style),
-            Self::Sample(sample) => Some(&mut sample.style),
-            Self::Train(train) => train.from.as_mut(),
-            Self::Discover(_) => None,
+            Self::Compose(Compose { style, .. }) | Self::Sample(Sample { style, .. }) => {
+                vec![style]
+            }
+            Self::Train(train) => train.from.iter_mut().chain([&mut train.chords_from]).collect(),
+            Self::Discover(_) => Vec::new(),
         }
     }
 }
@@ -246,7 +247,7 @@ impl JobSpec {
     pub fn role(&self, number: u64) -> Role {
         match &self.work {
             Work::Compose(compose)
-                if compose.init == Init::Lstm && (number / self.islands).is_multiple_of(2) =>
+                if compose.is_seeded() && (number / self.islands).is_multiple_of(2) =>
             {
                 Role::Sampler
             }

@@ -17,6 +17,10 @@ pub enum Recipe {
     Thesis,
 }
 
+impl Recipe {
+    pub const NAMED: [(&str, Self); 2] = [("tuned", Self::Tuned), ("thesis", Self::Thesis)];
+}
+
 /// The four versions of the data set (thesis, section 4).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Variant {
@@ -146,10 +150,23 @@ pub struct Train {
     pub replace: bool,
     /// The style whose model is fine-tuned.
     pub from: Option<StyleRef>,
+    /// The style that finds chords for a book that has too few of its own.
+    pub chords_from: StyleRef,
     pub choices: Choices,
 }
 
 impl Train {
+    pub fn new(
+        name: Name,
+        corpus: ContentHash,
+        replace: bool,
+        from: Option<Name>,
+        choices: Choices,
+    ) -> Self {
+        let chords_from = StyleRef::named(from.clone().unwrap_or_else(Name::built_in_style));
+        Self { name, corpus, replace, from: from.map(StyleRef::named), chords_from, choices }
+    }
+
     pub fn settings(&self) -> Settings {
         let (choices, is_thesis) = (self.choices, self.choices.recipe == Recipe::Thesis);
         let cells = choices.cells.unwrap_or(if is_thesis { 138 } else { 256 });
@@ -158,7 +175,7 @@ impl Train {
         let (epochs, adam_rate) = match (&self.from, is_thesis) {
             (Some(_), _) => (15, 0.001),
             (None, true) => (20, 0.002),
-            (None, false) => (50, 0.004),
+            (None, false) => (40, 0.004),
         };
         let unless_thesis = |value: f32| if is_thesis { 0.0 } else { value };
         let is_adam = optimiser == Optimiser::Adam;

@@ -7,11 +7,11 @@ use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 use tunefinch_evolve::JobId;
-use tunefinch_evolve::training::{BOOK_BREAK, Epoch, Recipe, Schedule, Settings, Train, Trainee};
+use tunefinch_evolve::training::{Epoch, Recipe, Schedule, Settings, Train, Trainee};
 use tunefinch_proto::codec;
 use tunefinch_tune::Tune;
-use tunefinch_tune::abc::read_book;
-use tunefinch_tune::style::Style;
+use tunefinch_tune::measure::Characteristics;
+use tunefinch_tune::style::{Harmoniser, Style};
 
 use crate::batches::Batches;
 use crate::matrix::Precision;
@@ -53,6 +53,8 @@ pub struct Course<'a> {
     pub job: JobId,
     pub train: &'a Train,
     pub books: &'a str,
+    /// The books' tunes, all with chords, and what found those that were missing.
+    pub tunes: &'a (Vec<Tune>, Harmoniser),
     /// The style being fine-tuned.
     pub base: Option<&'a Style>,
     /// As the last epoch left it, with the blob that it names.
@@ -67,13 +69,7 @@ impl Course<'_> {
         is_called_off: impl Fn() -> bool,
     ) -> Result<(Trainee, Vec<u8>), TrainError> {
         let started = Instant::now();
-        let tunes: Vec<Tune> = self
-            .books
-            .split(BOOK_BREAK)
-            .flat_map(read_book)
-            .filter_map(|entry| entry.tune.ok())
-            .collect();
-
+        let (tunes, harmoniser) = self.tunes;
         let base = self.base.map(|base| Model::from_onnx(&base.model)).transpose()?;
         let mut settings = self.train.settings();
         let mut is_typed = self.train.choices.recipe == Recipe::Thesis;
@@ -84,11 +80,13 @@ impl Course<'_> {
         let corpus = if is_typed {
             Corpus::typed(self.books, settings.variant)
         } else {
-            Corpus::canonical(&tunes, settings.variant)
+            Corpus::canonical(tunes, settings.variant)
         };
         let (mut trainee, mut checkpoint) = match self.so_far {
             Some((trainee, blob)) => (trainee, codec::decode(blob)?),
-            None if corpus.is_empty() || Style::learn(&tunes, None).is_none() => {
+            None if corpus.is_empty()
+                || tunes.iter().all(|tune| Characteristics::of(tune).is_err()) =>
+            {
                 return Err(TrainError::NoTunes);
             }
             None => (Trainee::default(), first_checkpoint(self.job, &settings, &corpus, base, rng)),
@@ -133,7 +131,8 @@ impl Course<'_> {
             return Ok((trainee, codec::encode(&checkpoint)));
         }
 
-        let mut style = Style::learn(&tunes, self.base).ok_or(TrainError::NoTunes)?;
+        let mut style =
+            Style::learn(tunes, harmoniser.clone(), self.base).ok_or(TrainError::NoTunes)?;
         let card = Card {
             architecture: settings.architecture,
             variant: settings.variant,
@@ -158,7 +157,7 @@ fn first_checkpoint(
     let (vocabulary, weights) = base.map_or_else(
         || {
             let texts = [corpus.for_training(0.0, rng), corpus.held_out()].concat();
-            let vocabulary = Vocabulary::of(texts.iter().map(String::as_str));
+            let vocabulary = Vocabulary::of(texts.iter().map(String::as_str), &corpus.dialect);
             let weights = Layout::new(settings.architecture, vocabulary.len()).random_weights(rng);
             (vocabulary, weights)
         },

@@ -7,9 +7,12 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio_util::sync::CancellationToken;
 use tunefinch_evolve::melody::{ComposedTune, Draft, Workshop};
 use tunefinch_evolve::sampling::Sample;
-use tunefinch_evolve::{Harvest, Island, Outcome, Role, Task, Work};
+use tunefinch_evolve::training::{BOOK_BREAK, Train};
+use tunefinch_evolve::{ContentHash, Harvest, Island, Outcome, Role, Task, Work};
 use tunefinch_proto::{Client, Node, codec};
-use tunefinch_tune::style::Style;
+use tunefinch_tune::Tune;
+use tunefinch_tune::abc::read_book;
+use tunefinch_tune::style::{Harmoniser, Style};
 use tunefinch_worker::{Assignment, BlobCache, NodeError, Runner, TaskError, pull_tasks};
 
 use crate::course::Course;
@@ -33,6 +36,7 @@ pub async fn run_trainer(
     let training = Arc::new(Training {
         pool: pool("train")?,
         corpora: BlobCache::default(),
+        read: Mutex::default(),
         styles: BlobCache::default(),
     });
     let sampling = Arc::new(Sampling { pool: pool("sample")?, styles: BlobCache::default() });
@@ -49,6 +53,48 @@ struct Training {
     pool: ThreadPool,
     corpora: BlobCache<String>,
     styles: BlobCache<Style>,
+    /// The last corpus that was read, by its hash and that of the style that lends it chords.
+    read: Mutex<Option<([ContentHash; 2], Arc<Harmonised>)>>,
+}
+
+type Harmonised = (Vec<Tune>, Harmoniser);
+
+fn harmonised(books: &str, lender: &[u8]) -> Result<Harmonised, codec::DecodeError> {
+    let mut tunes: Vec<Tune> =
+        books.split(BOOK_BREAK).flat_map(read_book).filter_map(|entry| entry.tune.ok()).collect();
+    let harmoniser = Style::harmonise_book(&mut tunes, || {
+        codec::decode::<Style>(lender).map(|style| style.harmoniser)
+    })?;
+    Ok((tunes, harmoniser))
+}
+
+impl Training {
+    async fn tunes(
+        &self,
+        assignment: &Assignment,
+        train: &Train,
+        books: Arc<String>,
+    ) -> Result<Arc<Harmonised>, TaskError> {
+        let key = [train.corpus, train.chords_from.hash];
+        if let Some((_, tunes)) = self
+            .read
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .as_ref()
+            .filter(|(own, _)| *own == key)
+        {
+            return Ok(tunes.clone());
+        }
+        let lender = assignment.client.get_blob(train.chords_from.hash).await?;
+        let tunes = Arc::new(
+            assignment
+                .compute(&self.pool, move || harmonised(&books, &lender))
+                .await?
+                .map_err(failed)?,
+        );
+        *self.read.lock().unwrap_or_else(PoisonError::into_inner) = Some((key, tunes.clone()));
+        Ok(tunes)
+    }
 }
 
 impl Runner for Training {
@@ -62,6 +108,7 @@ impl Runner for Training {
             .corpora
             .get(client, train.corpus, |bytes| str::from_utf8(bytes).map(str::to_owned))
             .await?;
+        let tunes = self.tunes(assignment, &train, books.clone()).await?;
         let base = match &train.from {
             Some(base) => Some(self.styles.get(client, base.hash, codec::decode).await?),
             None => None,
@@ -74,8 +121,15 @@ impl Runner for Training {
         };
         let epoch = move || {
             let so_far = so_far.as_ref().map(|(trainee, blob)| (trainee.clone(), blob.as_slice()));
-            Course { job: task.job, train: &train, books: &books, base: base.as_deref(), so_far }
-                .run_epoch(&mut task.rng(), || unwanted.is_cancelled())
+            Course {
+                job: task.job,
+                train: &train,
+                books: &books,
+                tunes: &tunes,
+                base: base.as_deref(),
+                so_far,
+            }
+            .run_epoch(&mut task.rng(), || unwanted.is_cancelled())
         };
         let (mut trainee, blob) = assignment.compute(&self.pool, epoch).await?.map_err(failed)?;
         trainee.blob = client.put_blob(&blob).await?;
@@ -105,7 +159,7 @@ impl Runner for Sampling {
         let (task, unwanted) = (assignment.lease.task.clone(), assignment.unwanted.clone());
         let sample = match &task.spec.work {
             Work::Sample(sample) => sample.clone(),
-            Work::Compose(compose) => compose.seeds(task.spec.task_size),
+            Work::Compose(compose) => compose.seeds(task.spec.task_size).map_err(failed)?,
             other => return Err(failed(format!("a sampler cannot {}", other.name()))),
         };
         let loaded = self.styles.get(&assignment.client, sample.style.hash, Loaded::decode).await?;
@@ -154,7 +208,8 @@ impl Loaded {
             });
         }
         let as_entry = |drawn| match drawn {
-            Drawn::Tune(tune, copied) => ComposedTune::of(tune, copied),
+            Drawn::Tune(tune, own) => ComposedTune::of(tune, &self.style, &own)
+                .filter(|tune| tune.copied_run <= sample.most_copied),
             Drawn::Text(text) => Some(ComposedTune::of_text(&text, &self.style)),
         };
         let (tunes, sampled) =

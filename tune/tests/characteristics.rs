@@ -1,6 +1,6 @@
 use serde_json::Value;
 use tunefinch_tune::abc::read_tune;
-use tunefinch_tune::measure::{Characteristics, Summary, Undefined};
+use tunefinch_tune::measure::{Characteristic, Characteristics, Summary, Undefined};
 
 #[test]
 fn six_tunes_have_their_known_values() {
@@ -33,8 +33,11 @@ fn undefined_values_have_a_reason() {
 }
 
 #[test]
-fn fitness_counts_deviations_beyond_the_first() {
+fn summary_has_the_population_deviation_with_a_floor_for_tiny_books() {
     let summary = Summary::of(&[Characteristics([1.0; 8]), Characteristics([5.0; 8])]).unwrap();
-    assert_eq!(summary.fitness(&Characteristics([4.9; 8])), 0.0);
-    assert_eq!(summary.fitness(&Characteristics([9.0, 0.0, 3.0, 3.0, 3.0, 3.0, 3.0, 3.0])), 2.5);
+    assert_eq!((summary.spreads[0].mean, summary.deviation(Characteristic::Range)), (3.0, 2.0));
+    assert_eq!(
+        Summary::of(&[Characteristics([1.0; 8])]).unwrap().deviation(Characteristic::Range),
+        1.5
+    );
 }

@@ -47,7 +47,8 @@ impl Runner for Searcher {
                     self.styles.get(&assignment.client, compose.style.hash, codec::decode).await?;
                 assignment
                     .compute(&self.pool, move || melody::advance(&task, &compose, &style))
-                    .await
+                    .await?
+                    .map_err(|unmet| TaskError::Failed(unmet.to_string()))
             }
             other => Err(TaskError::Failed(format!("a worker cannot {}", other.name()))),
         }

@@ -5,8 +5,6 @@ use tunefinch_sound::audio::{Envelope, NoteEvent, Sampler, Stem, mix, samples_in
 use tunefinch_tune::accompaniment::Accompaniment;
 use tunefinch_tune::{Beats, Performance, PlayedNote, Tune};
 
-use super::casting::Player;
-
 /// A shorter tune is played through again.
 const SHORTEST_SECONDS: f32 = 25.0;
 const LEAD_IN_SECONDS: f32 = 0.1;
@@ -42,15 +40,14 @@ impl Part {
     }
 }
 
-/// Interleaved stereo; `players` are in the order of [`Part::ALL`].
-pub fn perform(tune: &Tune, players: [&Player; 3]) -> Result<Vec<f32>> {
+/// Interleaved stereo; `samplers` are in the order of [`Part::ALL`].
+pub fn perform(tune: &Tune, samplers: &[Sampler<'_>; 3]) -> Result<Vec<f32>> {
     let performance = tune.perform()?;
     let band = Accompaniment::of(&performance);
     let stem = |(part, notes): (Part, &Vec<PlayedNote>)| {
-        let (player, (level_db, pan)) = (players[part as usize], part.place());
+        let (level_db, pan) = part.place();
         let events = events(notes, &performance, tune.pace(), part.envelope());
-        let mut samples =
-            Sampler::new(&player.take, player.pitch_hz).play(&events, part.envelope());
+        let mut samples = samplers[part as usize].play(&events, part.envelope());
         samples.resize(samples.len() + samples_in(TAIL_SECONDS), 0.0);
         Stem { samples, level_db, pan }
     };

@@ -2,6 +2,7 @@
 
 mod band;
 mod casting;
+pub mod house;
 mod page;
 
 use std::collections::BTreeMap;
@@ -12,7 +13,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use tunefinch_evolve::EntryId;
 use tunefinch_proto::JobReport;
-use tunefinch_sound::audio::{Encoding, wav_bytes};
+use tunefinch_sound::audio::{Encoding, Sampler, wav_bytes};
 use tunefinch_tune::{Tune, abc, midi};
 
 use self::band::Part;
@@ -72,7 +73,10 @@ pub async fn make(
         .with_style(ProgressStyle::with_template("mix       {wide_bar} {pos}/{len} tracks")?);
     tracks.par_iter().enumerate().by_uniform_blocks(TRACKS_AT_ONCE).try_for_each(
         |(index, track)| {
-            let stereo = band::perform(track.tune, players(index))?;
+            let stereo = band::perform(
+                track.tune,
+                &players(index).map(|player| Sampler::new(&player.take, player.pitch_hz)),
+            )?;
             writer.write(
                 &folder.join(format!("tracks/{}.wav", track.stem)),
                 &wav_bytes(&stereo, 2, Encoding::Pcm16)?,

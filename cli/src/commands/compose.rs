@@ -1,15 +1,23 @@
 //! `tunefinch compose`.
 
-use std::path::PathBuf;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow};
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
-use tunefinch_evolve::melody::{Compose, Fitness, Init};
+use tunefinch_evolve::melody::{
+    Compass, Compose, Controls, Fitness, Form, Init, Progression, Source, Target,
+};
+use tunefinch_evolve::sampling::Sample;
 use tunefinch_evolve::{Name, StyleRef, Work};
+use tunefinch_tune::abc;
 
+use crate::books::Book;
 use crate::delivery::{Destination, run_job};
 use crate::files::Writer;
 use crate::options::{Globals, SearchOptions, WishOptions, one_of};
+use crate::output::{counted, tell};
 
 #[derive(Args)]
 pub struct ComposeCommand {
@@ -28,6 +36,36 @@ pub struct ComposeCommand {
     init: InitOption,
     #[command(flatten)]
     wishes: WishOptions,
+    /// The order of its eight-bar parts, such as AABB or ABAC
+    #[arg(long)]
+    form: Option<Form>,
+    /// The lowest and highest note, such as D4..B5, 62..83 or D..b
+    #[arg(long, value_name = "LOW..HIGH")]
+    range: Option<Compass>,
+    /// Chords to write over, again and again: "G C D7 G", or "G | C D7" for two in a bar
+    #[arg(long)]
+    chords: Option<Progression>,
+    /// Where one of the eight characteristics must lie, such as energetic=1.2..1.6; may be repeated
+    #[arg(long, value_name = "NAME=LOW..HIGH")]
+    target: Vec<Target>,
+    /// A tune of yours to finish or rewrite, with --keep
+    #[arg(long, value_name = "FILE.abc", requires = "keep", group = "source")]
+    from: Option<PathBuf>,
+    /// The parts of --from to keep note for note, such as A or A,B
+    #[arg(long, value_name = "PARTS", requires = "from", value_parser = NonEmptyStringValueParser::new())]
+    keep: Option<String>,
+    /// A tune of yours to write variations on
+    #[arg(long, value_name = "FILE.abc", group = "source")]
+    vary: Option<PathBuf>,
+    /// Which tune of that file to use, from 1 [default: the first]
+    #[arg(long, value_name = "N", requires = "source")]
+    tune: Option<NonZero<usize>>,
+    /// The most notes in a row that a tune may share with the style's corpus, your own aside
+    #[arg(long, value_name = "N", default_value_t = Sample::DEFAULT_MOST_COPIED)]
+    max_copied: u32,
+    /// Keep the islands apart, to measure what migration does
+    #[arg(long)]
+    no_migration: bool,
     #[command(flatten)]
     search: SearchOptions,
     #[command(flatten)]
@@ -36,7 +74,7 @@ pub struct ComposeCommand {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum FitnessName {
-    /// Two repeated parts with cadences, drawn from the style's habits
+    /// The characteristics of real tunes, a cadence, and the style's turn of phrase
     Style,
     /// The thesis's eight ranges alone, over 32 bars that start as random notes
     Thesis,
@@ -61,8 +99,24 @@ impl ComposeCommand {
             FitnessName::Style => Fitness::Style,
             FitnessName::Thesis => Fitness::Thesis,
         };
+        let keep = self.keep.unwrap_or_default();
+        let source = self
+            .from
+            .or(self.vary)
+            .map(|path| read_source(&path, self.tune).map(|abc| Source { abc, keep }))
+            .transpose()?;
+        let controls = Controls {
+            form: self.form,
+            range: self.range,
+            chords: self.chords,
+            targets: self.target,
+            source,
+        };
         let request = self.search.request(Work::Compose(self.init.applied(Compose {
             count: self.count,
+            controls,
+            most_copied: self.max_copied,
+            migration: !self.no_migration,
             wishes: self.wishes.into(),
             ..Compose::new(StyleRef::named(self.style), fitness)
         })));
@@ -74,4 +128,19 @@ impl ComposeCommand {
         )
         .await
     }
+}
+
+fn read_source(path: &Path, number: Option<NonZero<usize>>) -> Result<String> {
+    let book = Book::read(path)?;
+    let (path, held) = (path.display(), counted(book.entries.len(), "tune"));
+    let entry = book
+        .entries
+        .get(number.map_or(0, |number| number.get() - 1))
+        .with_context(|| format!("{path} holds only {held}"))?;
+    let tune = entry.tune.as_ref().map_err(|error| anyhow!("{path}, {error}"))?;
+    entry.warnings.iter().for_each(|warning| tell(format_args!("warning: {path}, {warning}")));
+    if number.is_none() && book.entries.len() > 1 {
+        tell(format_args!("{path} holds {held}; using the first. Choose another with --tune."));
+    }
+    Ok(abc::write_tune(tune, 1))
 }

@@ -5,11 +5,14 @@ mod analyze;
 mod archive;
 mod compose;
 mod discover;
+mod experiment;
+mod export;
+mod harmonize;
 mod jobs;
 mod nodes;
 mod render;
 mod sample;
-mod style;
+pub mod style;
 mod train;
 
 use anyhow::Result;
@@ -24,15 +27,22 @@ pub enum Command {
     /// Search for new synthesiser sounds
     Discover(discover::DiscoverCommand),
     /// Evolve new tunes in a style
-    Compose(compose::ComposeCommand),
+    Compose(Box<compose::ComposeCommand>),
     /// Draw tunes from a style's LSTM
     Sample(sample::SampleCommand),
     /// Learn a style from ABC tunebooks
     Train(train::TrainCommand),
+    /// Add chord symbols to a tunebook, leaving all else as it is
+    Harmonize(harmonize::Harmonize),
     /// Measure ABC tunes or audio files
     Analyze(analyze::Analyze),
     /// Play a network from a JSON file into a WAV file
     Render(render::Render),
+    /// Write a stored sound or tune to a file
+    Export(export::Export),
+    /// Rerun a paper's experiment
+    #[command(subcommand)]
+    Experiment(experiment::Experiment),
     /// Query the stored sounds and tunes
     #[command(subcommand)]
     Archive(archive::Archive),
@@ -62,8 +72,11 @@ impl Command {
             Self::Compose(command) => command.run(globals).await,
             Self::Sample(command) => command.run(globals).await,
             Self::Train(command) => command.run(globals).await,
+            Self::Harmonize(command) => command.run(globals).await,
             Self::Analyze(command) => command.run(globals),
             Self::Render(command) => command.run(globals),
+            Self::Export(command) => command.run(globals).await,
+            Self::Experiment(command) => command.run(globals).await,
             Self::Archive(command) => command.run(globals).await,
             Self::Style(command) => command.run(globals).await,
             Self::Jobs(command) => command.run(globals).await,

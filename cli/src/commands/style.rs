@@ -61,6 +61,10 @@ pub async fn fetch(cluster: &Cluster, name: &Name) -> Result<Vec<u8>> {
     cluster.call(|client| async move { client.get_blob(hash).await }).await
 }
 
+pub async fn load(cluster: &Cluster, name: &Name) -> Result<Style> {
+    Ok(codec::decode(&fetch(cluster, name).await?)?)
+}
+
 impl StyleCommand {
     pub async fn run(&self, globals: &Globals) -> Result<()> {
         let mut output = globals.output();
@@ -140,7 +144,7 @@ fn describe(name: &Name, bytes: &[u8]) -> Result<(Value, String)> {
     let card = Model::from_onnx(&style.model)?.card;
     let tally = |of: fn(&Setting) -> String| {
         let mut counts = BTreeMap::<String, usize>::new();
-        style.settings().iter().for_each(|setting| *counts.entry(of(setting)).or_default() += 1);
+        style.settings().for_each(|setting| *counts.entry(of(setting)).or_default() += 1);
         let mut counts: Vec<_> = counts.into_iter().collect();
         counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         let text = counts

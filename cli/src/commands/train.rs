@@ -1,19 +1,15 @@
 //! `tunefinch train`.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
-use rayon::prelude::*;
-use tunefinch_evolve::training::{
-    BOOK_BREAK, CellKind, Choices, Optimiser, Recipe, Schedule, Train, Variant,
-};
-use tunefinch_evolve::{ContentHash, Name, StyleRef, Work};
-use tunefinch_proto::JobRequest;
-use tunefinch_tune::measure::{Characteristics, Undefined};
 
-use crate::books::{Book, expand};
+use tunefinch_evolve::training::{CellKind, Choices, Optimiser, Recipe, Schedule, Train, Variant};
+use tunefinch_evolve::{ContentHash, Name, Work};
+use tunefinch_proto::JobRequest;
+
+use crate::books::Corpus;
 use crate::cluster::Cluster;
 use crate::delivery::{Destination, conclude};
 use crate::files::Writer;
@@ -54,7 +50,7 @@ pub struct TrainCommand {
 #[command(next_help_heading = "The model (defaults follow the recipe)")]
 struct ModelOptions {
     /// `thesis` is 2 x 138 cells on the text as it was typed [default: tuned]
-    #[arg(long, value_parser = one_of(&[("tuned", Recipe::Tuned), ("thesis", Recipe::Thesis)]))]
+    #[arg(long, value_parser = one_of(&Recipe::NAMED))]
     recipe: Option<Recipe>,
     /// Whether tunes are moved onto the white keys, and whether they run backwards
     #[arg(long, value_parser = one_of(&Variant::NAMED))]
@@ -131,26 +127,26 @@ impl From<ModelOptions> for Choices {
 
 impl TrainCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        let (corpus, tunes) = &read_corpus(&self.paths)?;
+        let Corpus { text: corpus, tunes } = &Corpus::read(&self.paths)?;
         let (choices, mut from) = (Choices::from(self.model), self.from);
         if from.is_none()
-            && *tunes < ENOUGH_TUNES
+            && tunes.len() < ENOUGH_TUNES
             && !self.from_scratch
             && !choices.shape_the_model()
         {
             let base = from.insert(Name::built_in_style());
             tell(format_args!(
                 "With only {}, fine-tuning style '{base}'; --from-scratch starts from nothing",
-                counted(*tunes, "tune")
+                counted(tunes.len(), "tune")
             ));
         }
-        let train = Train {
-            name: self.name,
-            corpus: ContentHash::of(corpus.as_bytes()),
-            replace: self.writer.is_forced(),
-            from: from.map(StyleRef::named),
+        let train = Train::new(
+            self.name,
+            ContentHash::of(corpus.as_bytes()),
+            self.writer.is_forced(),
+            from,
             choices,
-        };
+        );
         let (request, destination) = (
             JobRequest { seed: self.job.seed, ..JobRequest::new(Work::Train(train)) },
             Destination { out: self.out, writer: self.writer },
@@ -164,52 +160,4 @@ impl TrainCommand {
         })
         .await
     }
-}
-
-/// The corpus, and how many of its tunes can be learned from.
-/// Only the client knows the files' names, so it is the one to say what will be left out.
-fn read_corpus(paths: &[PathBuf]) -> Result<(String, usize)> {
-    let files = expand(paths)?;
-    let mut books = Vec::new();
-    for (path, book) in
-        files.iter().zip(files.par_iter().map(|path| Book::read(path)).collect::<Vec<_>>())
-    {
-        match book.and_then(|book| book.report_faults().map(|()| book)) {
-            Ok(book) => books.push(book),
-            Err(error) if files.len() == 1 || !path.is_file() => return Err(error),
-            Err(error) => tell(format_args!("warning: {error:#}; the file is skipped")),
-        }
-    }
-    let (mut usable, mut left_out) = (0, BTreeMap::<String, Vec<String>>::new());
-    for (book, entry) in
-        books.iter().flat_map(|book| book.entries.iter().map(move |entry| (book, entry)))
-    {
-        let reason = match entry.tune.as_ref().map(Characteristics::of) {
-            Ok(Err(Undefined::IrregularBar(_))) => {
-                "a bar is too long or too short for the meter".to_owned()
-            }
-            Ok(Err(reason)) => reason.to_string(),
-            read => {
-                usable += usize::from(read.is_ok());
-                continue;
-            }
-        };
-        left_out.entry(reason).or_default().push(format!(
-            "{}, line {}",
-            book.path.display(),
-            entry.line
-        ));
-    }
-    let reasons = left_out.iter().map(|(reason, places)| {
-        format!("{} where {reason} (first at {})", counted(places.len(), "tune"), places[0])
-    });
-    let reasons: Vec<_> = reasons.collect();
-    ensure!(
-        usable > 0,
-        "no tune can be learned from: {}",
-        if reasons.is_empty() { "none could be read".into() } else { reasons.join("; ") }
-    );
-    reasons.iter().for_each(|reason| tell(format_args!("Leaving out {reason}")));
-    let texts: Vec<_> = books.iter().map(|book| book.text.replace(BOOK_BREAK, " ")).collect();
-    Ok((texts.join(&BOOK_BREAK.to_string()), usable))
 }

@@ -3,6 +3,7 @@
 mod album;
 mod bad_input;
 mod cluster;
+mod controls;
 mod lstm;
 mod outside;
 mod sandbox;

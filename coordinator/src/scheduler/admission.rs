@@ -113,8 +113,18 @@ impl Commit<'_> {
         let (archive, job, has_room) =
             (self.record.spec.archive.clone(), self.record.id, self.has_room());
         let shelf = self.catalog.shelf_mut(&archive);
-        let can_see = |place: Place| matches!(place, Place::Tune(at) if Some(at) < self.record.held_before || shelf.tunes()[at as usize].0 == job);
-        if has_room && !shelf.places_of(tune.id..=tune.id).any(|(_, place)| can_see(place)) {
+        let (held_before, is_composed) =
+            (self.record.held_before, matches!(self.record.spec.work, Work::Compose(_)));
+        let can_see = |at: u32| Some(at) < held_before || shelf.tunes()[at as usize].0 == job;
+        let is_repeat = shelf
+            .places_of(tune.id..=tune.id)
+            .any(|(_, place)| matches!(place, Place::Tune(at) if can_see(at)));
+        let has_twin = || {
+            (0..)
+                .zip(shelf.tunes())
+                .any(|(at, (_, other))| tune.sketch.is_twin_of(&other.sketch) && can_see(at))
+        };
+        if has_room && !is_repeat && !(is_composed && has_twin()) {
             let position = shelf.tunes().len() as u32;
             shelf.push_tune(job, tune.clone());
             self.count(tune.id, tune.abc.as_bytes());

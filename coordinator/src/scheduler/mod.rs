@@ -75,7 +75,7 @@ impl Scheduler {
         {
             return Ok(earlier.id);
         }
-        if let Some(style) = request.work.style_mut() {
+        for style in request.work.styles_mut() {
             style.hash = self.catalog.style(&style.name)?;
         }
         let archive = request.archive();
@@ -183,7 +183,7 @@ impl Scheduler {
             self.catalog.named_styles().into_iter().map(|style| style.hash).collect();
         for record in self.records.values().filter(|record| record.status != Status::Done) {
             let mut work = record.spec.work.clone();
-            used.extend(work.style_mut().map(|style| style.hash));
+            used.extend(work.styles_mut().into_iter().map(|style| style.hash));
             used.extend(record.trainee.as_ref().map(|trainee| trainee.blob));
             if let Work::Train(train) = work {
                 used.insert(train.corpus);

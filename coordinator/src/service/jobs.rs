@@ -19,7 +19,7 @@ impl Service {
     /// Sees to it that all the job will fetch is on disk. The built-in style is stored when first
     /// used, so that a job can still be resumed under a release with another.
     async fn secure_blobs(&self, work: &mut Work) -> Result<(), Status> {
-        if work.style_mut().is_some_and(|style| style.name == Name::built_in_style()) {
+        if work.styles_mut().iter().any(|style| style.name == Name::built_in_style()) {
             let style = self.built_in_style;
             let store_once = move |store: &crate::store::Store| {
                 if !store.blobs.contains(ContentHash::of(style)) {

@@ -24,7 +24,7 @@ impl Styles for Service {
             (Name::try_from(name).map_err(Invalid::from)?, hash.parse().map_err(Invalid::from)?);
         let style: Style = codec::decode(&self.blob(hash).await?)
             .map_err(|error| Invalid(format!("this is not a tunefinch style: {error}")))?;
-        if style.settings().is_empty() {
+        if style.settings().next().is_none() {
             return Err(Status::invalid_argument("this style has no tunes"));
         }
         let named = NamedStyle { name: name.clone(), hash, built_in: false };

@@ -52,7 +52,7 @@ pub fn run_task(task: &Task, disk: &Disk) -> Outcome {
             }
             ainet::advance(task, discover, &RwLock::new(library))
         }
-        Work::Compose(compose) => melody::advance(task, compose, &STYLE),
+        Work::Compose(compose) => melody::advance(task, compose, &STYLE).unwrap(),
         other => panic!("no stand-in can {}", other.name()),
     }
 }

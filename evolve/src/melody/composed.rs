@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use tunefinch_tune::measure::Characteristics;
-use tunefinch_tune::style::Style;
-use tunefinch_tune::{Beats, Key, Meter, Performance, Tune, abc};
+use tunefinch_tune::style::{Sketch, Style};
+use tunefinch_tune::{Beats, Key, Meter, Performance, PlayedNote, Tune, abc};
 
 use super::title::title;
 use crate::EntryId;
@@ -23,54 +23,45 @@ pub struct ComposedTune {
     pub characteristics: Option<Characteristics>,
     /// The notes in its longest passage that the style's corpus has too.
     pub copied_run: u32,
+    pub sketch: Sketch,
     /// From the line after `X:`.
     pub abc: String,
 }
 
 impl ComposedTune {
-    /// Gives the tune a title and a tempo.
-    pub fn of(tune: Tune, copied_run: u32) -> Option<Self> {
-        let performance = tune.perform().ok()?;
-        let id = melody_id(&performance);
+    /// Gives the tune a title and a tempo. The user's `own` notes do not count as copied.
+    pub fn of(tune: Tune, style: &Style, own: &[PlayedNote]) -> Option<Self> {
+        let id = melody_id(&tune.perform().ok()?);
         let tune = Tune { title: title(id), tempo: Some(tune.pace()), ..tune };
         let abc = abc::write_tune(&tune, 1).split_once('\n')?.1.to_owned();
-        Some(Self::described(id, abc, Some((&tune, &performance)), copied_run))
+        Some(Self::described(id, abc, Some(tune), style, own))
     }
 
     /// Keeps `text`, which starts after the `X:` line, just as it was sampled.
     pub fn of_text(text: &str, style: &Style) -> Self {
         let id = EntryId::of(text.as_bytes());
         let abc = format!("T:{}\n{text}", title(id));
-        let read = abc::read_tune(&format!("X:1\n{abc}"))
-            .ok()
-            .and_then(|tune| Some((tune.perform().ok()?, tune)));
-        let copied_run = read
-            .as_ref()
-            .map_or(0, |(performance, _)| style.fingerprints.longest_shared(&performance.notes));
-        Self::described(
-            id,
-            abc,
-            read.as_ref().map(|(performance, tune)| (tune, performance)),
-            copied_run,
-        )
+        let tune = abc::read_tune(&format!("X:1\n{abc}")).ok();
+        Self::described(id, abc, tune, style, &[])
     }
 
     fn described(
         id: EntryId,
         abc: String,
-        read: Option<(&Tune, &Performance)>,
-        copied_run: u32,
+        tune: Option<Tune>,
+        style: &Style,
+        own: &[PlayedNote],
     ) -> Self {
+        let played = tune.as_ref().and_then(|tune| tune.perform().ok()).unwrap_or_default();
         Self {
             id,
             title: title(id),
-            key: read.map(|(tune, _)| tune.key),
-            meter: read.and_then(|(tune, _)| tune.meter),
-            bars: read.map_or(0, |(_, played)| {
-                played.bars.iter().filter(|(start, _)| *start >= Beats::ZERO).count() as u32
-            }),
-            characteristics: read.and_then(|(tune, _)| Characteristics::of(tune).ok()),
-            copied_run,
+            key: tune.as_ref().map(|tune| tune.key),
+            meter: tune.as_ref().and_then(|tune| tune.meter),
+            bars: played.bars.iter().filter(|(start, _)| *start >= Beats::ZERO).count() as u32,
+            characteristics: tune.and_then(|tune| Characteristics::of(&tune).ok()),
+            copied_run: style.fingerprints.longest_shared(&played.notes, own),
+            sketch: Sketch::of(&played.notes, own),
             abc,
         }
     }
@@ -90,7 +81,7 @@ impl ComposedTune {
 }
 
 fn melody_id(performance: &Performance) -> EntryId {
-    let to_next = |pair: &[tunefinch_tune::PlayedNote]| {
+    let to_next = |pair: &[PlayedNote]| {
         let length = (12.0 * (pair[1].onset - pair[0].onset).quarters()).round() as u8;
         [length, pair[1].pitch.number().wrapping_sub(pair[0].pitch.number())]
     };

@@ -1,29 +1,33 @@
-//! An island of the melody EA: it works on one tune until that meets its targets.
+//! An island of the melody EA: it evolves variants of one tune at a time.
 
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
+use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
-use tunefinch_tune::measure::Gauge;
-use tunefinch_tune::style::{Setting, Style};
+use tunefinch_tune::style::Style;
 
-use super::edits::{below, edit, graft_bar};
-use super::invent::{random_draft, redraw, styled_draft};
-
-use super::{Compose, ComposedTune, Draft, Fitness, Init, MAX_CANDIDATES};
-use crate::{Harvest, Island, Migrants, Outcome, Task};
+use super::commission::{Aim, Commission, Score};
+use super::edits::{below, edit};
+use super::phrases::{Depth, cadence, cross, redraw};
+use super::{Compose, Draft, Fitness, MAX_CANDIDATES};
+use crate::{Harvest, Island, Migrants, Outcome, SpecError, Task};
 
 const POPULATION: usize = 8;
-/// One child in this many takes a bar from a migrant.
-const GRAFT_ODDS: u32 = 50;
+/// Finished tunes that an island keeps, to lend phrases at home and abroad.
+const ELDERS: usize = 4;
+const UNSCORED: Score = Score { faults: f64::MAX, flaws: f64::MAX };
 
-/// An island's population: variants of one tune, the fittest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Workshop {
-    drafts: Vec<(f64, Draft)>,
+    /// The population, the fittest first.
+    drafts: Vec<(Score, Draft)>,
+    aim: Aim,
     /// Evaluations spent on this tune.
     age: u64,
     /// Samples that wait their turn.
     seeds: Vec<Draft>,
+    /// The newest first.
+    elders: Vec<Draft>,
 }
 
 impl Workshop {
@@ -37,125 +41,142 @@ impl Workshop {
     }
 
     pub(crate) fn emigrants(&self) -> Vec<Draft> {
-        self.drafts.iter().take(1).map(|(_, draft)| draft.clone()).collect()
+        self.elders.iter().chain(self.drafts.first().map(|(_, best)| best)).cloned().collect()
     }
 
     pub(crate) fn is_well_formed(&self) -> bool {
-        self.seeds.len() <= MAX_CANDIDATES
-            && self.seeds.iter().all(Draft::is_well_formed)
-            && self.drafts.len() <= POPULATION
+        let mut all =
+            self.drafts.iter().map(|(_, draft)| draft).chain(&self.seeds).chain(&self.elders);
+        self.drafts.len() <= POPULATION
+            && self.seeds.len() + self.elders.len() <= MAX_CANDIDATES
             && self
                 .drafts
                 .iter()
-                .all(|(fitness, draft)| fitness.is_finite() && draft.is_well_formed())
+                .all(|(score, _)| score.faults.is_finite() && score.flaws.is_finite())
+            && all.all(Draft::is_well_formed)
+    }
+
+    /// The scores that a child must reach to lead, and to be kept.
+    fn standards(&self) -> [Score; 2] {
+        [0, POPULATION - 1].map(|rank| self.drafts.get(rank).map_or(UNSCORED, |&(score, _)| score))
     }
 
     /// Keeps `child` if it is no worse than the worst, and returns a draft that is free to reuse.
     /// It goes ahead of its equals, so that the search can drift across a plateau.
-    fn select(&mut self, fitness: f64, child: Draft) -> Option<Draft> {
-        let rank = self.drafts.partition_point(|&(other, _)| other < fitness);
-        self.drafts.insert(rank, (fitness, child));
+    fn select(&mut self, score: Score, child: Draft) -> Option<Draft> {
+        let rank = self.drafts.partition_point(|&(other, _)| other < score);
+        self.drafts.insert(rank, (score, child));
         let is_over_full = self.drafts.len() > POPULATION;
         self.drafts.pop_if(|_| is_over_full).map(|(_, worst)| worst)
     }
 }
 
 /// Runs one task of a composing job.
-pub fn advance(task: &Task, compose: &Compose, style: &Style) -> Outcome {
-    let migrants =
-        if let Migrants::Drafts(drafts) = &task.start.migrants { drafts.as_slice() } else { &[] };
-    let mut search = Search { compose, style, migrants, rng: task.rng(), gauge: Gauge::default() };
-    let (mut workshop, mut finished, mut spare, mut evaluations) =
-        (Workshop::of(&task.start.island), Vec::new(), None, 0);
-    while evaluations < task.evaluations()
-        && let Some(child) = search.breed(&mut workshop, spare.take())
-    {
-        let fitness = search.fitness(&child);
-        (evaluations, workshop.age) = (evaluations + 1, workshop.age + 1);
-        if fitness == 0.0 && finished.len() < MAX_CANDIDATES {
-            let tune = child.tune();
-            finished.extend(tune.perform().ok().and_then(|played| {
-                ComposedTune::of(tune, style.fingerprints.longest_shared(&played.notes))
-            }));
-        }
-        spare = workshop.select(fitness, child);
-        if fitness == 0.0 || workshop.age >= compose.evaluations_per_attempt() {
-            (workshop.drafts, workshop.age) = (Vec::new(), 0);
+pub fn advance(task: &Task, compose: &Compose, style: &Style) -> Result<Outcome, SpecError> {
+    let migrants = match &task.start.migrants {
+        Migrants::Drafts(drafts) if compose.migration => drafts.as_slice(),
+        _ => &[],
+    };
+    let mut search = Search {
+        commission: Commission::new(compose, style)?,
+        migrants,
+        rng: task.rng(),
+        workshop: Workshop::of(&task.start.island),
+    };
+    let (mut finished, mut spare, mut evaluations) = (Vec::new(), None, 0);
+    while evaluations < task.evaluations() && finished.len() < MAX_CANDIDATES && search.has_work() {
+        evaluations += 1;
+        let Some(child) = search.breed(spare.take()) else { continue };
+        let workshop = &mut search.workshop;
+        let score = search.commission.score(&child, &workshop.aim, workshop.standards());
+        spare = workshop.select(score, child);
+        workshop.age += 1;
+        let [best, _] = workshop.standards();
+        if best == Score::default() || workshop.age >= compose.evaluations_per_attempt() {
+            let (_, draft) = std::mem::take(&mut workshop.drafts).swap_remove(0);
+            if best.faults == 0.0 {
+                finished.extend(search.commission.hand_over(&draft));
+                workshop.elders.truncate(ELDERS - 1);
+                workshop.elders.insert(0, draft);
+            }
         }
     }
-    Outcome {
-        evaluations,
-        island: Island::Tunes(workshop),
-        harvest: Harvest::Tunes(finished),
-        sampled: None,
-    }
+    let harvest = Harvest::Tunes(finished);
+    Ok(Outcome { evaluations, island: Island::Tunes(search.workshop), harvest, sampled: None })
 }
 
 struct Search<'a> {
-    compose: &'a Compose,
-    style: &'a Style,
+    commission: Commission<'a>,
     migrants: &'a [Draft],
     rng: ChaCha8Rng,
-    gauge: Gauge,
+    workshop: Workshop,
 }
 
 impl Search<'_> {
-    /// `None` when the island has run out of seeds.
-    fn breed(&mut self, workshop: &mut Workshop, spare: Option<Draft>) -> Option<Draft> {
+    fn has_work(&self) -> bool {
+        !self.commission.compose.is_seeded()
+            || !self.workshop.drafts.is_empty()
+            || !self.workshop.seeds.is_empty()
+    }
+
+    /// The first draft of a new tune, or a child of the current one's. `None` for a useless seed.
+    fn breed(&mut self, spare: Option<Draft>) -> Option<Draft> {
+        let (workshop, rng) = (&mut self.workshop, &mut self.rng);
         if workshop.drafts.is_empty() {
-            return if self.compose.init == Init::Lstm {
-                workshop.seeds.pop()
-            } else {
-                Some(self.new_draft())
-            };
+            let seed = workshop.seeds.pop().unwrap_or_else(|| self.commission.invent(rng));
+            let (draft, aim) = self.commission.shape(seed, rng)?;
+            (workshop.aim, workshop.age) = (aim, 0);
+            return Some(draft);
         }
-        let rng = &mut self.rng;
-        let (_, parent) = &workshop.drafts
-            [below(workshop.drafts.len(), rng).min(below(workshop.drafts.len(), rng))];
+        let (commission, count) = (&self.commission, workshop.drafts.len());
+        let (_, parent) = &workshop.drafts[below(count, rng).min(below(count, rng))];
         let mut child = spare.unwrap_or_else(|| parent.clone());
         child.copy_from(parent);
-        let donor = self.migrants.iter().find(|migrant| migrant.grid.pulse == parent.grid.pulse);
-        match (donor.filter(|_| rng.random_ratio(1, GRAFT_ODDS)), self.compose.fitness) {
-            (Some(donor), _) => graft_bar(&mut child, donor, rng),
-            (None, Fitness::Style) => redraw(self.style, &mut child, rng),
-            (None, Fitness::Thesis) => (0..=below(3, rng)).for_each(|_| edit(&mut child, rng)),
+
+        let (compose, roll) = (commission.compose, rng.random_range(0..100));
+        let allowed = child.allowed(compose.controls.range);
+        // In hundredths. Single notes are edited only where the style's habits cannot be enough.
+        let (crossings, edits) = match compose.fitness {
+            Fitness::Thesis => (4, 100),
+            Fitness::Style => (20, if compose.controls.targets.is_empty() { 0 } else { 45 }),
+        };
+        let is_like = |other: &&Draft| {
+            other.grid.pulse == parent.grid.pulse
+                && other.key.mode == parent.key.mode
+                && commission.original.is_none()
+        };
+        let donors = || {
+            workshop
+                .seeds
+                .iter()
+                .chain(&workshop.elders)
+                .chain(self.migrants)
+                .filter(is_like)
+                .collect::<Vec<_>>()
+        };
+        match (roll < crossings).then(donors).and_then(|donors| donors.choose(rng).copied()) {
+            Some(donor) => cross(&mut child, donor, rng),
+            None if roll < edits => {
+                (0..=below(3, rng)).for_each(|_| edit(&mut child, &allowed, rng))
+            }
+            None if roll >= 80 && commission.cadence_faults(parent) > 0 => {
+                cadence(&mut child, commission.final_classes(parent), &allowed, rng)
+            }
+            None => {
+                let (start, depth) = (
+                    *child.own_spans().choose(rng)?,
+                    [Depth::Tail, Depth::Pitches, Depth::Rhythm][below(3, rng)],
+                );
+                redraw(&commission.style.habits, &mut child, start, depth, &allowed, rng);
+            }
         }
+        if commission.has_fixed_chords() {
+            child.grid.chords.clone_from(&parent.grid.chords);
+        }
+        commission
+            .original
+            .as_ref()
+            .inspect(|original| original.restore(&mut child.grid, &parent.grid));
         Some(child)
     }
-
-    fn new_draft(&mut self) -> Draft {
-        let (style, rng) = (self.style, &mut self.rng);
-        let in_thesis =
-            |setting: &Setting| [(4, 4), (3, 4), (6, 8)].contains(&setting.pulse.meter().into());
-        let setting = style
-            .draw_setting(in_thesis, rng)
-            .or_else(|| style.draw_setting(|_| true, rng))
-            .expect("a style has a tune");
-        match self.compose.fitness {
-            Fitness::Style => styled_draft(style, setting, rng),
-            Fitness::Thesis => random_draft(style, setting, rng),
-        }
-    }
-
-    /// Zero is best, and ends the search for this tune.
-    fn fitness(&mut self, draft: &Draft) -> f64 {
-        let ranges = self
-            .gauge
-            .measure(&draft.grid)
-            .map_or(f64::MAX, |values| self.style.targets.fitness(&values));
-        match self.compose.fitness {
-            Fitness::Thesis => ranges,
-            Fitness::Style => ranges + cadence_faults(draft),
-        }
-    }
-}
-
-/// Each half of the tune should come to rest on the tonic, on a beat, for a beat or more.
-fn cadence_faults(draft: &Draft) -> f64 {
-    let (onsets, beat) = (&draft.grid.onsets, draft.grid.pulse.beat());
-    let faults = |end: usize| {
-        let last = onsets[..end].iter().rposition(|&pitch| pitch != 0).unwrap_or(0);
-        f64::from(onsets[last] % 12 != draft.tonic()) + f64::from(!last.is_multiple_of(beat))
-    };
-    faults(onsets.len())
 }

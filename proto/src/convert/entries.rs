@@ -68,6 +68,7 @@ impl TryFrom<wire::Entry> for Entry {
                     key: unless_empty(&tune.key, parse_key)?,
                     meter: parse_meter(&tune.meter)?,
                     copied_run: tune.copied_run,
+                    sketch: Default::default(),
                     bars: tune.bars,
                     characteristics: (!tune.characteristics.is_empty())
                         .then(|| Characteristics(Characteristic::ALL.map(value))),

@@ -1,6 +1,5 @@
 //! Training requests and reports on the wire.
 
-use tunefinch_evolve::StyleRef;
 use tunefinch_evolve::training::{
     CellKind, Choices, Epoch, Optimiser, Recipe, Schedule, Train, Trainee, Variant,
 };
@@ -16,7 +15,7 @@ const OPTIMISERS: [Optimiser; 3] = [Optimiser::Adam, Optimiser::Sgd, Optimiser::
 const SCHEDULES: [Schedule; 2] = [Schedule::Exponential, Schedule::Cosine];
 
 impl From<Train> for wire::Train {
-    fn from(Train { name, corpus, replace, from, choices }: Train) -> Self {
+    fn from(Train { name, corpus, replace, from, choices, .. }: Train) -> Self {
         Self {
             name: name.to_string(),
             corpus_hash: corpus.to_string(),
@@ -58,14 +57,13 @@ impl TryFrom<wire::Train> for Train {
             transposition: train.transposition,
             exact: train.exact,
         };
-        let from = optional_name(train.from)?.map(StyleRef::named);
-        Ok(Self {
-            name: train.name.try_into()?,
-            corpus: train.corpus_hash.parse()?,
-            replace: train.replace,
-            from,
+        Ok(Self::new(
+            train.name.try_into()?,
+            train.corpus_hash.parse()?,
+            train.replace,
+            optional_name(train.from)?,
             choices,
-        })
+        ))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Composing and sampling requests on the wire.
 
-use tunefinch_evolve::melody::{Compose, Fitness, Init};
+use tunefinch_evolve::melody::{Compose, Controls, Fitness, Init, Source, Target};
 use tunefinch_evolve::sampling::{Sample, Wishes};
 use tunefinch_evolve::{Name, StyleRef};
 use tunefinch_tune::abc::{parse_key, parse_meter};
@@ -32,7 +32,17 @@ fn wishes(wishes: Option<wire::Wishes>) -> Result<Wishes, Invalid> {
 
 impl From<Compose> for wire::Compose {
     fn from(compose: Compose) -> Self {
+        let Controls { form, range, chords, targets, source } = compose.controls;
+        let (source, keep) = source.map(|source| (source.abc, source.keep)).unwrap_or_default();
         Self {
+            form: text_or_empty(form),
+            range: text_or_empty(range),
+            chords: text_or_empty(chords),
+            targets: targets.iter().map(Target::to_string).collect(),
+            source,
+            keep,
+            most_copied: Some(compose.most_copied),
+            no_migration: !compose.migration,
             count: Some(compose.count),
             style: compose.style.name.to_string(),
             fitness: number_of(&FITNESSES, compose.fitness),
@@ -48,7 +58,22 @@ impl TryFrom<wire::Compose> for Compose {
     fn try_from(compose: wire::Compose) -> Result<Self, Invalid> {
         let usual =
             Self::new(style_named(compose.style)?, variant_of(&FITNESSES, compose.fitness)?);
+        let controls = Controls {
+            form: unless_empty(&compose.form, str::parse)?,
+            range: unless_empty(&compose.range, str::parse)?,
+            chords: unless_empty(&compose.chords, str::parse)?,
+            targets: compose
+                .targets
+                .iter()
+                .map(|target| target.parse())
+                .collect::<Result<_, _>>()?,
+            source: (!compose.source.is_empty())
+                .then_some(Source { abc: compose.source, keep: compose.keep }),
+        };
         Ok(Self {
+            controls,
+            most_copied: compose.most_copied.unwrap_or(usual.most_copied),
+            migration: !compose.no_migration,
             count: compose.count.unwrap_or(usual.count),
             init: variant_of(&INITS, compose.init)?.unwrap_or(usual.init),
             wishes: wishes(compose.wishes)?,

@@ -132,8 +132,10 @@ mod tests {
         let backend = Backend::get().unwrap();
         assert!(backend == Backend::OnnxRuntime || std::env::var_os("ORT_DYLIB_PATH").is_none());
         for cell in [CellKind::Lstm, CellKind::Gru, CellKind::Rnn] {
-            let (architecture, vocabulary) =
-                (Architecture { cell, layers: 2, cells: 50, embedding: 20 }, Vocabulary::of([]));
+            let (architecture, vocabulary) = (
+                Architecture { cell, layers: 2, cells: 50, embedding: 20 },
+                Vocabulary::of([], &Dialect::Canonical),
+            );
             let layout = Layout::new(architecture, vocabulary.len());
             let mut weights = layout.random_weights(&mut ChaCha8Rng::seed_from_u64(1));
             for (_, tensor) in layout.tensors() {

@@ -69,9 +69,13 @@ impl<'a> Batch<'a> {
         self.model.card.architecture.cells as usize
     }
 
-    pub fn clear_row(&mut self, row: usize) {
+    /// Makes `row` the last, with a state of zeros.
+    pub fn add_row(&mut self, row: usize) {
         let cells = self.cells();
-        self.states.iter_mut().for_each(|(_, _, values)| values[row * cells..][..cells].fill(0.0));
+        self.states.iter_mut().for_each(|(_, _, values)| {
+            values.truncate(row * cells);
+            values.resize((row + 1) * cells, 0.0);
+        });
     }
 
     pub fn move_row(&mut self, from: usize, to: usize) {

@@ -4,7 +4,7 @@ use rand::Rng;
 use tunefinch_tune::abc::{self, Limits, write_body};
 use tunefinch_tune::measure::Grid;
 use tunefinch_tune::style::Setting;
-use tunefinch_tune::{Beats, Dance, Key, Mode, Pitch, Tune};
+use tunefinch_tune::{Beats, Dance, Key, Mode, Pitch, PlayedNote, Tune};
 
 use super::{SampleError, Sampler};
 use crate::text::{Dialect, Echoes, strip_marks};
@@ -15,8 +15,8 @@ const METER_TRIES: usize = 50;
 const LEAST_BARS: usize = 8;
 
 pub enum Drawn {
-    /// With the length of its longest passage that the style's corpus has too.
-    Tune(Tune, u32),
+    /// With those of its notes that the user gave.
+    Tune(Tune, Vec<PlayedNote>),
     /// Unconstrained text, from the line after `X:`.
     Text(String),
 }
@@ -28,6 +28,7 @@ pub(super) struct Brief {
     pub opening: String,
     pub follower: Option<Echoes>,
     pub has_marks: bool,
+    pub is_reversed: bool,
     /// As the user gave them.
     primed: Vec<Pitch>,
 }
@@ -52,6 +53,7 @@ impl Brief {
                 opening: String::new(),
                 follower: None,
                 has_marks,
+                is_reversed: card.variant.is_reversed(),
                 primed: Vec::new(),
             };
             if is_free {
@@ -95,8 +97,9 @@ impl Brief {
             let body =
                 write_body(&Tune { key: self.written_key, ..tune }, dialect.unit(pulse.meter()))
                     .replace([' ', '\n'], "");
-            // Nearly every canonical tune opens with a repeat. The space ends the last note.
-            let openings = [self.has_marks.then(|| format!("|:{body} ")), Some(format!("{body} "))];
+            // Nearly every canonical tune opens with a repeat. A last note is ended with a space.
+            let body = if body.ends_with(['|', ':', ']']) { body } else { body + " " };
+            let openings = [self.has_marks.then(|| format!("|:{body}")), Some(body)];
             let fitting = openings
                 .into_iter()
                 .flatten()
@@ -107,10 +110,14 @@ impl Brief {
                     pulse.meter()
                 )
             })?;
+            self.opening += &follower
+                .clone()
+                .mark(&opening)
+                .filter(|_| self.has_marks)
+                .unwrap_or_else(|| opening.clone());
             for c in opening.chars() {
                 follower.take(c);
             }
-            self.opening += &opening;
         }
         self.follower = Some(follower);
         Ok(())
@@ -158,9 +165,16 @@ impl Brief {
         .in_mode(key.mode);
         // A change of mode does not keep accidentals.
         tune.pitches_mut().zip(&self.primed).for_each(|(own, given)| *own = *given);
-        let copied = sampler.style.fingerprints.longest_shared(&tune.perform().ok()?.notes);
-        (copied <= sample.most_copied.saturating_add(self.primed.len() as u32))
-            .then_some(Drawn::Tune(tune, copied))
+        // The prime is the user's own wherever a repeat brings it round again.
+        let notes = tune.perform().ok()?.notes;
+        let opening = &notes[..self.primed.len().min(notes.len())];
+        let is_prime = |run: &&[PlayedNote]| {
+            run.iter().map(|note| note.pitch).eq(opening.iter().map(|note| note.pitch))
+        };
+        let mut own: Vec<_> =
+            notes.windows(opening.len().max(1)).filter(is_prime).flatten().copied().collect();
+        own.sort_by_key(|note| note.onset);
+        Some(Drawn::Tune(tune, own))
     }
 
     /// A freely written tune, respelled, if its bars are all full and it is what was asked for.
@@ -197,14 +211,14 @@ impl Brief {
 /// if the style has that.
 fn written_key(sampler: &Sampler<'_>, wanted: Key, rng: &mut impl Rng) -> Key {
     let style = sampler.style;
-    let known = |mode: &Mode| style.settings().iter().any(|setting| setting.key.mode == *mode);
+    let known = |mode: &Mode| style.settings().any(|setting| setting.key.mode == *mode);
     // Modes with the same third are nearer than any others.
     let distance = |mode: &Mode| {
         (mode.is_major() != wanted.mode.is_major(), (*mode as i32 - wanted.mode as i32).abs())
     };
     let mode = Mode::ALL.into_iter().filter(known).min_by_key(distance).unwrap_or(wanted.mode);
     if sampler.model.card.variant.is_regularized() {
-        return Key { tonic: mode.white_tonic(), mode };
+        return mode.white_key();
     }
     let same = style.draw_setting(|setting| setting.key == wanted, rng);
     same.or_else(|| style.draw_setting(|setting| setting.key.mode == mode, rng))

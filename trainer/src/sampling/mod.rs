@@ -57,7 +57,7 @@ impl Sampler<'_> {
             {
                 let mut own = ChaCha8Rng::from_rng(rng);
                 let brief = Brief::draw(self, &mut own)?;
-                batch.clear_row(rows.len());
+                batch.add_row(rows.len());
                 let pen = Pen::new(&brief, own);
                 rows.push((begun, brief, pen));
                 begun += 1;

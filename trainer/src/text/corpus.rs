@@ -7,13 +7,11 @@ use rand::{Rng, RngExt};
 use tunefinch_evolve::training::{BOOK_BREAK, Variant};
 use tunefinch_tune::abc::{self, transpose_text};
 use tunefinch_tune::measure::Grid;
-use tunefinch_tune::style::Setting;
+use tunefinch_tune::style::{Setting, is_held_out};
 use tunefinch_tune::{Key, Meter, Tune};
 
 use super::Dialect;
 
-/// The last of every so many tunes is held out.
-const HOLD_OUT: usize = 10;
 /// Key signatures that dance tunes are played in: from two flats to four sharps.
 const USUAL_SHARPS: std::ops::RangeInclusive<i32> = -2..=4;
 
@@ -99,13 +97,7 @@ impl Corpus {
     }
 
     fn home_key(&self, text: &Text) -> Option<Key> {
-        text.key.map(|key| {
-            if self.variant.is_regularized() {
-                Key { tonic: key.mode.white_tonic(), ..key }
-            } else {
-                key
-            }
-        })
+        text.key.map(|key| if self.variant.is_regularized() { key.mode.white_key() } else { key })
     }
 
     fn spell(&self, text: &Text, key: Option<Key>) -> String {
@@ -132,7 +124,7 @@ impl Corpus {
         self.texts
             .iter()
             .enumerate()
-            .filter(move |(index, _)| (index % HOLD_OUT == HOLD_OUT - 1) == held_out)
+            .filter(move |(index, _)| is_held_out(*index) == held_out)
             .map(|(_, text)| text)
     }
 

@@ -1,13 +1,14 @@
-//! Marks that say a half bar repeats an earlier one.
+//! Marks that tell a model where it is in a tune, and that a half bar repeats an earlier one.
 //!
-//! Folk tunes are built from repeats, and a small LSTM copies poorly. So in the canonical spelling
-//! each span opens with a mark: a space if it is new, or a letter for how many bars back it was
-//! heard. The model learns when to repeat, and the sampler does the copying. ABC leaves these
-//! letters free for decorations, so marked text is still ABC.
+//! Folk tunes are built from eight-bar phrases and repeats, and a small LSTM counts and copies
+//! poorly. So in the canonical spelling each bar opens with a sign for its place, which the sampler supplies.
+//! Each span opens with a space if it is new, or a letter for how many bars back it was heard: the
+//! model learns when to repeat, and the sampler does the copying.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use tunefinch_tune::abc::Strict;
+use tunefinch_tune::abc::{Bearings, Strict};
 use tunefinch_tune::measure::Pulse;
 
 const NEW: char = ' ';
@@ -27,11 +28,25 @@ pub(super) const ECHOES: [(char, u32); 12] = [
     ('w', 7),
 ];
 
+/// The usual pickups, in steps.
+const PICKUPS: [usize; 7] = [0, 1, 2, 3, 4, 6, 8];
+/// A sign for the first bar of each of 8 phrases, for each of the 6 bars after, and for an eighth
+/// bar by the pickup that it leaves room for; and all those again for inside a repeat.
+const BAR_SIGNS: Range<char> = '①'..'⒌';
+
+pub(super) fn marks() -> impl Iterator<Item = char> {
+    ECHOES.map(|(mark, _)| mark).into_iter().chain(BAR_SIGNS)
+}
+
 /// A written bar, and a step in it.
 type Place = (u32, usize);
 
 fn lag_of(c: char) -> Option<u32> {
     ECHOES.iter().find(|&&(mark, _)| mark == c).map(|&(_, lag)| lag)
+}
+
+pub fn is_bar_sign(c: char) -> bool {
+    BAR_SIGNS.contains(&c)
 }
 
 /// Takes the marks out of the lines of music in `text`.
@@ -40,7 +55,7 @@ pub fn strip_marks(text: &str) -> String {
         if line.get(1..2) == Some(":") && line.starts_with(['M', 'K', 'R']) {
             line.to_owned()
         } else {
-            line.replace(|c| lag_of(c).is_some(), " ")
+            line.replace(|c| lag_of(c).is_some(), " ").replace(is_bar_sign, "")
         }
     };
     text.split_inclusive('\n').map(strip).collect()
@@ -63,6 +78,17 @@ impl Echoes {
 
     pub fn strict(&self) -> Strict {
         self.strict
+    }
+
+    /// The sign of the bar that a chord or note written next would open.
+    pub fn bar_sign(&self) -> Option<char> {
+        let Bearings { played_bars, in_repeat, short_by } = self.strict.opens_bar()?;
+        let sign = match played_bars % 8 {
+            0 => (played_bars / 8).min(7),
+            7 => 14 + PICKUPS.iter().position(|&usual| usual == short_by).unwrap_or(PICKUPS.len()),
+            bar => 7 + bar,
+        };
+        BAR_SIGNS.clone().nth(2 * sign + usize::from(in_repeat))
     }
 
     /// The text that `mark` would stand for here, if it is a mark that may come next.
@@ -90,21 +116,24 @@ impl Echoes {
         true
     }
 
-    /// `body`, which has no spaces, with a mark before each span. `None` if it is not strict ABC.
+    /// `body`, which has no spaces, with its marks. `None` if it is not strict ABC.
     pub fn mark(mut self, body: &str) -> Option<String> {
         let mut starts = Vec::new();
         for (at, c) in body.char_indices() {
-            let before = self.current;
+            let (before, number) = (self.current, self.bar_sign());
             self.take(c).then_some(())?;
-            starts.extend(self.current.filter(|_| self.current != before).map(|place| (at, place)));
+            starts.extend(
+                self.current.filter(|_| self.current != before).map(|place| (at, place, number)),
+            );
         }
         let mut marked = body.to_owned();
-        for (at, (bar, step)) in starts.into_iter().rev() {
+        for (at, (bar, step), number) in starts.into_iter().rev() {
             let is_true = |&(_, lag): &(char, u32)| {
                 bar.checked_sub(lag).and_then(|earlier| self.spans.get(&(earlier, step)))
                     == self.spans.get(&(bar, step))
             };
             marked.insert(at, ECHOES.into_iter().find(is_true).map_or(NEW, |(mark, _)| mark));
+            number.inspect(|&number| marked.insert(at, number));
         }
         Some(marked)
     }
@@ -123,7 +152,7 @@ mod tests {
         let start = Echoes::new(Strict::new(pulse, Beats::EIGHTH, Limits::LOOSE).unwrap(), pulse);
         let marked =
             start.clone().mark("\"G\"GABd2-d|\"D\"A3FED|\"G\"GABd2B|\"D\"A3FED|]\n\n").unwrap();
-        assert_eq!(marked, " \"G\"GAB d2-d| \"D\"A3 FED|j\"G\"GAB d2B|j\"D\"A3jFED|]\n\n");
+        assert_eq!(marked, "① \"G\"GAB d2-d|⑰ \"D\"A3 FED|⑲j\"G\"GAB d2B|⑴j\"D\"A3jFED|]\n\n");
 
         let mut echoes = start;
         assert!(" \"G\"GAB d2-d| \"D\"A3 FED|".chars().all(|c| echoes.take(c)));

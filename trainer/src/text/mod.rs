@@ -7,5 +7,5 @@ mod vocabulary;
 
 pub use corpus::Corpus;
 pub use dialect::Dialect;
-pub use echoes::{Echoes, strip_marks};
+pub use echoes::{Echoes, is_bar_sign, strip_marks};
 pub use vocabulary::Vocabulary;

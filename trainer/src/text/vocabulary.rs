@@ -5,25 +5,26 @@ use std::fmt;
 
 use tunefinch_tune::abc::ALPHABET;
 
-use super::echoes::ECHOES;
+use super::Dialect;
 
 /// All that a header that we write may hold, beside the automaton's alphabet.
 const HEADER_CHARACTERS: &str = "XMLKR0159hornpexly";
 /// The rarest characters of a corpus with more are dropped.
-const MOST: usize = 160;
+const MOST: usize = 192;
 
 /// Sorted, so a character's number is its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Vocabulary(Vec<char>);
 
-/// Every model knows these, so that sampling can always finish a tune and fine-tuning needs no more.
+/// Every model knows these, so that sampling can always finish a tune .
 fn required() -> BTreeSet<char> {
-    ALPHABET.chars().chain(HEADER_CHARACTERS.chars()).chain(ECHOES.map(|(mark, _)| mark)).collect()
+    ALPHABET.chars().chain(HEADER_CHARACTERS.chars()).collect()
 }
 
 impl Vocabulary {
-    pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>, dialect: &Dialect) -> Self {
         let (mut characters, mut counts) = (required(), BTreeMap::<char, usize>::new());
+        characters.extend(super::echoes::marks().filter(|_| *dialect == Dialect::Canonical));
         texts.into_iter().flat_map(str::chars).for_each(|c| *counts.entry(c).or_default() += 1);
         let mut others: Vec<_> =
             counts.into_iter().filter(|(c, _)| !characters.contains(c)).collect();

@@ -22,6 +22,20 @@ pub struct Entry {
     pub title: String,
     pub tune: Result<Tune, AbcError>,
     pub warnings: Vec<Warning>,
+    /// For each written note and rest, where in the book a chord symbol would go before it.
+    anchors: Vec<usize>,
+}
+
+impl Entry {
+    /// Where in the book's text a chord symbol goes to stand before each of the tune's elements.
+    pub fn chord_offsets(&self) -> Vec<Option<usize>> {
+        let mut anchors = self.anchors.iter().copied();
+        self.tune
+            .iter()
+            .flat_map(|tune| &tune.elements)
+            .map(|element| element.length().and_then(|_| anchors.next()))
+            .collect()
+    }
 }
 
 /// A line that was left out, though its writer may have meant it to be played.
@@ -54,7 +68,8 @@ pub fn read_book(text: &str) -> Vec<Entry> {
     let mut book =
         Book { defaults: Reader::new(), entries: Vec::new(), open: None, in_text_block: false };
     for (index, line) in lines(text).enumerate() {
-        book.line(index + 1, line.trim_matches(is_blank));
+        let line = line.trim_matches(is_blank);
+        book.line(index + 1, line, line.as_ptr().addr() - text.as_ptr().addr());
     }
     book.close();
     book.entries
@@ -89,7 +104,7 @@ struct OpenTune {
 }
 
 impl Book {
-    fn line(&mut self, number: usize, line: &str) {
+    fn line(&mut self, number: usize, line: &str, offset: usize) {
         if line.starts_with("%%begin") || line.starts_with("%%end") {
             self.in_text_block = line.starts_with("%%begin");
         }
@@ -112,7 +127,7 @@ impl Book {
             _ => {}
         }
         if let Some(open) = &mut self.open {
-            open.line(number, content, field);
+            open.line(number, content, field, offset);
         }
     }
 
@@ -138,13 +153,14 @@ impl Book {
     }
 
     fn close(&mut self) {
-        let Some(open) = self.open.take() else { return };
+        let Some(mut open) = self.open.take() else { return };
         let looks_like_a_tune = open.reader.has_notes()
             || open
                 .error
                 .as_ref()
                 .is_some_and(|error| open.reader.has_key() || error.fault == Fault::NoKey);
         if open.numbered || looks_like_a_tune {
+            let anchors = std::mem::take(&mut open.reader.anchors);
             let title = open.reader.title().to_owned();
             let read = || open.reader.finish().map_err(|fault| AbcError { line: open.line, fault });
             self.entries.push(Entry {
@@ -152,6 +168,7 @@ impl Book {
                 title,
                 tune: open.error.map_or_else(read, Err),
                 warnings: open.warnings,
+                anchors,
             });
         } else if self.entries.is_empty() {
             self.defaults = open.reader.into_defaults();
@@ -160,7 +177,7 @@ impl Book {
 }
 
 impl OpenTune {
-    fn line(&mut self, number: usize, content: &str, field: Option<(char, &str)>) {
+    fn line(&mut self, number: usize, content: &str, field: Option<(char, &str)>, offset: usize) {
         if self.error.is_some() {
             return;
         }
@@ -191,7 +208,7 @@ impl OpenTune {
                 self.warnings.push(Warning::Words(number));
                 Ok(())
             }
-            None => self.reader.music(content),
+            None => self.reader.music(content, offset),
         };
         self.error = read.err().map(|fault| AbcError { line: number, fault });
     }

@@ -14,6 +14,8 @@ const MAX_ELEMENTS: usize = 100_000;
 #[derive(Clone)]
 pub(super) struct Melody {
     pub tune: Tune,
+    /// Notes and rests so far.
+    pub timed: usize,
     pub unit: Beats,
     pub transposition: Transposition,
     meter: Option<Meter>,
@@ -36,6 +38,7 @@ impl Melody {
     pub fn new() -> Self {
         Self {
             tune: Tune::new(Key::C_MAJOR, None),
+            timed: 0,
             unit: Beats::EIGHTH,
             transposition: Transposition::default(),
             meter: None,
@@ -236,6 +239,7 @@ impl Melody {
     }
 
     fn push_timed(&mut self, element: Element) {
+        self.timed += 1;
         self.last = Some(self.tune.elements.len());
         self.tune.elements.push(element);
     }

@@ -23,6 +23,8 @@ pub(super) struct Reader {
     /// The first voice named, once one is.
     melody_voice: Option<String>,
     in_other_voice: bool,
+    /// For each note and rest, where in the book a chord symbol would go before it.
+    pub anchors: Vec<usize>,
 }
 
 impl Reader {
@@ -34,6 +36,7 @@ impl Reader {
             tempo: None,
             melody_voice: None,
             in_other_voice: false,
+            anchors: Vec::new(),
         }
     }
 
@@ -98,17 +101,29 @@ impl Reader {
         }
     }
 
-    pub fn music(&mut self, line: &str) -> Result<(), Fault> {
+    /// `offset` is where `line` starts in the book.
+    pub fn music(&mut self, line: &str, offset: usize) -> Result<(), Fault> {
         if !self.in_body {
             return Err(Fault::NoKey);
         }
-        let mut rest = line;
+        let (mut rest, mut ornaments_start) = (line, None);
         while !rest.is_empty() {
             let before = rest;
             match token.parse_next(&mut rest) {
                 Ok(Token::Field(name, value)) => self.field(name, value)?,
                 Ok(_) if self.in_other_voice => {}
-                Ok(token) => self.melody.take(token)?,
+                Ok(token) => {
+                    let start =
+                        ornaments_start.take().unwrap_or(offset + line.len() - before.len());
+                    if matches!(token, Token::Silent | Token::Unassigned)
+                        && before
+                            .starts_with(|c: char| c.is_ascii_alphabetic() || "({!+~.".contains(c))
+                    {
+                        ornaments_start = Some(start);
+                    }
+                    self.melody.take(token)?;
+                    self.anchors.resize(self.melody.timed, start);
+                }
                 Err(_) if self.in_other_voice => rest = &before[before.ceil_char_boundary(1)..],
                 Err(_) => {
                     return Err(Fault::Music(

@@ -13,6 +13,10 @@ use crate::{Chord, Tune};
 
 const WHITE_KEYS: u16 = 0b1010_1011_0101;
 
+pub fn is_white(pitch: u8) -> bool {
+    WHITE_KEYS >> (pitch % 12) & 1 == 1
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Characteristic {
     Energetic,

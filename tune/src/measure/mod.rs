@@ -5,6 +5,6 @@ mod grid;
 mod summary;
 mod themes;
 
-pub use characteristics::{Characteristic, Characteristics, Gauge};
+pub use characteristics::{Characteristic, Characteristics, Gauge, is_white};
 pub use grid::{Grid, MAX_STEPS_PER_BAR, Pulse, Undefined};
 pub use summary::{Spread, Summary};

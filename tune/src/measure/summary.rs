@@ -1,10 +1,10 @@
-//! How the characteristics spread over many tunes (the thesis's Table 1), and its fitness.
+//! How the characteristics spread over many tunes (the thesis's Table 1).
 
 use std::array::from_fn;
 
 use serde::{Deserialize, Serialize};
 
-use super::Characteristics;
+use super::{Characteristic, Characteristics};
 
 /// About half the deviations of a large collection. A book of a few like tunes would otherwise set
 /// ranges that nothing but those tunes can meet.
@@ -22,7 +22,7 @@ pub struct Spread {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub tunes: usize,
-    /// In the order of [`super::Characteristic::ALL`].
+    /// In the order of [`Characteristic::ALL`].
     pub spreads: [Spread; 8],
 }
 
@@ -45,12 +45,8 @@ impl Summary {
         (!tunes.is_empty()).then(|| Self { tunes: tunes.len(), spreads: from_fn(spread) })
     }
 
-    /// The thesis's fitness: deviations beyond one from each mean, summed. Zero is best.
-    pub fn fitness(&self, tune: &Characteristics) -> f64 {
-        let miss = |index: usize| {
-            let Spread { mean, deviation, .. } = self.spreads[index];
-            ((tune.0[index] - mean).abs() / deviation.max(LEAST_DEVIATIONS[index]) - 1.0).max(0.0)
-        };
-        (0..self.spreads.len()).map(miss).sum()
+    /// The unit that a miss in `which` is measured in.
+    pub fn deviation(&self, which: Characteristic) -> f64 {
+        self.spreads[which as usize].deviation.max(LEAST_DEVIATIONS[which as usize])
     }
 }

@@ -34,6 +34,15 @@ impl Mode {
         NoteName::from_fifths(self as i32 - 1)
     }
 
+    pub fn white_key(self) -> Key {
+        Key { tonic: self.white_tonic(), mode: self }
+    }
+
+    /// Whether it is neither major nor minor.
+    pub fn is_church(self) -> bool {
+        !matches!(self, Self::Major | Self::Minor)
+    }
+
     /// Whether its third is major.
     pub fn is_major(self) -> bool {
         self <= Self::Mixolydian

@@ -9,6 +9,7 @@ mod performance;
 mod pitch;
 mod remode;
 mod repeats;
+mod sections;
 mod tune;
 
 pub use beats::Beats;

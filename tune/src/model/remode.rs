@@ -34,6 +34,10 @@ impl Tune {
 }
 
 impl Key {
+    pub fn home_chord(self) -> Chord {
+        self.triad_on(self.tonic.letter())
+    }
+
     /// The key's own triad on a letter. Dance bands play the one a third below in place of the
     /// diminished one.
     pub fn triad_on(self, letter: usize) -> Chord {

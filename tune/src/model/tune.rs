@@ -101,6 +101,10 @@ impl Tune {
         })
     }
 
+    pub fn has_chords(&self) -> bool {
+        self.elements.iter().any(|element| matches!(element, Element::Chord(_)))
+    }
+
     /// Of the written notes.
     pub fn pitches_mut(&mut self) -> impl Iterator<Item = &mut Pitch> {
         self.elements.iter_mut().filter_map(|element| {

@@ -34,6 +34,23 @@ impl Counts {
         }
     }
 
+    /// The chance that [`Self::draw`] gives `value`, or a small one if it was never seen.
+    pub fn chance(&self, contexts: &[Context], value: u16) -> f64 {
+        let vaguest_first = self
+            .orders
+            .iter()
+            .zip(contexts)
+            .rev()
+            .filter_map(|(order, &context)| order.get(&pack(context)));
+        vaguest_first.fold(0.01, |vaguer, followers| {
+            let (count, kinds) = (
+                followers.iter().find(|(seen, _)| *seen == value).map_or(0, |&(_, count)| count),
+                followers.len() as f64,
+            );
+            (f64::from(count) + kinds * vaguer) / (total(followers) as f64 + kinds).max(1.0)
+        })
+    }
+
     /// A context is trusted the more, the fewer kinds of thing have followed it. `None` if even
     /// the vaguest was never seen.
     pub fn draw(&self, contexts: &[Context], rng: &mut impl Rng) -> Option<u16> {

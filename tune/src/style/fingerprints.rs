@@ -10,8 +10,11 @@ use crate::{Beats, PlayedNote};
 
 /// The runs that are stored. A run in between is shared if all its parts of the length below are.
 const RUNS: [usize; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 22, 32];
-const BITS_PER_RUN: usize = 10;
+const BITS_PER_RUN: usize = 9;
 const PROBES: u64 = 6;
+/// Moves in a figure: enough that unrelated tunes share few.
+const FIGURE: usize = 5;
+const SKETCH_HASHES: u64 = 32;
 
 /// One filter for each book that a style has learned from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -75,17 +78,49 @@ impl Fingerprints {
         );
     }
 
-    /// The notes in the longest passage that `notes` share with one of the books.
-    pub fn longest_shared(&self, notes: &[PlayedNote]) -> u32 {
-        let moves = moves(notes);
-        let longest = self
-            .0
-            .iter()
-            .filter(|filter| !filter.is_empty())
-            .map(|filter| longest_run(filter, &moves))
+    /// The notes in the longest passage that `notes` share with one of the books, leaving out those
+    /// that are among the user's `own`.
+    pub fn longest_shared(&self, notes: &[PlayedNote], own: &[PlayedNote]) -> u32 {
+        let filters = || self.0.iter().filter(|filter| !filter.is_empty());
+        new_passages(notes, own)
+            .map(|moves| {
+                1 + filters().map(|filter| longest_run(filter, &moves)).max().unwrap_or(0) as u32
+            })
             .max()
-            .unwrap_or(0);
-        (longest + usize::from(!notes.is_empty())) as u32
+            .unwrap_or(0)
+    }
+}
+
+/// The moves of each stretch of `notes` that has none of `own`.
+fn new_passages(notes: &[PlayedNote], own: &[PlayedNote]) -> impl Iterator<Item = Vec<u64>> {
+    let is_own = |note: &PlayedNote| {
+        own.binary_search_by_key(&note.onset, |own| own.onset)
+            .is_ok_and(|at| own[at].pitch == note.pitch)
+    };
+    notes.split(is_own).filter(|passage| !passage.is_empty()).map(moves)
+}
+
+/// A summary of a melody's figures by which its near twins can be found (MinHash).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sketch(Vec<u16>);
+
+impl Sketch {
+    /// Of the figures that have none of the user's `own` notes.
+    pub fn of(notes: &[PlayedNote], own: &[PlayedNote]) -> Self {
+        let figures: Vec<u64> = new_passages(notes, own)
+            .flat_map(|moves| moves.windows(FIGURE).map(hash).collect::<Vec<_>>())
+            .collect();
+        Self(
+            (0..SKETCH_HASHES)
+                .filter_map(|salt| figures.iter().map(|figure| mix(figure ^ mix(salt))).min())
+                .map(|least| least as u16)
+                .collect(),
+        )
+    }
+
+    /// Whether about a quarter or more of their figures are common to both.
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        4 * self.0.iter().zip(&other.0).filter(|(a, b)| a == b).count() as u64 >= SKETCH_HASHES
     }
 }
 

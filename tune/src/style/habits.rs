@@ -133,6 +133,25 @@ impl Habits {
         self.rhythms.draw(&setting.rhythm_contexts(), rng).unwrap_or(1)
     }
 
+    /// How unexpected the pitches are, in nats a note, over the bars that `counts`.
+    pub fn surprise(&self, grid: &Grid, counts: impl Fn(usize) -> bool) -> f64 {
+        let notes = grid
+            .onsets
+            .iter()
+            .enumerate()
+            .filter(|&(step, &pitch)| pitch != 0 && counts(step / grid.pulse.bar()));
+        let surprises = notes.map(|(step, &pitch)| {
+            -libm::log(
+                self.pitches
+                    .chance(&NoteSetting::at(grid, step).contexts(), pitch.into())
+                    .max(1e-9),
+            )
+        });
+        let (sum, count) =
+            surprises.fold((0.0, 0), |(sum, count), surprise| (sum + surprise, count + 1));
+        sum / f64::from(count.max(1))
+    }
+
     pub fn draw_pitch(&self, setting: NoteSetting, rng: &mut impl Rng) -> u8 {
         self.pitches.draw(&setting.contexts(), rng).map_or(72, |pitch| pitch.clamp(1, 127) as u8)
     }

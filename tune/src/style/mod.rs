@@ -3,18 +3,30 @@
 mod counts;
 mod fingerprints;
 mod habits;
+mod harmoniser;
+mod spans;
 
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-pub use fingerprints::Fingerprints;
+pub use fingerprints::{Fingerprints, Sketch};
 pub use habits::{Habits, NoteSetting, SpanSetting};
 
-use crate::measure::{Gauge, Grid, Pulse, Summary};
+pub use harmoniser::Harmoniser;
+
+use crate::measure::{Characteristics, Gauge, Grid, Pulse, Summary};
 use crate::{Dance, Key, Tune};
 
 /// A small book would otherwise be lost among the habits of the style that it builds on.
 const WEIGHT_OVER_BASE: usize = 4;
+
+const TUNES_TO_LEARN_CHORDS: usize = 200;
+const MOST_TUNES_FOR_CHORDS: usize = 3000;
+
+/// Whether the tune at `index` of a corpus is kept from models, so that they can be tested on it.
+pub fn is_held_out(index: usize) -> bool {
+    index % 10 == 9
+}
 
 /// A meter, key and dance that the book's tunes come in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -30,13 +42,18 @@ impl Setting {
     }
 }
 
+/// What is kept of one real tune. Single precision keeps a style small.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Exemplar(Setting, [f32; 8]);
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Style {
     /// The ranges that composed tunes aim for.
     pub targets: Summary,
     /// One for each tune learned from.
-    settings: Vec<Setting>,
+    exemplars: Vec<Exemplar>,
     pub habits: Habits,
+    pub harmoniser: Harmoniser,
     pub fingerprints: Fingerprints,
     /// The char-LSTM, as an ONNX file.
     #[serde(with = "serde_bytes")]
@@ -44,12 +61,32 @@ pub struct Style {
 }
 
 impl Style {
+    /// Gives chords to those of `tunes` that have none, and returns what found them: the book's own
+    /// habits if enough of its tunes have chords, or else `fallback`.
+    pub fn harmonise_book<E>(
+        tunes: &mut [Tune],
+        fallback: impl FnOnce() -> Result<Harmoniser, E>,
+    ) -> Result<Harmoniser, E> {
+        let taught = tunes
+            .iter()
+            .enumerate()
+            .filter(|&(index, tune)| !is_held_out(index) && tune.has_chords())
+            .map(|(_, tune)| tune);
+        let harmoniser = if taught.clone().count() >= TUNES_TO_LEARN_CHORDS {
+            Harmoniser::learn(taught.take(MOST_TUNES_FOR_CHORDS))
+        } else {
+            fallback()?
+        };
+        tunes.iter_mut().for_each(|tune| harmoniser.harmonise(tune));
+        Ok(harmoniser)
+    }
+
     /// All but the model, from those tunes that have characteristics; `None` if none has. A `base`
     /// lends its habits, and its corpus is not to be copied either.
-    pub fn learn(tunes: &[Tune], base: Option<&Self>) -> Option<Self> {
+    pub fn learn(tunes: &[Tune], harmoniser: Harmoniser, base: Option<&Self>) -> Option<Self> {
         let (mut gauge, mut habits) =
             (Gauge::default(), base.map(|base| base.habits.clone()).unwrap_or_default());
-        let (mut measured, mut settings) = (Vec::new(), Vec::new());
+        let (mut measured, mut exemplars) = (Vec::new(), Vec::new());
         for tune in tunes {
             let Ok((characteristics, grid)) =
                 Grid::of(tune).and_then(|grid| Ok((gauge.measure(&grid)?, grid)))
@@ -58,10 +95,13 @@ impl Style {
             };
             (0..if base.is_some() { WEIGHT_OVER_BASE } else { 1 })
                 .for_each(|_| habits.observe(&grid, tune.key.mode));
-            settings.extend(Setting::of(tune));
+            exemplars.extend(
+                Setting::of(tune)
+                    .map(|setting| Exemplar(setting, characteristics.0.map(|value| value as f32))),
+            );
             measured.push(characteristics);
         }
-        settings.sort();
+        exemplars.sort_by_key(|exemplar| exemplar.0);
         let melodies: Vec<_> = tunes
             .iter()
             .flat_map(|tune| [tune.perform(), tune.perform_as_written()])
@@ -72,15 +112,25 @@ impl Style {
         base.inspect(|base| fingerprints.extend(&base.fingerprints));
         Some(Self {
             targets: Summary::of(&measured)?,
-            settings,
+            exemplars,
             habits,
+            harmoniser,
             fingerprints,
             model: Vec::new(),
         })
     }
 
-    pub fn settings(&self) -> &[Setting] {
-        &self.settings
+    pub fn settings(&self) -> impl Iterator<Item = &Setting> {
+        self.exemplars.iter().map(|exemplar| &exemplar.0)
+    }
+
+    /// The characteristics of each tune whose setting `suits`.
+    pub fn characteristics(&self, suits: impl Fn(&Setting) -> bool) -> Vec<Characteristics> {
+        self.exemplars
+            .iter()
+            .filter(|exemplar| suits(&exemplar.0))
+            .map(|exemplar| Characteristics(exemplar.1.map(f64::from)))
+            .collect()
     }
 
     /// The setting of a random tune among those that `suits`.
@@ -89,7 +139,7 @@ impl Style {
         suits: impl Fn(&Setting) -> bool,
         rng: &mut impl Rng,
     ) -> Option<Setting> {
-        let suitable: Vec<_> = self.settings.iter().filter(|setting| suits(setting)).collect();
+        let suitable: Vec<_> = self.settings().filter(|setting| suits(setting)).collect();
         (!suitable.is_empty())
             .then(|| *suitable[rng.random_range(0..suitable.len() as u32) as usize])
     }

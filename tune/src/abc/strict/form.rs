@@ -36,6 +36,17 @@ enum Section {
     },
 }
 
+/// Where a bar stands in its tune.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bearings {
+    /// Before it.
+    pub played_bars: usize,
+    /// Whether a repeat is waiting to be closed.
+    pub in_repeat: bool,
+    /// The steps that the section's last bar leaves for a pickup.
+    pub short_by: usize,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Form {
     bar: i32,
@@ -73,6 +84,22 @@ impl Form {
 
     pub fn in_bar(&self) -> usize {
         self.time.rem_euclid(self.bar) as usize
+    }
+
+    pub fn bearings(&self) -> Bearings {
+        let start = match self.section {
+            Section::Repeat { start, marked: true } | Section::FirstEnding { start, .. } => {
+                Some(start)
+            }
+            _ => None,
+        };
+        let short_by =
+            start.map_or(self.pickup.unwrap_or(0), |start| (-start).rem_euclid(self.bar));
+        Bearings {
+            played_bars: (self.time.max(0) / self.bar) as usize,
+            in_repeat: start.is_some(),
+            short_by: short_by as usize,
+        }
     }
 
     pub fn follows_sign(&self) -> bool {

@@ -8,6 +8,8 @@ mod form;
 
 use winnow::Parser;
 
+pub use form::Bearings;
+
 use self::form::{Form, Sign};
 use super::lengths::default_tuplet;
 use super::token::multiplier;
@@ -19,14 +21,13 @@ pub const ALPHABET: &str = "\n \"#'(,-/123468:=ABCDEFG[\\]^_abcdefgimz|7";
 
 const LENGTHS: [&str; 15] =
     ["", "2", "3", "4", "6", "8", "12", "16", "24", "/", "/2", "/4", "3/", "3/2", "3/4"];
-const SIGNS: [(&str, &[Sign]); 11] = [
+const SIGNS: [(&str, &[Sign]); 10] = [
     ("|", &[Sign::Plain]),
     ("||", &[Sign::Double]),
     ("|]", &[Sign::Double]),
     ("|:", &[Sign::Open]),
     (":|", &[Sign::Close]),
     ("::", &[Sign::Close, Sign::Open]),
-    (":|:", &[Sign::Close, Sign::Open]),
     ("[1", &[Sign::FirstEnding]),
     ("[2", &[Sign::SecondEnding]),
     ("|1", &[Sign::Plain, Sign::FirstEnding]),
@@ -147,6 +148,12 @@ impl Strict {
             || self.triplet > 0
             || matches!(self.open, Open::Chord(_) | Open::Tuplet | Open::Note { .. });
         in_event.then(|| (self.form.written_bars, self.form.in_bar()))
+    }
+
+    /// The bar that a chord or note written next would open, if it would open one.
+    pub fn opens_bar(self) -> Option<Bearings> {
+        let form = self.after('"').filter(|_| self.event_place().is_none())?.form;
+        (form.in_bar() == 0).then(|| form.bearings())
     }
 
     pub fn after_all(self, text: &str) -> Option<Self> {

@@ -1,0 +1,7 @@
+//! Reruns of the papers' experiments.
+
+pub mod survey;
+mod table;
+pub mod tunes;
+
+pub use table::Table;

@@ -1,0 +1,266 @@
+//! A job's request as one task sees it: what its tunes start as, and how they are judged.
+
+use std::ops::RangeInclusive;
+
+use rand::Rng;
+use rand::seq::IndexedRandom;
+use serde::{Deserialize, Serialize};
+use tunefinch_tune::measure::{Characteristic, Characteristics, Gauge};
+use tunefinch_tune::style::{Setting, Style};
+use tunefinch_tune::{PlayedNote, Tune};
+
+use super::invent::{random_draft, styled_draft};
+use super::original::Original;
+use super::shaping::{in_form, keep_within, over_chords, place_within};
+use super::{Compose, ComposedTune, Draft, Fitness, Target};
+use crate::SpecError;
+use crate::sampling::Wishes;
+
+/// A tune aims at the nearest of this many real ones.
+const MODELS_DRAWN: usize = 12;
+const KEYS_DRAWN: usize = 8;
+/// What a nat a note of extra surprise counts for, in deviations.
+const SURPRISE_WEIGHT: f64 = 4.0;
+/// The share of its spans in which a variation differs from its tune.
+const VARIED_SHARE: RangeInclusive<f64> = 0.3..=0.55;
+
+/// What one tune's variants are drawn towards.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Aim {
+    centre: [f64; 8],
+    /// In nats a note, under the style's habits.
+    surprise: f64,
+}
+
+/// Less is better, and faults count first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub(super) struct Score {
+    /// What must be zero for the tune to be handed over.
+    pub faults: f64,
+    /// What would be better zero.
+    pub flaws: f64,
+}
+
+pub(super) struct Commission<'a> {
+    pub compose: &'a Compose,
+    pub style: &'a Style,
+    pub original: Option<Original>,
+    wishes: Wishes,
+    gauge: Gauge,
+}
+
+impl<'a> Commission<'a> {
+    pub fn new(compose: &'a Compose, style: &'a Style) -> Result<Self, SpecError> {
+        let original = compose
+            .original()?
+            .map(|original| original.harmonised(&style.harmoniser))
+            .transpose()
+            .map_err(SpecError::Unmet)?;
+        Ok(Self {
+            compose,
+            style,
+            wishes: compose.all_wishes(original.as_ref()),
+            original,
+            gauge: Gauge::default(),
+        })
+    }
+
+    fn is_variation(&self) -> bool {
+        self.original.as_ref().is_some_and(Original::is_varied)
+    }
+
+    pub fn has_fixed_chords(&self) -> bool {
+        self.compose.controls.chords.is_some() || self.is_variation()
+    }
+
+    /// What stands in for a seed where there is no trainer's.
+    pub fn invent(&self, rng: &mut impl Rng) -> Draft {
+        if let Some(original) = self.original.as_ref().filter(|original| original.is_varied()) {
+            return original.draft(None);
+        }
+        let setting = self.wishes.draw_setting(self.style, rng);
+        if self.compose.fitness == Fitness::Style || self.compose.controls.form.is_some() {
+            return styled_draft(
+                self.style,
+                setting,
+                self.compose.controls.form.as_ref().map_or(2, |form| form.parts()),
+                rng,
+            );
+        }
+        let in_thesis =
+            |setting: &Setting| [(4, 4), (3, 4), (6, 8)].contains(&setting.pulse.meter().into());
+        let usual =
+            self.style.draw_setting(in_thesis, rng).filter(|_| self.wishes == Wishes::default());
+        random_draft(self.style, usual.unwrap_or(setting), rng)
+    }
+
+    /// A seed cut to the request, and its aim. `None` if nothing can be made of it.
+    pub fn shape(&mut self, mut draft: Draft, rng: &mut impl Rng) -> Option<(Draft, Aim)> {
+        let (controls, style) = (&self.compose.controls, self.style);
+        if let Some(original) = &self.original {
+            draft = original.draft(Some(&draft));
+        }
+        if let Some(form) = &controls.form {
+            draft = in_form(&draft, form)?;
+        }
+        if let Some(progression) = &controls.chords {
+            over_chords(&mut draft, progression, &style.habits, rng);
+        }
+        let center = controls
+            .targets
+            .iter()
+            .find(|target| target.0 == Characteristic::Center)
+            .filter(|_| self.original.is_none());
+        if let Some(Target(_, center)) = center {
+            let own = self.gauge.measure(&draft.grid).ok()?[Characteristic::Center];
+            draft.octaves = ((own.clamp(*center.start(), *center.end()) - own) / 12.0)
+                .round()
+                .clamp(-3.0, 2.0) as i8;
+        }
+        if let Some(compass) = controls.range {
+            let others = (0..KEYS_DRAWN)
+                .filter_map(|_| {
+                    style.draw_setting(|setting| setting.key.mode == draft.key.mode, rng)
+                })
+                .map(|setting| setting.key);
+            let keys: Vec<_> = [draft.key]
+                .into_iter()
+                .chain(others.filter(|_| self.wishes.key.is_none()))
+                .collect();
+            if self.original.is_none() {
+                place_within(&mut draft, compass, &keys);
+            }
+            keep_within(&mut draft, compass, &style.habits, rng);
+        }
+        let own = self.measure(&draft).filter(|_| draft.is_well_formed())?;
+        let alike = style.characteristics(|setting| setting.pulse == draft.grid.pulse);
+        let distance = |model: &&Characteristics| self.misses(&own, &model.0, 0.0);
+        let model = alike
+            .sample(rng, MODELS_DRAWN)
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+            .filter(|_| self.original.is_none());
+        let aim = Aim {
+            centre: model.unwrap_or(&own).0,
+            surprise: self.surprise(&draft) + if self.is_variation() { 0.1 } else { 0.0 },
+        };
+        Some((draft, aim))
+    }
+
+    fn measure(&mut self, draft: &Draft) -> Option<Characteristics> {
+        let mut values = self.gauge.measure(&draft.grid).ok()?;
+        values.0[Characteristic::Center as usize] += 12.0 * f64::from(draft.octaves);
+        Some(values)
+    }
+
+    /// Deviations beyond `tolerance` from `centre`, over the characteristics that the user left free.
+    fn misses(&self, values: &Characteristics, centre: &[f64; 8], tolerance: f64) -> f64 {
+        let controls = &self.compose.controls;
+        let is_set = |which: Characteristic| {
+            controls.targets.iter().any(|target| target.0 == which)
+                || controls.range.is_some()
+                    && matches!(which, Characteristic::Range | Characteristic::Center)
+        };
+        let miss = |which: Characteristic| {
+            ((values[which] - centre[which as usize]).abs() / self.style.targets.deviation(which)
+                - tolerance)
+                .max(0.0)
+        };
+        Characteristic::ALL.into_iter().filter(|&which| !is_set(which)).map(miss).sum()
+    }
+
+    fn surprise(&self, draft: &Draft) -> f64 {
+        self.style.habits.surprise(&draft.grid, |bar| usize::from(draft.form[bar]) == bar)
+    }
+
+    /// The classes that the tune should end on: the tonic, unless the user's last chord lacks it.
+    pub fn final_classes(&self, draft: &Draft) -> u16 {
+        let (tonic, last_chord) =
+            (1 << draft.tonic(), draft.grid.chords.last().map_or(0, |chord| chord.triad()));
+        let is_reachable =
+            draft.allowed(self.compose.controls.range).any(|pitch| pitch % 12 == draft.tonic());
+        if is_reachable && (!self.has_fixed_chords() || last_chord & tonic != 0) {
+            tonic
+        } else {
+            last_chord
+        }
+    }
+
+    pub fn cadence_faults(&self, draft: &Draft) -> u32 {
+        if self.compose.fitness == Fitness::Thesis
+            || self.original.as_ref().is_some_and(Original::keeps_ending)
+        {
+            return 0;
+        }
+        let (grid, classes) = (&draft.grid, self.final_classes(draft));
+        let last = grid.onsets.iter().rposition(|&pitch| pitch != 0).unwrap_or(0);
+        let is_at_home = self.has_fixed_chords()
+            || grid.chords.last().is_some_and(|chord| chord.root() == draft.tonic());
+        u32::from(classes >> (grid.onsets[last] % 12) & 1 == 0)
+            + u32::from(!last.is_multiple_of(grid.pulse.beat()))
+            + u32::from(!is_at_home)
+    }
+
+    /// The costly terms are skipped for a draft that already scores worse than `worst`, and its
+    /// originality is checked only if it would be the `best`.
+    pub fn score(&mut self, draft: &Draft, aim: &Aim, [best, worst]: [Score; 2]) -> Score {
+        let Some(values) = self.measure(draft) else {
+            return Score { faults: f64::MAX, flaws: 0.0 };
+        };
+        let (controls, targets) = (&self.compose.controls, &self.style.targets);
+        let beyond = |value: f64, bounds: &RangeInclusive<f64>| {
+            (bounds.start() - value).max(value - bounds.end()).max(0.0)
+        };
+        let mut faults: f64 = controls
+            .targets
+            .iter()
+            .map(|Target(which, bounds)| beyond(values[*which], bounds) / targets.deviation(*which))
+            .sum();
+        faults += f64::from(self.cadence_faults(draft));
+        if controls.range.is_some() {
+            let allowed = draft.allowed(controls.range);
+            faults += draft.pitches().filter(|pitch| !allowed.contains(pitch)).count() as f64;
+        }
+        if let Some(original) = self.original.as_ref().filter(|original| original.is_varied()) {
+            let spans = draft.own_spans();
+            let changed = spans
+                .iter()
+                .filter(|&&start| {
+                    draft.grid.onsets[draft.span_from(start)]
+                        != original.grid().onsets[draft.span_from(start)]
+                })
+                .count();
+            faults += 10.0 * beyond(changed as f64 / spans.len() as f64, &VARIED_SHARE);
+        }
+        let mut score = match self.compose.fitness {
+            Fitness::Thesis => Score {
+                faults: faults
+                    + self.misses(&values, &targets.spreads.map(|spread| spread.mean), 1.0),
+                flaws: 0.0,
+            },
+            Fitness::Style => Score { faults, flaws: self.misses(&values, &aim.centre, 1.0) },
+        };
+        if self.compose.fitness == Fitness::Style && score <= worst {
+            score.flaws += SURPRISE_WEIGHT * (self.surprise(draft) - aim.surprise).max(0.0);
+        }
+        if score.faults == 0.0 && score <= best {
+            let copied = self.tune(draft).perform().map_or(u32::MAX, |played| {
+                self.style.fingerprints.longest_shared(&played.notes, self.own_notes())
+            });
+            score.faults = f64::from(copied.saturating_sub(self.compose.most_copied));
+        }
+        score
+    }
+
+    fn own_notes(&self) -> &[PlayedNote] {
+        self.original.as_ref().map_or(&[], |original| &original.notes)
+    }
+
+    fn tune(&self, draft: &Draft) -> Tune {
+        self.original.as_ref().map_or_else(|| draft.tune(), |original| original.tune(draft))
+    }
+
+    pub fn hand_over(&self, draft: &Draft) -> Option<ComposedTune> {
+        ComposedTune::of(self.tune(draft), self.style, self.own_notes())
+            .filter(|tune| tune.copied_run <= self.compose.most_copied)
+    }
+}

@@ -1,0 +1,206 @@
+//! What a musician may demand of composed tunes, beside their type, key and meter.
+//!
+//! Each control reads and writes the text that the command line and gRPC share.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use tunefinch_tune::measure::Characteristic;
+use tunefinch_tune::{Chord, ChordSymbol, Key, NoteName, abc};
+
+use crate::SpecError;
+
+fn unmet(reason: impl ToString) -> SpecError {
+    SpecError::Unmet(reason.to_string())
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Controls {
+    pub form: Option<Form>,
+    pub range: Option<Compass>,
+    pub chords: Option<Progression>,
+    pub targets: Vec<Target>,
+    pub source: Option<Source>,
+}
+
+/// A tune of the user's own to build on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub abc: String,
+    /// The letters of the parts to keep. With none, the whole tune is varied.
+    pub keep: String,
+}
+
+/// Parts of eight bars, such as AABB. Each is a number from 0, in order of first hearing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Form(pub(super) Vec<u8>);
+
+impl Form {
+    pub(super) fn parts(&self) -> usize {
+        self.0.iter().max().map_or(0, |&last| usize::from(last) + 1)
+    }
+}
+
+impl FromStr for Form {
+    type Err = SpecError;
+
+    fn from_str(text: &str) -> Result<Self, SpecError> {
+        let (mut heard, mut parts) = (Vec::new(), Vec::new());
+        for letter in text.trim().to_ascii_uppercase().chars() {
+            heard.extend((!heard.contains(&letter)).then_some(letter));
+            parts.extend(heard.iter().position(|&own| own == letter).map(|part| part as u8));
+        }
+        let is_form = heard.iter().all(char::is_ascii_uppercase)
+            && heard.len() <= 4
+            && (1..=12).contains(&parts.len());
+        is_form.then_some(Self(parts)).ok_or_else(|| {
+            unmet("a form is up to 12 letters for up to 4 parts, such as AABB or ABAC")
+        })
+    }
+}
+
+impl fmt::Display for Form {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|&part| write!(f, "{}", char::from(b'A' + part)))
+    }
+}
+
+/// The lowest and highest MIDI pitch allowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Compass(pub(super) u8, pub(super) u8);
+
+/// A MIDI number, a name with its octave such as `F#4`, or an ABC note such as `G,`.
+fn parse_pitch(text: &str) -> Option<u8> {
+    let named = || {
+        NoteName::split_from(text).and_then(|(name, octave)| {
+            Some(12 * (i32::from(octave.parse::<u8>().ok()?) + 1) + name.semitones())
+        })
+    };
+    let in_abc = || {
+        let mut tune = abc::read_tune(&format!("X:1\nK:C\n{text}")).ok().filter(|tune| {
+            tune.elements.len() == 1 && !text.contains(|c: char| c.is_ascii_digit() || c == '#')
+        })?;
+        tune.pitches_mut().next().map(|pitch| pitch.number().into())
+    };
+    u8::try_from(text.parse().ok().or_else(named).or_else(in_abc)?)
+        .ok()
+        .filter(|pitch| (24..=108).contains(pitch))
+}
+
+impl FromStr for Compass {
+    type Err = SpecError;
+
+    fn from_str(text: &str) -> Result<Self, SpecError> {
+        let ends = text
+            .split_once("..")
+            .and_then(|(low, high)| parse_pitch(low.trim()).zip(parse_pitch(high.trim())));
+        match ends.ok_or_else(|| {
+            unmet("a range is LOW..HIGH between C1 and C8, such as D4..B5, 62..83 or D..b")
+        })? {
+            (low, high) if high >= low + 4 => Ok(Self(low, high)),
+            _ => Err(unmet("a range must rise by four semitones or more")),
+        }
+    }
+}
+
+impl fmt::Display for Compass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}..{}", self.0, self.1)
+    }
+}
+
+/// The chords of each bar, to be gone through again and again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progression(pub(super) Vec<Vec<Chord>>);
+
+impl FromStr for Progression {
+    type Err = SpecError;
+
+    /// One chord to a bar, unless bar lines group them.
+    fn from_str(text: &str) -> Result<Self, SpecError> {
+        let chord = |name: &str| {
+            let symbol = ChordSymbol::parse(name).filter(|symbol| {
+                NoteName::split_from(name)
+                    .is_some_and(|(_, suffix)| suffix == symbol.chord().quality().suffix())
+            });
+            symbol.map(|symbol| symbol.chord()).ok_or_else(|| {
+                unmet(format!(
+                    "'{}' is not a chord such as G, Em, D7 or F#dim",
+                    name.escape_debug()
+                ))
+            })
+        };
+        let is_gap = |c: char| c.is_whitespace() || c == ',';
+        let groups: Vec<&str> = if text.contains('|') {
+            text.split('|').collect()
+        } else {
+            text.split(is_gap).collect()
+        };
+        let bars = groups
+            .into_iter()
+            .map(|bar| bar.split(is_gap).filter(|name| !name.is_empty()).map(chord).collect());
+        let mut bars: Vec<Vec<Chord>> = bars.collect::<Result<_, _>>()?;
+        bars.retain(|bar| !bar.is_empty());
+        let fits = (1..=96).contains(&bars.len()) && bars.iter().all(|bar| bar.len() <= 2);
+        fits.then_some(Self(bars)).ok_or_else(|| unmet("a progression is 1 to 96 bars of one or two chords, such as \"G C D7 G\" or \"G | C D7\""))
+    }
+}
+
+impl fmt::Display for Progression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for bar in &self.0 {
+            bar.iter().try_for_each(|chord| write!(f, "{} ", chord.symbol_in(Key::C_MAJOR)))?;
+            f.write_str("|")?;
+        }
+        Ok(())
+    }
+}
+
+/// Where one characteristic must lie.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target(pub(super) Characteristic, pub(super) RangeInclusive<f64>);
+
+impl FromStr for Target {
+    type Err = SpecError;
+
+    fn from_str(text: &str) -> Result<Self, SpecError> {
+        let (name, bounds) = text.split_once('=').unwrap_or((text, ""));
+        let name = name.trim().to_lowercase().replace(['-', ' '], "_");
+        let names = || Characteristic::ALL.map(Characteristic::name).join(", ");
+        let which = Characteristic::ALL.into_iter().find(|which| which.name() == name).ok_or_else(
+            || unmet(format!("a target is NAME=LOW..HIGH, where NAME is one of {}", names())),
+        )?;
+        let most = match which {
+            Characteristic::ProgressionDissonant
+            | Characteristic::KeyDissonant
+            | Characteristic::Rhythmic => 1.0,
+            Characteristic::TonallyThematic => 24.0,
+            _ => 127.0,
+        };
+        let end = |text: &str, open: f64| {
+            if text.trim().is_empty() {
+                Some(open)
+            } else {
+                text.trim().parse().ok().filter(|end: &f64| end.is_finite())
+            }
+        };
+        let (low, high) = bounds
+            .split_once("..")
+            .and_then(|(low, high)| end(low, 0.0).zip(end(high, most)))
+            .ok_or_else(|| unmet(format!("expected {name}=LOW..HIGH")))?;
+        if low > high.min(most) || high < 0.0 {
+            return Err(unmet(format!(
+                "no tune has {name} from {low} to {high}: it lies between 0 and {most}"
+            )));
+        }
+        Ok(Self(which, low..=high))
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}..{}", self.0.name(), self.1.start(), self.1.end())
+    }
+}

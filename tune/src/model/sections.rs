@@ -1,0 +1,54 @@
+//! Divides a tune into the parts that a musician would call A, B and so on.
+
+use super::{BarLine, Beats, Element, Tune};
+
+impl Tune {
+    /// By its `P:` labels if it has any; otherwise at repeat signs and double bars.
+    pub fn sections(&self) -> Vec<(char, Self)> {
+        let parts = self.parts();
+        let mut starts: Vec<(char, usize)> =
+            parts.iter().map(|(label, range)| (*label, range.start)).collect();
+        if starts.is_empty() {
+            starts = ('A'..='Z').zip(self.section_starts()).collect();
+        }
+        // A pickup may stand before the first label.
+        starts.iter_mut().take(1).for_each(|(_, start)| *start = 0);
+        let ends = starts.iter().skip(1).map(|&(_, start)| start).chain([self.elements.len()]);
+        let section = |(&(label, start), end): (&(char, usize), usize)| {
+            (
+                label,
+                Self {
+                    elements: self.elements[start..end].to_vec(),
+                    ..Self::new(self.key, self.meter)
+                },
+            )
+        };
+        starts.iter().zip(ends).map(section).collect()
+    }
+
+    fn section_starts(&self) -> Vec<usize> {
+        // Less than this is a pickup.
+        let least = self.meter.map_or(Beats::WHOLE, |meter| meter.bar_length()) * 2;
+        let (mut starts, mut length, mut in_repeat) = (vec![0], Beats::ZERO, false);
+        for (index, element) in self.elements.iter().enumerate() {
+            length += element.length().unwrap_or_default();
+            let before_ending = matches!(self.elements.get(index + 1), Some(Element::Ending(_)));
+            let next = match element {
+                Element::Bar(BarLine::RepeatStart) => Some(index),
+                Element::Bar(BarLine::RepeatEnd(_)) if !before_ending => Some(index + 1),
+                Element::Bar(BarLine::Double) if !before_ending && !in_repeat => Some(index + 1),
+                _ => None,
+            };
+            in_repeat = matches!(element, Element::Bar(BarLine::RepeatStart))
+                || in_repeat && !matches!(element, Element::Bar(BarLine::RepeatEnd(_)));
+            if let Some(next) = next.filter(|_| length >= least) {
+                starts.push(next);
+                length = Beats::ZERO;
+            }
+        }
+        if length < least && starts.len() > 1 {
+            starts.pop();
+        }
+        starts
+    }
+}
