@@ -5,12 +5,14 @@ Exits with 1 if a target is missed. Run it on an otherwise idle machine.
 
 import argparse
 import json
+import re
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
+from chord_roots import shares, without_chords
 from harness import Bench, cpu_has, with_onnx_runtime
 
 THESIS_EVALUATIONS_PER_S = 1000
@@ -119,9 +121,57 @@ def sampling(bench: Bench) -> None:
     bench.report("Fine-tuning on 30 tunes, s", run.wall_s, most=60)
 
 
+def composing(bench: Bench) -> None:
+    run = bench.tunefinch("compose --count 300 --seed 101 --threads 2 --out new.abc")
+    bench.report("`compose --count 300`, s", run.wall_s, most=60)
+    judge(bench, "Its tunes", "new.abc", 0.75)
+    second = bench.peer("../second_judge.py", str(bench.corpus), "new.abc")
+    bench.report("`auc` of the second classifier", second["auc"], most=0.75)
+    bench.tunefinch("compose --count 300 --seed 101 --init random --out new.abc")
+    verdict = bench.peer("judge_tunes.py", str(bench.corpus), "new.abc")
+    bench.report("`auc` without seeding", verdict["auc"])
+
+
+def migration(bench: Bench) -> None:
+    requests = {
+        "the default": "--count 300",
+        "two targets": "--count 100 --type reel --target energetic=1.6..2 --target range=20..24",
+        "`--fitness thesis`": "--count 50 --fitness thesis",
+    }
+    for name, request in requests.items():
+        apart, joined = (
+            sum(
+                bench.tunefinch(f"compose {request} --seed {seed} {option}").result["evaluations"]
+                for seed in range(bench.repeats)
+            )
+            for option in ("--no-migration", "")
+        )
+        bench.report(f"Evaluations with migration over those without, {name}", joined / apart)
+
+
+def harmonizing(bench: Bench) -> None:
+    books = [path.read_text() for path in sorted(bench.corpus.glob("*.abc"))]
+    tunes = [tune for book in books for tune in re.split(r"(?m)^(?=X:)", book)[1:]]
+    held_out = "\n".join(tunes[9::10])
+    (bench.scratch / "written.abc").write_text(held_out)
+    (bench.scratch / "bare.abc").write_text(without_chords(held_out))
+    bench.tunefinch("harmonize bare.abc --out found.abc --force", fresh=False)
+    written, found = (
+        list(map(json.loads, bench.tunefinch(f"analyze {book}", fresh=False).stdout.splitlines()))
+        for book in ("written.abc", "found.abc")
+    )
+    ours, tonic = shares(written, found)
+    bench.report("`harmonize`, share of strong beats with the written root", ours, least=0.7)
+    bench.report("Always choosing the tonic", tonic)
+
+
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__: section
-    for section in (album, search, melody, training, regularised, sampling)
+    for section in (
+        *(album, search, melody),
+        *(training, regularised, sampling),
+        *(composing, migration, harmonizing),
+    )
 }
 
 

@@ -1,6 +1,7 @@
 //! Tunebooks named on the command line.
 
 use std::collections::BTreeMap;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -55,6 +56,21 @@ impl Book {
             path.display()
         );
         Ok(Self { path: path.to_owned(), text, entries })
+    }
+
+    /// The tune that `--tune` names.
+    pub fn chosen_tune(&self, number: Option<NonZero<usize>>) -> Result<Tune> {
+        let (path, held) = (self.path.display(), counted(self.entries.len(), "tune"));
+        let entry = self
+            .entries
+            .get(number.map_or(0, |number| number.get() - 1))
+            .with_context(|| format!("{path} holds only {held}"))?;
+        let tune = entry.tune.as_ref().map_err(|error| anyhow::anyhow!("{path}, {error}"))?;
+        entry.warnings.iter().for_each(|warning| tell(format_args!("warning: {path}, {warning}")));
+        if number.is_none() && self.entries.len() > 1 {
+            tell(format_args!("{path} holds {held}; using the first. Choose another with --tune."));
+        }
+        Ok(tune.clone())
     }
 
     /// Tells of each bad tune and doubtful line. Fails if no tune could be read.

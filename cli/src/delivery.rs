@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
+use tunefinch_evolve::ainet::{Discover, Steering};
 use tunefinch_evolve::melody::{Compose, ComposedTune};
 use tunefinch_evolve::sampling::Sample;
 use tunefinch_evolve::{JobId, Name, Work};
@@ -14,7 +15,7 @@ use crate::files::{Writer, unused_path};
 use crate::follow::Follower;
 use crate::options::Globals;
 use crate::output::{Output, counted, tell};
-use crate::present::job_json;
+use crate::present::{decimal, job_json};
 use crate::{album, plot, sounds};
 
 /// Where a job's files go, if anywhere.
@@ -165,6 +166,21 @@ async fn deliver_sounds(
         let written = sounds::write_most_varied(cluster, job, folder, destination.writer).await?;
         text += &format!("Wrote {} to {}.\n", counted(written, "sound"), folder.display());
         extra = json!({"written": written, "out": folder.to_string_lossy()});
+    }
+    if let Work::Discover(Discover { steering: Steering::Match(target), .. }) = &job.request.work {
+        let mut profiles = sounds::profiles_of(cluster, job, Some(job.id)).await?;
+        sounds::sort_by_match(&mut profiles, target);
+        if let Some(closest) = profiles.first() {
+            let distance = target.timbre_distance(&closest.descriptors);
+            text += &format!(
+                "The closest is {}, {distance:.1} dB from the recording's timbre.\n",
+                closest.id
+            );
+            extra = merged(
+                extra,
+                json!({"closest": closest.id.to_string(), "mfcc_distance": decimal(distance)}),
+            );
+        }
     }
     output.emit(|| merged(job_json(job), extra), || format!("{text}Digest {}", job.digest))
 }

@@ -14,6 +14,7 @@ mod plot;
 mod present;
 mod signals;
 mod sounds;
+mod sources;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;

@@ -75,17 +75,22 @@ impl<'a> Plot<'a> {
                 let line =
                     LineSeries::new(series.points.iter().copied(), colour.stroke_width(2).filled())
                         .point_size(2);
-                chart.draw_series(line)?.label(&series.name).legend(move |(x, y)| {
-                    PathElement::new([(x, y), (x + 18, y)], colour.stroke_width(2))
-                });
+                let drawn = chart.draw_series(line)?;
+                if !series.name.is_empty() {
+                    drawn.label(&series.name).legend(move |(x, y)| {
+                        PathElement::new([(x, y), (x + 18, y)], colour.stroke_width(2))
+                    });
+                }
             }
-            chart
-                .configure_series_labels()
-                .position(SeriesLabelPosition::UpperRight)
-                .label_font(("sans-serif", 15))
-                .background_style(WHITE)
-                .border_style(BLACK.mix(0.3))
-                .draw()?;
+            if series.iter().any(|series| !series.name.is_empty()) {
+                chart
+                    .configure_series_labels()
+                    .position(SeriesLabelPosition::UpperRight)
+                    .label_font(("sans-serif", 15))
+                    .background_style(WHITE)
+                    .border_style(BLACK.mix(0.3))
+                    .draw()?;
+            }
             area.present()?;
         }
         Ok(svg)

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tunefinch_evolve::Work;
 use tunefinch_evolve::novelty::Profile;
 use tunefinch_proto::{Content, Entry, JobReport};
-use tunefinch_sound::analysis::Descriptors;
+use tunefinch_sound::analysis::{Descriptors, Motion};
 use tunefinch_tune::measure::{Characteristic, Characteristics, Summary};
 
 use crate::delivery::merged;
@@ -67,7 +67,17 @@ pub fn descriptors_text(descriptors: &Descriptors, pitch_hz: Option<f32>) -> Str
 
 pub fn profile_json(profile: &Profile) -> Value {
     let identity = json!({"id": profile.id.to_string(), "parent": profile.parent.map(|parent| parent.to_string())});
-    merged(identity, descriptors_json(&profile.descriptors, profile.pitch_hz))
+    let mut json = merged(identity, descriptors_json(&profile.descriptors, profile.pitch_hz));
+    let character = profile.character.as_deref().copied().unwrap_or_default();
+    if let Some(Motion { envelope_db, depth_db, rate_hz, flux_db }) = character.motion {
+        json["motion"] = json!({"envelope_db": decimal(envelope_db), "depth_db": decimal(depth_db), "rate_hz": decimal(rate_hz), "flux_db": decimal(flux_db)});
+    }
+    if let Some([constant, ramp, sine]) =
+        character.responses.map(|all| all.map(|octaves| octaves.map(decimal)))
+    {
+        json["responses"] = json!({"constant": constant, "ramp": ramp, "sine": sine});
+    }
+    json
 }
 
 pub fn characteristics_json(characteristics: Characteristics) -> Value {

@@ -4,15 +4,16 @@ use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use tunefinch_evolve::novelty::{Profile, Sound, most_varied};
+use tunefinch_evolve::ainet::{Steering, mismatch};
+use tunefinch_evolve::novelty::{Method, Picker, Profile, Sound};
 use tunefinch_evolve::{JobId, Name, Work};
-use tunefinch_proto::{Content, JobReport, Kind};
-use tunefinch_sound::analysis::Analyser;
+use tunefinch_proto::{Content, Filter, JobReport, Kind};
+use tunefinch_sound::analysis::{Analyser, Descriptors};
 use tunefinch_sound::audio::{Encoding, Steadiness, Take, samples_in, wav_bytes};
 use tunefinch_sound::ctrnn::Voice;
 
 use crate::cluster::Cluster;
-use crate::delivery::{contents_of, merged};
+use crate::delivery::merged;
 use crate::files::Writer;
 use crate::output::{counted, tell};
 use crate::present::profile_json;
@@ -20,6 +21,8 @@ use crate::present::profile_json;
 pub const TAKE_SECONDS: f32 = 2.5;
 /// Sounds that one thread renders at once: a whole group of SIMD lanes.
 const GROUP: usize = 32;
+/// Sounds picked before any is heard. It must not follow the threads, since the picks would.
+const BATCH: usize = 4 * GROUP;
 /// In dB. A sound that moves further from how it was analysed has turned into another.
 const MAX_TIMBRE_DRIFT: f32 = 6.0;
 
@@ -36,13 +39,28 @@ pub async fn profiles_of(
     job: &JobReport,
     found_by: Option<JobId>,
 ) -> Result<Vec<Profile>> {
+    if job.archive_size == 0 {
+        return Ok(Vec::new());
+    }
+    profiles_in(
+        cluster,
+        &job.request.archive(),
+        &Filter { kind: Some(Kind::Sound), job: found_by, ..Filter::default() },
+    )
+    .await
+}
+
+pub async fn profiles_in(
+    cluster: &Cluster,
+    archive: &Name,
+    filter: &Filter,
+) -> Result<Vec<Profile>> {
+    let entries = cluster
+        .call(|client| async move { client.list(archive, filter, usize::MAX).await })
+        .await?;
     let profile =
         |content| if let Content::Sound(profile, _) = content { Some(profile) } else { None };
-    Ok(contents_of(cluster, job, Kind::Sound, found_by)
-        .await?
-        .into_iter()
-        .filter_map(profile)
-        .collect())
+    Ok(entries.into_iter().filter_map(|entry| profile(entry.content)).collect())
 }
 
 pub async fn audition(
@@ -89,8 +107,61 @@ pub fn write_sound(sound: &Sound, take: &Take, folder: &Path, writer: Writer) ->
     writer.write(&path.with_extension("json"), format!("{json}\n").as_bytes())
 }
 
-/// Writes the job's count of its own sounds, or if it found too few, of all in its archive.
-/// The paper's method hands over whatever it found, steady or not.
+/// Hears out the most varied of some sounds.
+pub struct Varied<'a> {
+    cluster: &'a Cluster,
+    archive: &'a Name,
+    profiles: &'a [Profile],
+}
+
+impl<'a> Varied<'a> {
+    pub fn new(cluster: &'a Cluster, archive: &'a Name, profiles: &'a [Profile]) -> Self {
+        Self { cluster, archive, profiles }
+    }
+
+    /// Gives `take` up to `count`, a batch at a time, and returns how many. Only what the default
+    /// method found must be steady: the paper asks no such thing, and motion is the others' aim.
+    pub async fn hand_over(
+        self,
+        count: usize,
+        mut take: impl FnMut(Vec<Audition>) -> Result<()>,
+    ) -> Result<usize> {
+        let (mut picker, mut taken) = (Picker::new(self.profiles), 0);
+        while taken < count {
+            let batch = picker.propose((count - taken).next_multiple_of(GROUP).min(BATCH));
+            if batch.is_empty() {
+                tell(format_args!(
+                    "warning: only {} could be had, not {count}",
+                    counted(taken, "sound")
+                ));
+                break;
+            }
+            let mut auditions = audition(
+                self.cluster,
+                self.archive,
+                batch.iter().map(|&index| &self.profiles[index]),
+            )
+            .await?;
+            auditions.retain(|audition| {
+                audition.steadiness.is_some()
+                    || audition.sound.profile.kind() != Method::Improved.kind()
+            });
+            auditions.truncate(count - taken);
+            for Audition { sound, steadiness, .. } in &auditions {
+                // It counts as what it settles into.
+                let descriptors =
+                    steadiness.map_or(sound.profile.descriptors, |steady| steady.descriptors);
+                picker.keep(&Profile { descriptors, ..sound.profile.clone() });
+            }
+            taken += auditions.len();
+            take(auditions)?;
+        }
+        Ok(taken)
+    }
+}
+
+/// Writes the job's count of its own sounds; or if a free search found too few, of all in its
+/// archive. A match writes the closest.
 pub async fn write_most_varied(
     cluster: &Cluster,
     job: &JobReport,
@@ -98,32 +169,29 @@ pub async fn write_most_varied(
     writer: Writer,
 ) -> Result<usize> {
     let Work::Discover(discover) = &job.request.work else { return Ok(0) };
-    let (count, is_paper) = (discover.count as usize, discover.method.is_paper());
-    let profiles =
-        profiles_of(cluster, job, (is_paper || job.found >= discover.count).then_some(job.id))
-            .await?;
-    let (mut order, mut written) = (most_varied(&profiles), 0);
-    while written < count {
-        let batch = (count - written)
-            .next_multiple_of(GROUP)
-            .min(2 * GROUP * rayon::current_num_threads().min(8));
-        let batch: Vec<_> = order.by_ref().take(batch).collect();
-        if batch.is_empty() {
-            tell(format_args!(
-                "warning: only {} could be had, not {count}",
-                counted(written, if is_paper { "novel sound" } else { "steady sound" })
-            ));
-            break;
+    let keeps_to_own = discover.method.is_paper()
+        || discover.steering != Steering::Free
+        || job.found >= discover.count;
+    let mut profiles = profiles_of(cluster, job, keeps_to_own.then_some(job.id)).await?;
+    let (archive, count) = (job.request.archive(), discover.count as usize);
+    let write = |auditions: Vec<Audition>| {
+        auditions
+            .par_iter()
+            .try_for_each(|audition| write_sound(&audition.sound, &audition.take, folder, writer))
+    };
+    if let Steering::Match(target) = &discover.steering {
+        sort_by_match(&mut profiles, target);
+        profiles.truncate(count);
+        for closest in profiles.chunks(BATCH) {
+            write(audition(cluster, &archive, closest.iter()).await?)?;
         }
-        let mut auditions =
-            audition(cluster, &job.request.archive(), batch.iter().map(|&index| &profiles[index]))
-                .await?;
-        auditions.retain(|audition| is_paper || audition.steadiness.is_some());
-        auditions.truncate(count - written);
-        auditions.par_iter().try_for_each(|audition| {
-            write_sound(&audition.sound, &audition.take, folder, writer)
-        })?;
-        written += auditions.len();
+        return Ok(profiles.len());
     }
-    Ok(written)
+    Varied::new(cluster, &archive, &profiles).hand_over(count, write).await
+}
+
+pub fn sort_by_match(profiles: &mut [Profile], target: &Descriptors) {
+    profiles.sort_by(|a, b| {
+        mismatch(target, &a.descriptors).total_cmp(&mismatch(target, &b.descriptors))
+    });
 }

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use tunefinch_evolve::melody::ComposedTune;
-use tunefinch_evolve::novelty::{NoveltyArchive, Profile};
+use tunefinch_evolve::novelty::{NoveltyArchive, Profile, Senses};
 use tunefinch_evolve::{ContentHash, EntryId, IdPrefix, JobId, Name};
 use tunefinch_proto::{Content, Entry, Filter, Kind, NamedStyle};
+use tunefinch_sound::analysis::Descriptors;
 
 use crate::Refusal;
 
@@ -180,13 +181,29 @@ impl Catalog {
     pub fn nearest(
         &self,
         archive: &Name,
-        profile: &Profile,
+        heard: &Descriptors,
+        stored: Option<&Profile>,
         count: usize,
     ) -> Result<Vec<(Entry, f32)>, Refusal> {
         let shelf = self.shelf(archive).ok_or_else(|| Refusal::NoArchive(archive.clone()))?;
-        let nearest = shelf.sounds.nearest(&profile.descriptors, count + 1).into_iter();
+        let senses = shelf
+            .sounds
+            .profiles()
+            .first()
+            .map(|first| first.kind().1)
+            .filter(|&senses| senses != Senses::default());
+        let character = stored
+            .and_then(|profile| profile.character.as_deref())
+            .filter(|character| Some(character.senses()) == senses);
+        if senses.is_some() && character.is_none() {
+            return Err(Refusal::OtherMethod(archive.clone()));
+        }
+        let nearest = shelf.sounds.nearest(heard, character, count + 1).into_iter();
         let entries =
             nearest.map(|(at, distance)| (shelf.entry(archive, Place::Sound(at)), distance));
-        Ok(entries.filter(|(entry, _)| entry.id() != profile.id).take(count).collect())
+        Ok(entries
+            .filter(|(entry, _)| stored.is_none_or(|profile| entry.id() != profile.id))
+            .take(count)
+            .collect())
     }
 }

@@ -21,7 +21,7 @@ pub enum Refusal {
     #[error("the built-in style cannot be removed")]
     BuiltIn,
     #[error(
-        "archive '{0}' belongs to the other search method, which measures sounds differently; name another with --archive"
+        "archive '{0}' belongs to another search method, which measures sounds differently; name another with --archive"
     )]
     OtherMethod(Name),
     #[error("{0} jobs are already under way, which is the limit")]

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::ContentHash;
 use crate::ainet::Discover;
 use crate::melody::Compose;
+use crate::novelty::Senses;
 use crate::sampling::{Sample, Sampled};
 use crate::training::Train;
 
@@ -69,6 +70,11 @@ impl Name {
 
     pub fn paper_archive() -> Self {
         Self("paper".into())
+    }
+
+    pub fn lively_archive(senses: Senses) -> Self {
+        let names = [senses.temporal.then_some("temporal"), senses.probe.then_some("probed")];
+        Self(names.into_iter().flatten().collect::<Vec<_>>().join("-"))
     }
 
     pub fn unconstrained_archive() -> Self {
@@ -195,6 +201,8 @@ pub struct Progress {
     pub found: u64,
     /// The evaluations allowed to tasks since the last admission.
     pub barren: u64,
+    /// Tunes found that the archive already held.
+    pub repeats: u32,
     /// A hash chain over the entries admitted, in order.
     pub digest: ContentHash,
     /// Once a model has been run for it.

@@ -106,8 +106,7 @@ impl Outcome {
             (Work::Discover(discover), Island::Sounds(population), Harvest::Sounds(sounds)) => {
                 sounds.len() <= discover.max_candidates()
                     && sounds.iter().all(|sound| {
-                        sound.is_well_formed()
-                            && sound.profile.paper.is_some() == discover.method.is_paper()
+                        sound.is_well_formed() && sound.profile.kind() == discover.method.kind()
                     })
                     && population.is_well_formed(discover)
             }

@@ -178,6 +178,13 @@ impl Train {
             (None, false) => (40, 0.004),
         };
         let unless_thesis = |value: f32| if is_thesis { 0.0 } else { value };
+        let variant = choices.variant.unwrap_or(if is_thesis {
+            Variant::Original
+        } else {
+            Variant::Regularized
+        });
+        // A regularized model is sampled in one key, and strays from it if it has been taught others.
+        let transposition = if variant.is_regularized() { 0.0 } else { unless_thesis(0.25) };
         let is_adam = optimiser == Optimiser::Adam;
         Settings {
             architecture: Architecture {
@@ -186,11 +193,7 @@ impl Train {
                 cells,
                 embedding,
             },
-            variant: choices.variant.unwrap_or(if is_thesis {
-                Variant::Original
-            } else {
-                Variant::Regularized
-            }),
+            variant,
             optimiser,
             epochs: choices.epochs.unwrap_or(epochs),
             learning_rate: choices.learning_rate.unwrap_or(if is_adam { adam_rate } else { 1.0 }),
@@ -205,7 +208,7 @@ impl Train {
             } else {
                 0.0
             }),
-            transposition: choices.transposition.unwrap_or(unless_thesis(0.25)),
+            transposition: choices.transposition.unwrap_or(transposition),
             rows: if is_thesis { 50 } else { 32 },
             steps: if is_thesis { 50 } else { 80 },
         }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::novelty::Profile;
 use tunefinch_evolve::{EntryId, JobId, Name};
+use tunefinch_sound::analysis::Descriptors;
 use tunefinch_sound::ctrnn::Network;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,4 +75,12 @@ impl Filter {
 pub struct ProfilePack {
     pub job: JobId,
     pub profiles: Vec<Profile>,
+}
+
+/// What to find the nearest sounds to.
+#[derive(Clone, Debug)]
+pub enum Likeness {
+    /// An id, or its first digits.
+    Stored(String),
+    Heard(Descriptors),
 }

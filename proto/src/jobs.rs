@@ -1,5 +1,7 @@
 //! Jobs and styles, as clients see them.
 
+use tunefinch_evolve::ainet::Discover;
+use tunefinch_evolve::novelty::Method;
 use tunefinch_evolve::sampling::Sampled;
 use tunefinch_evolve::training::Trainee;
 use tunefinch_evolve::{ContentHash, JobId, Name, Work};
@@ -34,6 +36,9 @@ impl JobRequest {
     pub fn archive(&self) -> Name {
         self.archive.clone().unwrap_or_else(|| match &self.work {
             Work::Discover(discover) if discover.method.is_paper() => Name::paper_archive(),
+            Work::Discover(Discover { method: Method::Lively(senses), .. }) => {
+                Name::lively_archive(*senses)
+            }
             Work::Sample(sample) if !sample.constrained => Name::unconstrained_archive(),
             _ => Name::default_archive(),
         })

@@ -10,7 +10,7 @@ mod token;
 
 pub use client::{Client, ClientError};
 pub use convert::{Invalid, optional_name};
-pub use entries::{Content, Entry, Filter, Kind, ProfilePack};
+pub use entries::{Content, Entry, Filter, Kind, Likeness, ProfilePack};
 pub use jobs::{JobReport, JobRequest, JobState, NamedStyle};
 pub use nodes::{Lease, LeaseId, Node, NodeId};
 pub use token::Token;

@@ -95,3 +95,20 @@ fn noise_has_no_pitch_even_when_it_is_resonant() {
     });
     assert_eq!(pitch(&resonant), None);
 }
+
+#[test]
+fn motion_measures_a_fade_and_a_tremolo() {
+    use tunefinch_sound::analysis::{Analyser, Motion};
+    let motion = |level_db: &dyn Fn(f32) -> f32| {
+        let sample = |at: usize| {
+            0.1 * 10f32.powf(level_db(at as f32 / 44_100.0) / 20.0) * (at as f32 / 150.0).sin()
+        };
+        Motion::of(&(0..Motion::SAMPLES).map(sample).collect::<Vec<_>>(), &mut Analyser::default())
+    };
+    let (fade, tremolo) = (motion(&|time| -10.0 * time), motion(&|time| 3.0 * (25.0 * time).sin()));
+    assert!((fade.envelope_db + 14.9).abs() < 0.3 && fade.depth_db < 0.2, "{fade:?}");
+    assert!(
+        (tremolo.rate_hz - 4.0).abs() < 0.4 && (tremolo.depth_db - 2.1).abs() < 0.2,
+        "{tremolo:?}"
+    );
+}

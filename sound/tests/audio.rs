@@ -91,8 +91,8 @@ fn mix_sets_levels_whatever_the_stems_gain_and_never_clips() {
             .collect()
     };
     let stereo = mix(&[
-        Stem { samples: tone(1000.0, 0.01), level_db: 0.0, pan: -1.0 },
-        Stem { samples: tone(1000.0, 9.0), level_db: -6.0, pan: 1.0 },
+        Stem { samples: tone(1000.0, 0.01), level_db: Some(0.0), pan: -1.0 },
+        Stem { samples: tone(1000.0, 9.0), level_db: Some(-6.0), pan: 1.0 },
     ]);
     let [left, right] = [0, 1].map(|side| {
         stereo.iter().skip(side).step_by(2).fold(0.0f32, |peak, sample| peak.max(sample.abs()))
@@ -102,7 +102,7 @@ fn mix_sets_levels_whatever_the_stems_gain_and_never_clips() {
     let mut spiky: Vec<f32> = tone(1000.0, 0.01);
     spiky[500] = 1.0;
     assert!(
-        mix(&[Stem { samples: spiky, level_db: 0.0, pan: 0.0 }])
+        mix(&[Stem { samples: spiky, level_db: Some(0.0), pan: 0.0 }])
             .iter()
             .all(|sample| sample.abs() < 0.85)
     );

@@ -136,6 +136,7 @@ impl Course<'_> {
         let card = Card {
             architecture: settings.architecture,
             variant: settings.variant,
+            plans: corpus.plans(),
             dialect: corpus.dialect,
             validation_loss: trainee.validation_loss(),
         };

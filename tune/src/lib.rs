@@ -4,6 +4,7 @@ pub mod abc;
 pub mod accompaniment;
 pub mod measure;
 pub mod midi;
+pub mod midi_notes;
 mod model;
 mod notate;
 pub mod style;

@@ -22,7 +22,7 @@ fn walk(rng: &mut ChaCha8Rng) -> (String, Option<u32>) {
     let bars =
         *[None, Some(2), Some(5), Some(8), Some(14), Some(16), Some(32)].choose(rng).unwrap();
     let mut state = start(meter, unit, bars.map_or(Limits::USUAL, Limits::exactly));
-    let mut text = format!("X:1\nT:Walk\nM:{meter}\nL:1/{unit}\n%%MIDI gchord fc\nK:{key}\n");
+    let mut text = format!("X:1\nT:Walk\nM:{meter}\nL:1/{unit}\n%%MIDI gchord z\nK:{key}\n");
     let mut alphabet: Vec<char> = ALPHABET.chars().chain("::[[12346---".chars()).collect();
     while !state.is_finished() {
         alphabet.shuffle(rng);

@@ -26,7 +26,7 @@ impl Part {
         ["Melody", "Chords", "Bass"][self as usize]
     }
 
-    fn envelope(self) -> Envelope {
+    pub fn envelope(self) -> Envelope {
         match self {
             Self::Melody => Envelope { attack: 0.012, decay: 0.25, sustain: 0.65, release: 0.05 },
             Self::Chords => Envelope { attack: 0.015, decay: 0.18, sustain: 0.45, release: 0.09 },
@@ -42,21 +42,25 @@ impl Part {
 
 /// Interleaved stereo; `samplers` are in the order of [`Part::ALL`].
 pub fn perform(tune: &Tune, samplers: &[Sampler<'_>; 3]) -> Result<Vec<f32>> {
+    Ok(mix(&stems(tune, samplers, SHORTEST_SECONDS)?
+        .into_iter()
+        .map(|(_, stem)| stem)
+        .collect::<Vec<_>>()))
+}
+
+/// The parts that have notes, played through again until they last `shortest` seconds.
+pub fn stems(tune: &Tune, samplers: &[Sampler<'_>; 3], shortest: f32) -> Result<Vec<(Part, Stem)>> {
     let performance = tune.perform()?;
     let band = Accompaniment::of(&performance);
     let stem = |(part, notes): (Part, &Vec<PlayedNote>)| {
         let (level_db, pan) = part.place();
-        let events = events(notes, &performance, tune.pace(), part.envelope());
+        let events = events(notes, &performance, tune.pace(), part.envelope(), shortest);
         let mut samples = samplers[part as usize].play(&events, part.envelope());
         samples.resize(samples.len() + samples_in(TAIL_SECONDS), 0.0);
-        Stem { samples, level_db, pan }
+        (part, Stem { samples, level_db: Some(level_db), pan })
     };
-    let stems: Vec<_> = Part::ALL
-        .into_iter()
-        .zip([&performance.notes, &band.chords, &band.bass])
-        .map(stem)
-        .collect();
-    Ok(mix(&stems))
+    let parts = Part::ALL.into_iter().zip([&performance.notes, &band.chords, &band.bass]);
+    Ok(parts.filter(|(_, notes)| !notes.is_empty()).map(stem).collect())
 }
 
 fn events(
@@ -64,9 +68,10 @@ fn events(
     performance: &Performance,
     pace: u16,
     envelope: Envelope,
+    shortest: f32,
 ) -> Vec<NoteEvent> {
     let seconds = |time: Beats| (time.quarters() * 60.0 / f64::from(pace)) as f32;
-    let passes = (SHORTEST_SECONDS / seconds(performance.end)).ceil() as i64;
+    let passes = (shortest / seconds(performance.end)).ceil().max(1.0) as i64;
     let last_onset = performance.notes.last().map(|note| note.onset);
     let event = |(pass, note): (i64, &PlayedNote)| {
         let is_last = pass == passes - 1 && Some(note.onset) == last_onset;

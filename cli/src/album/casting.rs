@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use tunefinch_evolve::novelty::{Profile, Sound, most_varied};
+use tunefinch_evolve::novelty::{Picker, Profile, Sound};
 use tunefinch_proto::JobReport;
 use tunefinch_sound::audio::Take;
 
@@ -63,10 +63,12 @@ pub async fn cast(cluster: &Cluster, job: &JobReport, tracks: usize) -> Result<[
                 .filter(|profile| part.suits(profile) && is_free(profile))
                 .cloned()
                 .collect();
-            let (players, mut order) =
-                (&mut cast[part as usize], most_varied(&suitable).peekable());
-            while players.len() < wanted && order.peek().is_some() {
-                let round = order.by_ref().take(AUDITIONS_PER_ROUND).map(|index| &suitable[index]);
+            let (players, mut picker) = (&mut cast[part as usize], Picker::new(&suitable));
+            while players.len() < wanted
+                && let round = picker.propose(AUDITIONS_PER_ROUND)
+                && !round.is_empty()
+            {
+                let round = round.into_iter().map(|index| &suitable[index]);
                 let able = audition(cluster, &job.request.archive(), round)
                     .await?
                     .into_iter()
@@ -79,7 +81,10 @@ pub async fn cast(cluster: &Cluster, job: &JobReport, tracks: usize) -> Result<[
                             .filter(|pitch| steadiness.descriptors.peak_hz < 1.5 * pitch)?;
                         Some(Player { sound: audition.sound, take: audition.take, pitch_hz })
                     });
-                players.extend(able.take(wanted - players.len()));
+                players.extend(
+                    able.take(wanted - players.len())
+                        .inspect(|player| picker.keep(&player.sound.profile)),
+                );
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The album: composed tunes played on discovered sounds, with a page to hear them on.
 
-mod band;
+pub mod band;
 mod casting;
 pub mod house;
 mod page;

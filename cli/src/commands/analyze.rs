@@ -1,6 +1,5 @@
 //! `tunefinch analyze`.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -8,7 +7,7 @@ use clap::Args;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use tunefinch_sound::analysis::{Analyser, Window};
-use tunefinch_sound::audio::{decode, loudest_frame};
+
 use tunefinch_tune::abc::Entry;
 use tunefinch_tune::measure::{Characteristics, Summary};
 use tunefinch_tune::{Performance, Tune};
@@ -43,7 +42,7 @@ impl Analyze {
         let (mut measured, mut tunes, mut failures) = (Vec::new(), 0, Vec::new());
         for path in &files {
             if has_extension(path, &AUDIO) {
-                match describe_audio(path).with_context(|| path.display().to_string()) {
+                match describe_audio(path) {
                     Ok(_) if self.summary => failures.push(anyhow::anyhow!(
                         "--summary is for tunes, and {} is audio",
                         path.display()
@@ -143,8 +142,7 @@ fn tune_text(path: &Path, entry: &Entry, values: &Result<Characteristics, String
 
 /// The search's descriptors and the paper's features, both of the loudest frame.
 fn describe_audio(path: &Path) -> Result<(Value, String)> {
-    let samples = decode(File::open(path)?)?;
-    let (frame, mut analyser) = (loudest_frame(&samples)?, Analyser::default());
+    let (frame, mut analyser) = (&crate::sources::read_frame(path)?, Analyser::default());
     let spectrum = analyser.spectrum(frame, Window::Hann);
     let (descriptors, inaudible) = (spectrum.descriptors(), spectrum.audible_descriptors().err());
     let pitch_hz = spectrum.fundamental_hz(&descriptors);

@@ -1,19 +1,25 @@
 //! `tunefinch archive`.
 
 use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand, ValueEnum, value_parser};
 use serde_json::json;
-use tunefinch_evolve::{JobId, Name};
-use tunefinch_proto::{Content, Entry, Filter, Kind};
+use tunefinch_evolve::ainet::{Discover, Steering};
+use tunefinch_evolve::novelty::Method;
+use tunefinch_evolve::{JobId, Name, Work};
+use tunefinch_proto::{Content, Entry, Filter, JobRequest, Kind, Likeness};
+use tunefinch_sound::ctrnn::Patch;
 use tunefinch_tune::measure::Characteristics;
 
 use crate::cluster::Cluster;
 use crate::delivery::merged;
+use crate::follow::Follower;
 use crate::options::{Globals, parse_bounds};
-use crate::output::tell;
+use crate::output::{counted, tell};
 use crate::present::{entry_json, entry_row};
+use crate::sources;
 
 #[derive(Subcommand)]
 pub enum Archive {
@@ -29,14 +35,23 @@ pub enum Archive {
     },
     /// List the sounds most like one, nearest first
     Nearest {
-        /// A sound's id, or its first four or more digits
+        /// A sound's id, or an audio file
+        #[arg(value_name = "ID|FILE")]
         id: String,
         /// Sounds to list
         #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..=1000))]
         count: u32,
-        /// The archive to search [default: the sound's own]
+        /// The archive to search [default: the sound's own, or "default"]
         #[arg(long, value_name = "NAME")]
         archive: Option<Name>,
+    },
+    /// Add networks from JSON files, ours or those of the paper's authors
+    Import {
+        #[arg(required = true, value_name = "FILE.json")]
+        files: Vec<PathBuf>,
+        /// The archive to add to
+        #[arg(long, value_name = "NAME", default_value_t = Name::default_archive())]
+        archive: Name,
     },
 }
 
@@ -48,6 +63,28 @@ pub struct List {
     /// Only entries of this kind
     #[arg(long, value_enum)]
     kind: Option<KindName>,
+    #[command(flatten)]
+    selection: Selection,
+    /// Only sounds, from the least of this to the most; by pitch, the unpitched come last
+    #[arg(long, value_enum, value_name = "BY", conflicts_with = "kind")]
+    sort: Option<Order>,
+    /// From the most to the least
+    #[arg(long, requires = "sort")]
+    reverse: bool,
+    /// List at most this many
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Order {
+    Pitch,
+    Brightness,
+    Noisiness,
+}
+
+#[derive(Args)]
+pub struct Selection {
     /// Only what this job found
     #[arg(long, value_name = "ID")]
     job: Option<JobId>,
@@ -66,9 +103,6 @@ pub struct List {
     /// Only sounds with a spectral density in this range: 2.5 is a sine, 2300 white noise
     #[arg(long, value_name = "LOW..HIGH", value_parser = parse_bounds)]
     noisiness: Option<RangeInclusive<f32>>,
-    /// List at most this many
-    #[arg(long, value_name = "N")]
-    limit: Option<usize>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -78,12 +112,79 @@ enum KindName {
 }
 
 impl List {
-    fn filter(&self) -> Filter {
+    async fn entries(&self, globals: &Globals) -> Result<Vec<Entry>> {
+        let kind = self.kind.map(|kind| match kind {
+            KindName::Sound => Kind::Sound,
+            KindName::Tune => Kind::Tune,
+        });
+        let (filter, limit) =
+            (&Filter { kind, ..self.selection.filter() }, self.limit.unwrap_or(usize::MAX));
+        let fetched = if self.sort.is_some() { usize::MAX } else { limit };
+        let mut entries = Cluster::call_once(globals, |client| async move {
+            client.list(&self.archive, filter, fetched).await
+        })
+        .await?;
+        if let Some(order) = self.sort {
+            let value = |entry: &Entry| match (&entry.content, order) {
+                (Content::Sound(profile, _), Order::Pitch) => profile.pitch_hz,
+                (Content::Sound(profile, _), Order::Brightness) => {
+                    Some(profile.descriptors.brightness_hz)
+                }
+                (Content::Sound(profile, _), Order::Noisiness) => {
+                    Some(profile.descriptors.noisiness)
+                }
+                (Content::Tune(_), _) => None,
+            };
+            let key = |entry: &Entry| {
+                value(entry)
+                    .map_or(f32::INFINITY, |value| if self.reverse { -value } else { value })
+            };
+            entries.retain(|entry| matches!(entry.content, Content::Sound(..)));
+            entries.sort_by(|a, b| key(a).total_cmp(&key(b)));
+            entries.truncate(limit);
+        }
+        if entries.is_empty() {
+            let such =
+                if *filter == Filter::default() && self.sort.is_none() { "" } else { "such " };
+            tell(format_args!("Archive '{}' has no {such}entries.", self.archive));
+        }
+        Ok(entries)
+    }
+}
+
+/// Returns the networks read and the sounds added. Nothing is added unless every file can be read.
+async fn import(globals: &Globals, files: &[PathBuf], archive: &Name) -> Result<(usize, u64)> {
+    let mut networks = Vec::new();
+    for path in files {
+        for Patch { network, inputs } in sources::read_patches(path)? {
+            ensure!(
+                inputs == network.shape().standard_inputs(),
+                "{} has inputs of its own, and an archive plays only the standard ones; remove `inputs` to import it",
+                path.display()
+            );
+            networks.push(network);
+        }
+    }
+    let largest = networks.iter().map(|network| network.genes().len()).max().unwrap_or(1);
+    Cluster::with(globals, async |cluster| {
+        let (follower, mut added) = (Follower::new(cluster, String::new())?, 0);
+        for some in networks.chunks(Steering::MAX_GENES / largest) {
+            let work = Work::Discover(Discover {
+                steering: Steering::Import(some.to_vec()),
+                ..Discover::new(Method::Improved)
+            });
+            let request = JobRequest { archive: Some(archive.clone()), ..JobRequest::new(work) };
+            added += follower.finish(follower.submit(request, false).await?.id).await?.found;
+        }
+        Ok((networks.len(), added))
+    })
+    .await
+}
+
+impl Selection {
+    pub fn filter(&self) -> Filter {
         Filter {
-            kind: self.kind.map(|kind| match kind {
-                KindName::Sound => Kind::Sound,
-                KindName::Tune => Kind::Tune,
-            }),
+            kind: None,
             job: self.job,
             pitched: (self.pitched || self.unpitched).then_some(self.pitched),
             pitch_hz: self.pitch.clone(),
@@ -99,21 +200,22 @@ impl Archive {
         let mut output = globals.output();
         match self {
             Self::List(list) => {
-                let (filter, limit) = (&list.filter(), list.limit.unwrap_or(usize::MAX));
-                let entries = Cluster::call_once(globals, |client| async move {
-                    client.list(&list.archive, filter, limit).await
-                })
-                .await?;
-                if entries.is_empty() {
-                    tell(format_args!(
-                        "Archive '{}' has no {}entries.",
-                        list.archive,
-                        if *filter == Filter::default() { "" } else { "such " }
-                    ));
-                }
-                entries
+                list.entries(globals)
+                    .await?
                     .iter()
                     .try_for_each(|entry| output.emit(|| entry_json(entry), || entry_row(entry)))?;
+            }
+            Self::Import { files, archive } => {
+                let (read, added) = import(globals, files, archive).await?;
+                output.emit(
+                    || json!({"archive": archive, "networks": read, "added": added}),
+                    || {
+                        format!(
+                            "Read {}, of which {added} were new to archive '{archive}'.",
+                            counted(read, "network")
+                        )
+                    },
+                )?;
             }
             Self::Show { id, archive } => {
                 let entries = Cluster::call_once(globals, |client| async move {
@@ -125,8 +227,13 @@ impl Archive {
                     .try_for_each(|entry| output.emit(|| entry_json(entry), || details(entry)))?;
             }
             Self::Nearest { id, count, archive } => {
+                let like = &if sources::is_id(id) {
+                    Likeness::Stored(id.clone())
+                } else {
+                    Likeness::Heard(sources::hear(Path::new(id))?)
+                };
                 for (entry, distance) in Cluster::call_once(globals, |client| async move {
-                    client.nearest(archive.as_ref(), id, *count).await
+                    client.nearest(archive.as_ref(), like, *count).await
                 })
                 .await?
                 {

@@ -1,9 +1,9 @@
 //! `tunefinch compose`.
 
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use tunefinch_evolve::melody::{
@@ -17,7 +17,6 @@ use crate::books::Book;
 use crate::delivery::{Destination, run_job};
 use crate::files::Writer;
 use crate::options::{Globals, SearchOptions, WishOptions, one_of};
-use crate::output::{counted, tell};
 
 #[derive(Args)]
 pub struct ComposeCommand {
@@ -103,7 +102,11 @@ impl ComposeCommand {
         let source = self
             .from
             .or(self.vary)
-            .map(|path| read_source(&path, self.tune).map(|abc| Source { abc, keep }))
+            .map(|path| {
+                Book::read(&path)?
+                    .chosen_tune(self.tune)
+                    .map(|tune| Source { abc: abc::write_tune(&tune, 1), keep })
+            })
             .transpose()?;
         let controls = Controls {
             form: self.form,
@@ -128,19 +131,4 @@ impl ComposeCommand {
         )
         .await
     }
-}
-
-fn read_source(path: &Path, number: Option<NonZero<usize>>) -> Result<String> {
-    let book = Book::read(path)?;
-    let (path, held) = (path.display(), counted(book.entries.len(), "tune"));
-    let entry = book
-        .entries
-        .get(number.map_or(0, |number| number.get() - 1))
-        .with_context(|| format!("{path} holds only {held}"))?;
-    let tune = entry.tune.as_ref().map_err(|error| anyhow!("{path}, {error}"))?;
-    entry.warnings.iter().for_each(|warning| tell(format_args!("warning: {path}, {warning}")));
-    if number.is_none() && book.entries.len() > 1 {
-        tell(format_args!("{path} holds {held}; using the first. Choose another with --tune."));
-    }
-    Ok(abc::write_tune(tune, 1))
 }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use tunefinch_evolve::Work;
-use tunefinch_evolve::ainet::Discover;
-use tunefinch_evolve::novelty::{Method, Metric};
-use tunefinch_sound::ctrnn::Transfer;
+use tunefinch_evolve::ainet::{Discover, Steering};
+use tunefinch_evolve::novelty::{Method, Metric, Senses};
+use tunefinch_sound::ctrnn::{Network, Transfer};
 
 use crate::delivery::{Destination, run_job};
 use crate::files::Writer;
 use crate::options::{Globals, SearchOptions};
+use crate::sources;
 
 #[derive(Args)]
 pub struct DiscoverCommand {
@@ -29,6 +30,18 @@ pub struct DiscoverCommand {
     /// For the paper's method: the metrics to rank by [default: all three]
     #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',')]
     metrics: Vec<MetricName>,
+    /// Add `temporal` to find pulsing and evolving sounds, by envelope, rate of modulation and flux
+    #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',', num_args = 0.., default_missing_value = "temporal")]
+    descriptors: Vec<DescriptorName>,
+    /// Also measure how each network answers another constant input, a ramp and a sine
+    #[arg(long)]
+    probe: bool,
+    /// Search around these favourites: ids, or networks' JSON files
+    #[arg(long, value_name = "ID", value_delimiter = ',', num_args = 1.., conflicts_with_all = ["target", "hidden", "input_neurons", "transfer"])]
+    like: Vec<String>,
+    /// Evolve towards a recording; --out then gets the closest sounds
+    #[arg(long = "match", value_name = "FILE.wav")]
+    target: Option<PathBuf>,
     /// Hidden neurons, up to 64 [default: 6]
     #[arg(long, value_name = "N")]
     hidden: Option<usize>,
@@ -50,6 +63,15 @@ enum MethodName {
     Improved,
     /// The paper's algorithm as written
     Paper,
+    /// The default's measures over random networks, as a baseline
+    Random,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum DescriptorName {
+    /// Pitch, brightness, noisiness and timbre, which are always measured
+    Spectral,
+    Temporal,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -77,9 +99,21 @@ impl DiscoverCommand {
             .iter()
             .zip(Metric::ALL)
             .filter(|(name, _)| self.metrics.is_empty() || self.metrics.contains(name));
-        let method = match self.method {
-            MethodName::Improved => Method::Improved,
-            MethodName::Paper => Method::Paper(named.map(|(_, metric)| metric).collect()),
+        let metrics = named.map(|(_, metric)| metric).filter(|_| self.method == MethodName::Paper);
+        let senses = Senses {
+            temporal: self.descriptors.contains(&DescriptorName::Temporal),
+            probe: self.probe,
+        };
+        let method = Method::chosen(metrics.collect(), senses)?;
+        let mut favourites = Vec::new();
+        for name in &self.like {
+            favourites.push(sources::network(globals, name).await?);
+        }
+        let shape = favourites.first().map(Network::shape);
+        let steering = match &self.target {
+            Some(path) => Steering::Match(sources::hear(path)?),
+            None if favourites.is_empty() => Steering::Free,
+            None => Steering::Like(favourites),
         };
         let transfer = self.transfer.map(|name| match name {
             TransferName::Tanh => Transfer::Tanh,
@@ -89,6 +123,9 @@ impl DiscoverCommand {
         let request = self.search.request(Work::Discover(Discover {
             evaluations: self.evaluations,
             count: self.count,
+            steering,
+            random: self.method == MethodName::Random,
+            shape: shape.unwrap_or(usual.shape),
             ..usual
         }));
         run_job(

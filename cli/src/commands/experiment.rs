@@ -9,15 +9,35 @@ use tunefinch_evolve::training::{Choices, Recipe};
 
 use crate::books::Corpus;
 use crate::cluster::Cluster;
-use crate::experiment::{Table, survey, tunes};
+use crate::experiment::{Table, sounds, survey, tunes};
 use crate::files::Writer;
 use crate::follow::Follower;
 use crate::options::{Globals, one_of};
 
 #[derive(Subcommand)]
 pub enum Experiment {
+    /// The CTRNN paper's comparison of random search and three sets of metrics, with ours beside them
+    Sounds(Sounds),
     /// The thesis's tables, figures and listening survey, for a corpus
     Tunes(Tunes),
+}
+
+#[derive(Args)]
+pub struct Sounds {
+    /// The folder of the results
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Sounds from each method
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u64).range(1..=1000))]
+    count: u64,
+    /// How many seeds to run; the plots show the first
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u64).range(1..=100))]
+    seeds: u64,
+    /// The first seed [default: random]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    writer: Writer,
 }
 
 #[derive(Args)]
@@ -74,8 +94,24 @@ fn print(globals: &Globals, table: &Table, out: &Path) -> Result<()> {
 
 impl Experiment {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        let Self::Tunes(tunes) = self;
-        tunes.run(globals).await
+        match self {
+            Self::Sounds(sounds) => sounds.run(globals).await,
+            Self::Tunes(tunes) => tunes.run(globals).await,
+        }
+    }
+}
+
+impl Sounds {
+    async fn run(self, globals: &Globals) -> Result<()> {
+        let Self { out, writer, count, .. } = &self;
+        check_empty(out, *writer)?;
+        let first = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
+        let seeds = (0..self.seeds).map(|offset| first.wrapping_add(offset)).collect();
+        let table = Cluster::with(globals, async |cluster| {
+            let follower = &Follower::new(cluster, String::new())?;
+            sounds::Experiment { follower, count: *count, seeds, out, writer: *writer }.run().await
+        });
+        print(globals, &table.await?, out)
     }
 }
 

@@ -9,7 +9,9 @@ mod experiment;
 mod export;
 mod harmonize;
 mod jobs;
+mod morph;
 mod nodes;
+mod play;
 mod render;
 mod sample;
 pub mod style;
@@ -38,7 +40,11 @@ pub enum Command {
     Analyze(analyze::Analyze),
     /// Play a network from a JSON file into a WAV file
     Render(render::Render),
-    /// Write a stored sound or tune to a file
+    /// Render the path from one network to another
+    Morph(morph::Morph),
+    /// Play an ABC or MIDI file on a sound
+    Play(play::Play),
+    /// Write a stored sound or tune, or a pack of sounds, as files
     Export(export::Export),
     /// Rerun a paper's experiment
     #[command(subcommand)]
@@ -75,6 +81,8 @@ impl Command {
             Self::Harmonize(command) => command.run(globals).await,
             Self::Analyze(command) => command.run(globals),
             Self::Render(command) => command.run(globals),
+            Self::Morph(command) => command.run(globals).await,
+            Self::Play(command) => command.run(globals).await,
             Self::Export(command) => command.run(globals).await,
             Self::Experiment(command) => command.run(globals).await,
             Self::Archive(command) => command.run(globals).await,

@@ -1,5 +1,6 @@
 //! Reruns of the papers' experiments.
 
+pub mod sounds;
 pub mod survey;
 mod table;
 pub mod tunes;

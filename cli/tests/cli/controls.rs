@@ -238,7 +238,9 @@ fn a_batch_is_original_and_holds_no_twins() {
             .as_array()
             .unwrap()
             .iter()
-            .all(|tune| (4..=9).contains(&tune["copied_run"].as_u64().unwrap()))
+            .all(|tune| (4..=9).contains(&tune["copied_run"].as_u64().unwrap())),
+        "{}",
+        job["tunes"]
     );
     let figures = |tune: Tune| {
         let moves: Vec<_> = notes(&tune)
@@ -303,7 +305,7 @@ fn a_stored_tune_exports_as_abc_midi_and_audio() {
 fn the_tune_experiment_writes_its_tables_and_scores_its_survey() {
     let sandbox = Sandbox::new();
     sandbox.json("compose --count 12 --seed 1 --out book.abc");
-    let result = sandbox.json("experiment tunes book.abc --out exp --epochs 1 --cells 8,16 --count 2 --survey-tunes 1 --seed 1");
+    let result = sandbox.json("experiment tunes book.abc --out exp --epochs 3 --cells 8,16 --count 2 --survey-tunes 1 --seed 1");
     assert_eq!(
         (result["table"].as_array().unwrap().len(), sandbox.files("exp", "svg").len()),
         (7, 3)
@@ -338,4 +340,13 @@ fn the_tune_experiment_writes_its_tables_and_scores_its_survey() {
     assert!(row["average"] == 4.0 && row["sd"] == 1.0 && row["percent_human"] == 50.0, "{row}");
     sandbox.write("exp/survey/third.csv", "track,rating,guess\n1,6,human\n");
     assert!(sandbox.error("experiment tunes --out exp --score").contains("third.csv, line 2"));
+}
+
+#[test]
+fn a_seed_that_is_used_again_gives_further_tunes() {
+    let sandbox = Sandbox::new();
+    let sizes: Vec<_> = (0..5)
+        .map(|_| sandbox.json("sample --count 8 --seed 1")["archive_size"].as_u64())
+        .collect();
+    assert_eq!(sizes, [8, 16, 24, 32, 40].map(Some));
 }

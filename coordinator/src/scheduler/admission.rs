@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use tunefinch_evolve::ainet::Discover;
 use tunefinch_evolve::melody::ComposedTune;
-use tunefinch_evolve::novelty::{Method, Sound};
+use tunefinch_evolve::novelty::Sound;
 use tunefinch_evolve::sampling::Sampled;
 use tunefinch_evolve::training::{Train, Trainee};
 use tunefinch_evolve::{Checkpoint, EntryId, Harvest, Island, Outcome, Work};
@@ -34,7 +35,7 @@ impl Commit<'_> {
         }
         match (outcome.harvest, &spec.work) {
             (Harvest::Sounds(sounds), Work::Discover(discover)) => {
-                self.admit_sounds(sounds, &discover.method, island)
+                self.admit_sounds(sounds, discover, island)
             }
             (Harvest::Tunes(tunes), _) => tunes.into_iter().for_each(|tune| self.admit_tune(tune)),
             _ => {}
@@ -82,7 +83,7 @@ impl Commit<'_> {
         (progress.found, progress.barren) = (progress.found + 1, 0);
     }
 
-    fn admit_sounds(&mut self, candidates: Vec<Sound>, method: &Method, island: u64) {
+    fn admit_sounds(&mut self, candidates: Vec<Sound>, discover: &Discover, island: u64) {
         let (archive, job) = (self.record.spec.archive.clone(), self.record.id);
         let seen = self
             .window
@@ -97,9 +98,16 @@ impl Commit<'_> {
         for sound in candidates {
             let has_room = self.has_room();
             let shelf = self.catalog.shelf_mut(&archive);
-            if has_room
-                && shelf.sounds().novelty(method, &sound.profile.features(), &unseen).is_novel()
-            {
+            let (id, view) = (sound.profile.id, &self.record.view);
+            let is_new = if discover.steering.admits_twins() {
+                !shelf.places_of(id..=id).any(|(_, place)| matches!(place, Place::Sound(at) if at >= first || view.contains(at)))
+            } else {
+                shelf
+                    .sounds()
+                    .novelty(&discover.method, &sound.profile.features(), &unseen)
+                    .is_novel()
+            };
+            if has_room && is_new {
                 shelf.push_sound(job, sound.profile.clone());
                 self.count(sound.profile.id, &[]);
                 sounds.push(sound);
@@ -124,7 +132,11 @@ impl Commit<'_> {
                 .zip(shelf.tunes())
                 .any(|(at, (_, other))| tune.sketch.is_twin_of(&other.sketch) && can_see(at))
         };
-        if has_room && !is_repeat && !(is_composed && has_twin()) {
+        let progress = &mut self.record.progress;
+        if is_repeat && Some(progress.repeats) < held_before {
+            // A seed that was used before must first pass the tunes that it gave then.
+            (progress.repeats, progress.barren) = (progress.repeats + 1, 0);
+        } else if has_room && !is_repeat && !(is_composed && has_twin()) {
             let position = shelf.tunes().len() as u32;
             shelf.push_tune(job, tune.clone());
             self.count(tune.id, tune.abc.as_bytes());

@@ -119,14 +119,13 @@ impl Scheduler {
                     .and_then(|shelf| shelf.sounds().profiles().first());
                 let method_of = |other: &Arc<JobSpec>| match &other.work {
                     Work::Discover(other_search) if other.archive == spec.archive => {
-                        Some(other_search.method.is_paper())
+                        Some(other_search.method.kind())
                     }
                     _ => None,
                 };
-                let is_paper = stored
-                    .map(|first| first.paper.is_some())
-                    .or_else(|| unfinished().find_map(method_of));
-                if is_paper.is_some_and(|is_paper| is_paper != discover.method.is_paper()) {
+                let kind =
+                    stored.map(|first| first.kind()).or_else(|| unfinished().find_map(method_of));
+                if kind.is_some_and(|kind| kind != discover.method.kind()) {
                     return Err(Refusal::OtherMethod(spec.archive.clone()));
                 }
             }

@@ -73,18 +73,34 @@ impl Archive for Service {
     }
 
     async fn nearest(&self, request: Request<wire::NearestRequest>) -> Reply<wire::NearestReply> {
-        let wire::NearestRequest { archive, id, count } = request.into_inner();
+        let wire::NearestRequest { archive, id, count, descriptors } = request.into_inner();
         let (archive, count) = (optional_name(archive)?, bounded("the count", count, 10, 1000)?);
-        let prefix: IdPrefix = id.parse().map_err(Invalid::from)?;
-        let nearest = self.keeper.durably(move |scheduler| {
-            let (entry, _) = scheduler.catalog().find(None, &id, &prefix)?;
-            let Content::Sound(profile, _) = &entry.content else {
-                return Err(Refusal::NotASound(id));
-            };
-            scheduler.catalog().nearest(archive.as_ref().unwrap_or(&entry.archive), profile, count)
-        });
-        let neighbours = nearest
-            .await??
+        let nearest = if let Some(descriptors) = descriptors {
+            let (heard, archive) =
+                (descriptors.try_into()?, archive.unwrap_or_else(Name::default_archive));
+            self.keeper
+                .durably(move |scheduler| {
+                    scheduler.catalog().nearest(&archive, &heard, None, count)
+                })
+                .await
+        } else {
+            let prefix: IdPrefix = id.parse().map_err(Invalid::from)?;
+            self.keeper
+                .durably(move |scheduler| {
+                    let (entry, _) = scheduler.catalog().find(None, &id, &prefix)?;
+                    let Content::Sound(profile, _) = &entry.content else {
+                        return Err(Refusal::NotASound(id));
+                    };
+                    scheduler.catalog().nearest(
+                        archive.as_ref().unwrap_or(&entry.archive),
+                        &profile.descriptors,
+                        Some(profile),
+                        count,
+                    )
+                })
+                .await
+        };
+        let neighbours = nearest??
             .into_iter()
             .map(|(entry, distance)| wire::Neighbour { entry: Some(entry.into()), distance });
         Ok(Response::new(wire::NearestReply { neighbours: neighbours.collect() }))

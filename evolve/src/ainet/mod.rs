@@ -5,12 +5,15 @@ mod listener;
 mod mutation;
 mod search;
 mod settings;
+mod steering;
 
 use serde::{Deserialize, Serialize};
 use tunefinch_sound::ctrnn::Network;
 
+pub use mutation::random_network;
 pub use search::advance;
 pub use settings::Discover;
+pub use steering::{Steering, mismatch};
 
 use crate::EntryId;
 use crate::novelty::Features;
@@ -26,6 +29,8 @@ pub struct Cell {
     lineage: Option<EntryId>,
     /// Generations since its sub-population last gave the archive a sound.
     barren: u32,
+    /// What the steps of its mutations are multiplied by. A clone inherits it, a little changed.
+    stride: f32,
 }
 
 /// An island's main population.
@@ -48,7 +53,7 @@ impl Population {
 
     pub(crate) fn is_well_formed(&self, discover: &Discover) -> bool {
         self.cells.len() + self.newcomers.len() <= 2 * discover.rules().most_cells
-            && self.cells.iter().all(|cell| cell.features.is_finite())
+            && self.cells.iter().all(|cell| cell.features.is_finite() && cell.stride.is_finite())
             && self.mean_novelty.is_finite()
     }
 }

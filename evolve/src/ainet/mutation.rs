@@ -14,9 +14,11 @@ const DT_RANGE: (f32, f32) = (0.003, 0.5);
 const BETA_FOR_CHANCE: f32 = 2.0;
 const BETA_FOR_STEP: f32 = 10.0;
 
+const STRIDES: (f32, f32) = (0.01, 2.0);
+
 const QUANTILES: usize = 1024;
 
-pub(super) fn random_network(discover: &Discover, rng: &mut impl Rng) -> Network {
+pub fn random_network(discover: &Discover, rng: &mut impl Rng) -> Network {
     let genes = (0..discover.shape.gene_count()).map(|_| rng.random()).collect();
     let dt =
         if discover.method.is_paper() { Network::PAPER_DT } else { dt_from_gene(rng.random()) };
@@ -28,10 +30,11 @@ pub(super) fn mutated_clone(
     discover: &Discover,
     parent: &Network,
     fitness: f32,
+    stride: f32,
     rng: &mut impl Rng,
 ) -> Network {
     let decay = libm::expf(-fitness);
-    let (chance, step) = (decay / BETA_FOR_CHANCE, decay / BETA_FOR_STEP);
+    let (chance, step) = (decay / BETA_FOR_CHANCE, stride * decay / BETA_FOR_STEP);
     let (normal, mut dice) = (&*NORMAL, vec![0u32; parent.genes().len() + 1]);
     rng.fill(dice.as_mut_slice());
     // One draw says by its high bits whether a gene mutates, and by its low bits how far.
@@ -45,6 +48,11 @@ pub(super) fn mutated_clone(
         .then(|| mutate(gene_from_dt(parent.dt()), dice[0]));
     Network::new(parent.shape(), genes, dt_gene.map_or(parent.dt(), dt_from_gene))
         .expect("reflected genes lie in range")
+}
+
+/// A clone's stride: from half its parent's to twice.
+pub(super) fn adapted_stride(stride: f32, rng: &mut impl Rng) -> f32 {
+    (stride * libm::exp2f(rng.random_range(-1.0..1.0))).clamp(STRIDES.0, STRIDES.1)
 }
 
 fn dt_from_gene(gene: f32) -> f32 {

@@ -4,20 +4,27 @@ use std::cell::RefCell;
 use std::sync::RwLock;
 
 use rand::rngs::ChaCha8Rng;
+use rand::seq::IndexedRandom;
 use tunefinch_sound::ctrnn::Network;
 
 use super::fitness::{fittest_first, summed_ranks};
 use super::listener::{Known, Listener};
-use super::mutation::{mutated_clone, random_network};
+use super::mutation::{adapted_stride, mutated_clone, random_network};
 use super::settings::Rules;
-use super::{Cell, Discover, Population};
-use crate::novelty::{Features, Library, Novelty};
+use super::{Cell, Discover, Population, Steering};
+use crate::novelty::{Features, Library, Novelty, Profile, Sound};
 use crate::{Harvest, Island, Migrants, Outcome, Task};
 
 /// Mean novelty that rises by less than this share has stagnated.
 const STAGNATION: f32 = 0.01;
 /// Under the improved method, a cell that is barren for this long makes way for another.
 const STALE_AFTER: u32 = 2;
+/// A match closes in by many small steps, so its cells get longer.
+const MATCH_STALE_AFTER: u32 = 15;
+/// In thresholds: how alike its cells may be, since they all head one way.
+const MATCH_SPACING: f32 = 0.2;
+/// The cells that a match puts forward after each task.
+const MATCHES_KEPT: usize = 4;
 
 thread_local! {
     static LISTENER: RefCell<Listener> = RefCell::default();
@@ -25,11 +32,42 @@ thread_local! {
 
 /// Runs one task of a sound search. `library` must hold all of the task's view.
 pub fn advance(task: &Task, discover: &Discover, library: &RwLock<Library>) -> Outcome {
+    let (population, sounds) = LISTENER.with_borrow_mut(|listener| match &discover.steering {
+        Steering::Import(networks) => (Population::default(), import(task, networks, listener)),
+        _ => evolve(task, discover, library, listener),
+    });
+    let (island, harvest) = (Island::Sounds(population), Harvest::Sounds(sounds));
+    Outcome { evaluations: task.evaluations(), island, harvest, sampled: None }
+}
+
+fn import(task: &Task, networks: &[Network], listener: &mut Listener) -> Vec<Sound> {
+    let networks =
+        &networks[(task.number * task.spec.task_size) as usize..][..task.evaluations() as usize];
+    let file = |(network, (descriptors, pitch_hz)): (&Network, _)| {
+        let profile = Profile {
+            id: Sound::id_of(network),
+            parent: None,
+            descriptors,
+            pitch_hz,
+            paper: None,
+            character: None,
+        };
+        Sound { profile, network: network.clone() }
+    };
+    networks.iter().zip(listener.describe_all(networks)).map(file).collect()
+}
+
+fn evolve(
+    task: &Task,
+    discover: &Discover,
+    library: &RwLock<Library>,
+    listener: &mut Listener,
+) -> (Population, Vec<Sound>) {
     let mut search = Search {
         discover,
         rules: discover.rules(),
         rng: task.rng(),
-        known: Known::new(discover, library, &task.start.view),
+        known: Known::new(discover, library, &task.start.view, listener),
         population: if let Island::Sounds(population) = &task.start.island {
             population.clone()
         } else {
@@ -41,11 +79,12 @@ pub fn advance(task: &Task, discover: &Discover, library: &RwLock<Library>) -> O
     }
     let mut left = task.evaluations() as usize;
     while left > 0 {
-        left -= LISTENER.with_borrow_mut(|listener| search.generation(listener, left));
+        left -= search.generation(listener, left);
     }
-    let (island, harvest) =
-        (Island::Sounds(search.population), Harvest::Sounds(search.known.into_finds()));
-    Outcome { evaluations: task.evaluations(), island, harvest, sampled: None }
+    if search.is_match() {
+        search.put_forward_closest(listener);
+    }
+    (search.population, search.known.into_finds())
 }
 
 struct Search<'a> {
@@ -65,6 +104,23 @@ struct SubPopulation {
 }
 
 impl Search<'_> {
+    fn is_match(&self) -> bool {
+        matches!(self.discover.steering, Steering::Match(_))
+    }
+
+    fn put_forward_closest(&mut self, listener: &mut Listener) {
+        for index in
+            fittest_first(&self.novelties(&self.population.cells)).into_iter().take(MATCHES_KEPT)
+        {
+            let cell = &mut self.population.cells[index];
+            if cell.features != Features::Inaudible
+                && cell.lineage != Some(Sound::id_of(&cell.network))
+            {
+                let (descriptors, pitch_hz) = listener.describe(&cell.network);
+                self.known.put_forward(cell, descriptors, pitch_hz);
+            }
+        }
+    }
     /// Migrants take the places of the cells that have been barren longest.
     fn welcome(&mut self, migrants: &[Cell]) {
         let cells = &mut self.population.cells;
@@ -90,18 +146,23 @@ impl Search<'_> {
         let mut families: Vec<SubPopulation> =
             parents.into_iter().zip(novelties).map(start).collect();
         let hearings = listener.hear(&networks, &self.known);
-        for ((home, network), hearing) in homes.into_iter().zip(networks).zip(hearings) {
+        for (((home, stride), network), hearing) in homes.into_iter().zip(networks).zip(hearings) {
             families.resize_with(families.len().max(home + 1), SubPopulation::default);
             let family = &mut families[home];
             let (lineage, barren) =
                 family.cells.first().map_or((None, 0), |parent| (parent.lineage, parent.barren));
-            let mut cell = Cell { network, features: hearing.features, lineage, barren };
+            let mut cell = Cell { network, features: hearing.features, lineage, barren, stride };
             // The improved method admits every novel clone, where the paper keeps one a restart.
-            if let Features::Audible(descriptors) = hearing.features
+            if let Some(&descriptors) = hearing.features.descriptors()
                 && hearing.novelty.is_novel()
             {
                 family.fruitful |= self.known.put_forward(&mut cell, descriptors, hearing.pitch_hz);
             }
+            family.fruitful |= self.is_match()
+                && family
+                    .novelties
+                    .first()
+                    .is_some_and(|parent| hearing.novelty.distances() > parent.distances());
             family.cells.push(cell);
             family.novelties.push(hearing.novelty);
         }
@@ -110,6 +171,10 @@ impl Search<'_> {
             families.into_iter().map(SubPopulation::fittest).unzip(); // Step 2d.
         self.population.cells = cells;
         let order = fittest_first(&novelties); // Step 3.
+        if self.is_match() {
+            // The closest is never given up.
+            self.population.cells[order[0]].barren = 0;
+        }
         // Ranks are relative to the population, so it is distance that decides admission.
         let most_novel = order.iter().copied().find(|&cell| novelties[cell].is_novel());
         if let Some(best) = most_novel.filter(|_| self.discover.method.is_paper()) {
@@ -125,14 +190,14 @@ impl Search<'_> {
         cells.iter().map(|cell| self.known.novelty(&cell.features)).collect()
     }
 
-    /// Steps 2b and 2c: the networks to evaluate, each with the number of its sub-population.
-    /// Every newcomer starts its own.
+    /// Steps 2b and 2c: the networks to evaluate, each with the number of its sub-population and
+    /// its stride. Every newcomer starts its own.
     fn breed(
         &mut self,
         parents: &[Cell],
         fitness: &[f32],
         budget: usize,
-    ) -> (Vec<usize>, Vec<Network>) {
+    ) -> (Vec<(usize, f32)>, Vec<Network>) {
         let newcomers = &mut self.population.newcomers;
         let arrivals = newcomers.split_off(newcomers.len().saturating_sub(budget));
         let clones = if self.discover.method.is_paper() {
@@ -141,15 +206,20 @@ impl Search<'_> {
             // Whatever the population's size, so that no SIMD lane runs empty.
             self.rules.most_cells * self.rules.clones - arrivals.len()
         };
+        let adapts = self.is_match();
         let clone_of = |home: usize| {
-            (
-                home,
-                mutated_clone(self.discover, &parents[home].network, fitness[home], &mut self.rng),
-            )
+            let (parent, rng) = (&parents[home], &mut self.rng);
+            let stride = if adapts { adapted_stride(parent.stride, rng) } else { parent.stride };
+            let clone = if self.discover.random {
+                random_network(self.discover, rng)
+            } else {
+                mutated_clone(self.discover, &parent.network, fitness[home], stride, rng)
+            };
+            ((home, stride), clone)
         };
         let clones =
             (0..parents.len()).cycle().take(clones.min(budget - arrivals.len())).map(clone_of);
-        clones.chain((parents.len()..).zip(arrivals)).unzip()
+        clones.chain((parents.len()..).map(|home| (home, 1.0)).zip(arrivals)).unzip()
     }
 
     /// The paper's stopping criterion: its most novel cell joins the archive, and all starts anew.
@@ -170,6 +240,8 @@ impl Search<'_> {
     /// Step 5: drops each cell that is too like a fitter one.
     fn suppress(&mut self, fittest_first: &[usize]) {
         let method = &self.discover.method;
+        let (stale_after, spacing) =
+            if self.is_match() { (MATCH_STALE_AFTER, MATCH_SPACING) } else { (STALE_AFTER, 1.0) };
         let mut kept: Vec<Cell> = Vec::new();
         for cell in fittest_first.iter().map(|&index| &self.population.cells[index]) {
             let is_like = |other: &Cell| {
@@ -177,10 +249,10 @@ impl Search<'_> {
                     .distance(&cell.features, &other.features)
                     .distances()
                     .iter()
-                    .all(|&distance| distance < 1.0)
+                    .all(|&distance| distance < spacing)
             };
             let is_stale = !method.is_paper()
-                && (cell.barren >= STALE_AFTER || cell.features == Features::Inaudible);
+                && (cell.barren >= stale_after || cell.features == Features::Inaudible);
             if !is_stale && !kept.iter().any(is_like) {
                 kept.push(cell.clone());
             }
@@ -206,10 +278,16 @@ impl Search<'_> {
         }
     }
 
+    /// Random networks, or where there are favourites, their mutants.
     fn add_random(&mut self, count: usize) {
-        self.population
-            .newcomers
-            .extend((0..count).map(|_| random_network(self.discover, &mut self.rng)));
+        let (discover, rng) = (self.discover, &mut self.rng);
+        let newcomer = |_| match discover.steering.networks().choose(rng) {
+            Some(favourite) => {
+                mutated_clone(discover, favourite, 1.0, adapted_stride(0.5, rng), rng)
+            }
+            None => random_network(discover, rng),
+        };
+        self.population.newcomers.extend((0..count).map(newcomer));
     }
 }
 

@@ -1,8 +1,9 @@
 //! What a sound search is asked for, and the numbers that each method runs on.
 
 use serde::{Deserialize, Serialize};
-use tunefinch_sound::ctrnn::{NetworkError, Shape, Transfer};
+use tunefinch_sound::ctrnn::{Network, NetworkError, Shape, Transfer};
 
+use super::Steering;
 use crate::SpecError;
 use crate::job::check_range;
 use crate::novelty::Method;
@@ -22,6 +23,9 @@ pub struct Discover {
     pub evaluations: Option<u64>,
     /// How many sounds are handed over. The paper's method stops at this many.
     pub count: u64,
+    pub steering: Steering,
+    /// Every network tried is a random one, as a baseline.
+    pub random: bool,
 }
 
 pub(super) struct Rules {
@@ -39,7 +43,14 @@ impl Discover {
     pub fn new(method: Method) -> Self {
         let transfer = if method.is_paper() { Transfer::Tanh } else { Transfer::TanhSine };
         let shape = Shape::new(4, 6, transfer).expect("the authors' size is within the limits");
-        Self { method, shape, evaluations: None, count: 100 }
+        Self {
+            method,
+            shape,
+            evaluations: None,
+            count: 100,
+            steering: Steering::Free,
+            random: false,
+        }
     }
 
     /// With whichever of these are given in place of its own.
@@ -59,6 +70,9 @@ impl Discover {
     }
 
     pub fn budget(&self) -> u64 {
+        if let Steering::Import(networks) = &self.steering {
+            return networks.len() as u64;
+        }
         self.evaluations.unwrap_or(if self.method.is_paper() {
             MAX_EVALUATIONS
         } else {
@@ -71,13 +85,23 @@ impl Discover {
     }
 
     pub(crate) fn max_candidates(&self) -> usize {
-        MAX_CANDIDATE_GENES / self.shape.gene_count().max(100)
+        if let Steering::Import(networks) = &self.steering {
+            return networks.len();
+        }
+        let shapes = self.steering.networks().iter().map(Network::shape).chain([self.shape]);
+        MAX_CANDIDATE_GENES / shapes.map(Shape::gene_count).fold(100, usize::max)
     }
 
     pub(crate) fn sizing(&self) -> Result<(u64, [u64; 3]), SpecError> {
         check_range("evaluations", self.budget(), 1..=MAX_EVALUATIONS)?;
         check_range("count", self.count, 1..=MAX_COUNT)?;
+        self.steering.check()?;
         match &self.method {
+            method if *method != Method::Improved && self.steering != Steering::Free => {
+                Err(SpecError::Unmet(
+                    "only the default method, with its default descriptors, can be steered".into(),
+                ))
+            }
             Method::Paper(metrics) if metrics.is_empty() || !metrics.is_sorted_by(|a, b| a < b) => {
                 Err(SpecError::Unmet(
                     "the paper's method needs one or more of its metrics, each once".into(),
@@ -85,6 +109,7 @@ impl Discover {
             }
             Method::Paper(_) => Ok((self.budget(), [50, 1000, 1000])),
             Method::Improved => Ok((self.budget(), [256, 1280, 8192])),
+            Method::Lively(_) => Ok((self.budget(), [256, 512, 1024])),
         }
     }
 
@@ -94,8 +119,10 @@ impl Discover {
             Method::Paper(_) => {
                 Rules { first_cells: 10, most_cells: 20, clones: 5, random_share: 0.4 }
             }
-            Method::Improved => {
-                Rules { first_cells: 32, most_cells: 32, clones: 8, random_share: 0.03 }
+            _ => {
+                let random_share =
+                    if matches!(self.steering, Steering::Match(_)) { 0.25 } else { 0.03 };
+                Rules { first_cells: 32, most_cells: 32, clones: 8, random_share }
             }
         }
     }

@@ -18,6 +18,8 @@ use crate::sampling::Wishes;
 
 /// A tune aims at the nearest of this many real ones.
 const MODELS_DRAWN: usize = 12;
+/// The deviations that a tune may lie from that one. Any tighter, and edits spoil good seeds.
+const TOLERANCE: f64 = 2.0;
 const KEYS_DRAWN: usize = 8;
 /// What a nat a note of extra surprise counts for, in deviations.
 const SURPRISE_WEIGHT: f64 = 4.0;
@@ -141,6 +143,7 @@ impl<'a> Commission<'a> {
             .filter(|_| self.original.is_none());
         let aim = Aim {
             centre: model.unwrap_or(&own).0,
+
             surprise: self.surprise(&draft) + if self.is_variation() { 0.1 } else { 0.0 },
         };
         Some((draft, aim))
@@ -237,7 +240,7 @@ impl<'a> Commission<'a> {
                     + self.misses(&values, &targets.spreads.map(|spread| spread.mean), 1.0),
                 flaws: 0.0,
             },
-            Fitness::Style => Score { faults, flaws: self.misses(&values, &aim.centre, 1.0) },
+            Fitness::Style => Score { faults, flaws: self.misses(&values, &aim.centre, TOLERANCE) },
         };
         if self.compose.fitness == Fitness::Style && score <= worst {
             score.flaws += SURPRISE_WEIGHT * (self.surprise(draft) - aim.surprise).max(0.0);

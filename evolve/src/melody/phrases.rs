@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
+use tunefinch_tune::measure::moved_by_steps;
 use tunefinch_tune::style::{Habits, NoteSetting, SpanSetting};
 
 use super::edits::below;
@@ -64,6 +65,38 @@ pub(super) fn redraw(
     draft.echo(start / draft.grid.pulse.bar());
 }
 
+/// Makes the span from `start` a sequence of another: its rhythm and shape, from a note of the chord.
+pub(super) fn sequence(
+    draft: &mut Draft,
+    start: usize,
+    allowed: &RangeInclusive<u8>,
+    rng: &mut impl Rng,
+) -> Option<()> {
+    let (steps, bar) = (draft.span_from(start), draft.grid.pulse.bar());
+    let source = draft
+        .grid
+        .onsets
+        .get(bar * below(draft.form.len(), rng) + start % bar..)?
+        .get(..steps.len())?;
+    let moved = |by: i32| {
+        let pitch = |&pitch: &u8| {
+            if pitch == 0 {
+                Some(0)
+            } else {
+                moved_by_steps(pitch, by).filter(|moved| allowed.contains(moved))
+            }
+        };
+        source.iter().map(pitch).collect::<Option<Vec<u8>>>()
+    };
+    let suits = |notes: &Vec<u8>| {
+        notes[0] != 0 && draft.grid.chords[start].triad() >> (notes[0] % 12) & 1 == 1
+    };
+    let fitting: Vec<_> = (-3..=3).filter_map(moved).filter(suits).collect();
+    draft.grid.onsets[steps].copy_from_slice(fitting.choose(rng)?);
+    draft.echo(start / bar);
+    Some(())
+}
+
 /// Takes one, two or four bars, with their chords, from a like place in a phrase of `donor`.
 pub(super) fn cross(draft: &mut Draft, donor: &Draft, rng: &mut impl Rng) {
     let length = *[1, 2, 2, 4].choose(rng).unwrap_or(&1);
@@ -101,7 +134,8 @@ pub(super) fn cadence(
         .step_by(pulse.beat())
         .filter(|&step| step == steps.start || draft.grid.onsets[step] != 0)
         .collect();
-    let rest = *beats.choose(rng).unwrap_or(&steps.start);
+    // The later the rest, the more of the bar is kept.
+    let rest = beats.sample(rng, 2).max().copied().unwrap_or(steps.start);
     let near = NoteSetting::at(&draft.grid, rest).before[0];
     draft.grid.onsets[rest..].fill(0);
     draft.grid.onsets[rest] = nearest(near, classes, allowed);

@@ -8,7 +8,7 @@ use tunefinch_tune::style::Style;
 
 use super::commission::{Aim, Commission, Score};
 use super::edits::{below, edit};
-use super::phrases::{Depth, cadence, cross, redraw};
+use super::phrases::{Depth, cadence, cross, redraw, sequence};
 use super::{Compose, Draft, Fitness, MAX_CANDIDATES};
 use crate::{Harvest, Island, Migrants, Outcome, SpecError, Task};
 
@@ -161,6 +161,10 @@ impl Search<'_> {
             }
             None if roll >= 80 && commission.cadence_faults(parent) > 0 => {
                 cadence(&mut child, commission.final_classes(parent), &allowed, rng)
+            }
+            None if (45..75).contains(&roll) => {
+                let start = *child.own_spans().choose(rng)?;
+                sequence(&mut child, start, &allowed, rng)?
             }
             None => {
                 let (start, depth) = (

@@ -5,7 +5,8 @@ use tunefinch_sound::ctrnn::Network;
 
 use super::index::Index;
 use super::metric::{THRESHOLD, point};
-use super::{Features, Method, Novelty, Profile, Sound, View};
+use super::regions::Regions;
+use super::{Character, Features, Method, Novelty, Profile, Sound, View};
 
 /// Past this many thresholds, a sound is simply far from all others, which spares the search.
 const HORIZON: f32 = 2.0;
@@ -30,7 +31,7 @@ impl NoveltyArchive {
     }
 
     pub fn push(&mut self, profile: Profile) {
-        self.index.insert(self.len(), &point(&profile.descriptors));
+        self.index.insert(self.len(), &profile.point());
         self.profiles.push(profile);
     }
 
@@ -38,12 +39,17 @@ impl NoveltyArchive {
     pub fn novelty(&self, method: &Method, features: &Features, view: &View) -> Novelty {
         match features {
             Features::Inaudible => method.uniform(0.0),
-            Features::Audible(descriptors) => {
+            Features::Audible(descriptors) | Features::Lively(descriptors, _) => {
                 let mut nearest = (HORIZON * THRESHOLD).powi(2);
-                self.index.search(&point(descriptors), view, nearest, |_, distance| {
-                    nearest = distance;
-                    distance
-                });
+                self.index.search(
+                    &point(descriptors, features.character()),
+                    view,
+                    nearest,
+                    |_, distance| {
+                        nearest = distance;
+                        distance
+                    },
+                );
                 Novelty::single(nearest.sqrt() / THRESHOLD)
             }
             Features::Paper(_) => {
@@ -56,10 +62,15 @@ impl NoveltyArchive {
     }
 
     /// The positions of the `count` nearest sounds, nearest first, with their distances.
-    pub fn nearest(&self, descriptors: &Descriptors, count: usize) -> Vec<(u32, f32)> {
+    pub fn nearest(
+        &self,
+        descriptors: &Descriptors,
+        character: Option<&Character>,
+        count: usize,
+    ) -> Vec<(u32, f32)> {
         let mut nearest: Vec<(u32, f32)> = Vec::new();
         self.index.search(
-            &point(descriptors),
+            &point(descriptors, character),
             &View::first(self.len()),
             f32::MAX,
             |position, distance| {
@@ -83,6 +94,7 @@ impl NoveltyArchive {
 pub struct Library {
     archive: NoveltyArchive,
     networks: Vec<Network>,
+    pub(crate) regions: Regions,
 }
 
 impl Library {
@@ -91,6 +103,7 @@ impl Library {
     }
 
     pub fn push(&mut self, sound: Sound) {
+        self.regions.insert(self.archive.len(), &sound.profile.descriptors);
         self.archive.push(sound.profile);
         self.networks.push(sound.network);
     }

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use tunefinch_sound::analysis::{COEFFICIENTS, Descriptors, PaperFeatures};
 
 use super::index::{Point, squared_distance};
+use super::{Character, Senses};
+use crate::SpecError;
 
 /// What an octave of pitch, brightness and noisiness each count for, beside a dB of timbre.
 const OCTAVE_WEIGHTS: [f32; 3] = [6.0, 4.0, 2.0];
@@ -36,6 +38,8 @@ impl Metric {
 pub enum Method {
     /// One indexed distance over pitch, brightness, noisiness and timbre, behind a gate.
     Improved,
+    /// The same, with change over time or response to inputs in place of the finer timbre.
+    Lively(Senses),
     /// The paper's algorithm as written, with one or more of its metrics.
     Paper(Vec<Metric>),
 }
@@ -45,14 +49,32 @@ pub enum Method {
 pub enum Features {
     Inaudible,
     Audible(Descriptors),
+    Lively(Descriptors, Character),
     Paper(PaperFeatures),
 }
 
 impl Features {
+    pub fn descriptors(&self) -> Option<&Descriptors> {
+        match self {
+            Self::Audible(descriptors) | Self::Lively(descriptors, _) => Some(descriptors),
+            _ => None,
+        }
+    }
+
+    pub fn character(&self) -> Option<&Character> {
+        if let Self::Lively(_, character) = self { Some(character) } else { None }
+    }
+
+    pub(super) fn point(&self) -> Option<Point> {
+        Some(point(self.descriptors()?, self.character()))
+    }
     pub fn is_finite(&self) -> bool {
         match self {
             Self::Inaudible => true,
             Self::Audible(descriptors) => descriptors.is_finite(),
+            Self::Lively(descriptors, character) => {
+                descriptors.is_finite() && character.axes().all(f32::is_finite)
+            }
             Self::Paper(paper) => paper
                 .mfcc
                 .iter()
@@ -70,7 +92,7 @@ pub struct Novelty {
 }
 
 impl Novelty {
-    pub(super) fn single(distance: f32) -> Self {
+    pub(crate) fn single(distance: f32) -> Self {
         Self { distances: [distance; 3], metrics: 1 }
     }
 
@@ -92,8 +114,28 @@ impl Novelty {
 }
 
 impl Method {
+    /// The paper's, if any of its metrics is named.
+    pub fn chosen(metrics: Vec<Metric>, senses: Senses) -> Result<Self, SpecError> {
+        match (metrics.is_empty(), senses == Senses::default()) {
+            (true, true) => Ok(Self::Improved),
+            (true, false) => Ok(Self::Lively(senses)),
+            (false, true) => Ok(Self::Paper(metrics)),
+            (false, false) => Err(SpecError::Unmet(
+                "the paper's method has no temporal descriptors and no probes".into(),
+            )),
+        }
+    }
     pub fn is_paper(&self) -> bool {
         matches!(self, Self::Paper(_))
+    }
+
+    pub fn senses(&self) -> Senses {
+        if let Self::Lively(senses) = self { *senses } else { Senses::default() }
+    }
+
+    /// Methods of one kind measure in one space, and so can share an archive.
+    pub fn kind(&self) -> (bool, Senses) {
+        (self.is_paper(), self.senses())
     }
 
     /// The same distance by every metric.
@@ -108,34 +150,38 @@ impl Method {
     pub fn distance(&self, a: &Features, b: &Features) -> Novelty {
         let mut novelty = self.uniform(0.0);
         match (self, a, b) {
-            (Self::Improved, Features::Audible(a), Features::Audible(b)) => {
-                novelty =
-                    Novelty::single(squared_distance(&point(a), &point(b)).sqrt() / THRESHOLD);
-            }
             (Self::Paper(metrics), Features::Paper(a), Features::Paper(b)) => {
                 for (distance, metric) in novelty.distances.iter_mut().zip(metrics) {
                     *distance = metric.distance(a, b);
                 }
             }
-            _ => {}
+            _ => {
+                if let Some((a, b)) = a.point().zip(b.point()) {
+                    novelty = Novelty::single(squared_distance(&a, &b).sqrt() / THRESHOLD);
+                }
+            }
         }
         novelty
     }
 }
 
 /// Pitch, brightness and noisiness, in octaves.
-pub(super) fn octaves(descriptors: &Descriptors) -> [f32; 3] {
+pub(crate) fn octaves(descriptors: &Descriptors) -> [f32; 3] {
     [descriptors.peak_hz, descriptors.brightness_hz, descriptors.noisiness]
         .map(|value| libm::log2f(value.max(1.0)))
 }
 
 /// A sound's place in the space that the improved method searches.
-pub(super) fn point(descriptors: &Descriptors) -> Point {
+pub(super) fn point(descriptors: &Descriptors, character: Option<&Character>) -> Point {
     let octaves = octaves(descriptors);
     let mut point = Point::default();
     point[..COEFFICIENTS].copy_from_slice(&descriptors.timbre);
     for (axis, weight) in OCTAVE_WEIGHTS.into_iter().enumerate() {
         point[COEFFICIENTS + axis] = weight * octaves[axis];
+    }
+    let spare_axes = [point.len() - 1].into_iter().chain((0..COEFFICIENTS).rev());
+    for (axis, value) in spare_axes.zip(character.into_iter().flat_map(Character::axes)) {
+        point[axis] = value;
     }
     point
 }

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use tunefinch_sound::analysis::{Descriptors, PaperFeatures};
 use tunefinch_sound::ctrnn::Network;
 
-use super::Features;
+use super::index::Point;
+use super::metric::point;
+use super::{Character, Features, Senses};
 use crate::EntryId;
 
 /// All that is known of a sound but its network.
@@ -18,14 +20,27 @@ pub struct Profile {
     pub pitch_hz: Option<f32>,
     /// Only for sounds found by the paper's method.
     pub paper: Option<Box<PaperFeatures>>,
+    /// Only for sounds found by their motion or their responses.
+    pub character: Option<Box<Character>>,
 }
 
 impl Profile {
     /// What the method that found it measures novelty by.
     pub fn features(&self) -> Features {
-        self.paper
-            .as_deref()
-            .map_or(Features::Audible(self.descriptors), |paper| Features::Paper(*paper))
+        match (&self.paper, &self.character) {
+            (Some(paper), _) => Features::Paper(**paper),
+            (None, Some(character)) => Features::Lively(self.descriptors, **character),
+            (None, None) => Features::Audible(self.descriptors),
+        }
+    }
+
+    /// That of the method that found it.
+    pub fn kind(&self) -> (bool, Senses) {
+        (self.paper.is_some(), self.character.as_deref().map(Character::senses).unwrap_or_default())
+    }
+
+    pub(super) fn point(&self) -> Point {
+        point(&self.descriptors, self.character.as_deref())
     }
 }
 

@@ -63,13 +63,9 @@ impl View {
         self.0.iter().cloned().flatten()
     }
 
-    pub fn nth(&self, mut index: u32) -> Option<u32> {
-        for run in &self.0 {
-            match index.checked_sub(run.len() as u32) {
-                Some(rest) => index = rest,
-                None => return Some(run.start + index),
-            }
-        }
-        None
+    /// Those of the ascending `positions` that are in view, run by run.
+    pub(super) fn among<'a>(&self, positions: &'a [u32]) -> impl Iterator<Item = &'a [u32]> {
+        let before = |position: u32| positions.partition_point(|&other| other < position);
+        self.0.iter().map(move |run| &positions[before(run.start)..before(run.end)])
     }
 }

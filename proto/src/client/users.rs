@@ -7,7 +7,8 @@ use tunefinch_evolve::{ContentHash, JobId, Name};
 use super::{Client, ClientError, convert_all, service};
 use crate::convert::text_or_empty;
 use crate::{
-    CHUNK_BYTES, Entry, Filter, Invalid, JobReport, JobRequest, MAX_IDS, MAX_PAGE, NamedStyle, wire,
+    CHUNK_BYTES, Entry, Filter, Invalid, JobReport, JobRequest, Likeness, MAX_IDS, MAX_PAGE,
+    NamedStyle, wire,
 };
 
 impl Client {
@@ -110,11 +111,15 @@ impl Client {
     pub async fn nearest(
         &self,
         archive: Option<&Name>,
-        id: &str,
+        like: &Likeness,
         count: u32,
     ) -> Result<Vec<(Entry, f32)>, ClientError> {
+        let (id, descriptors) = match like {
+            Likeness::Stored(id) => (id.clone(), None),
+            Likeness::Heard(heard) => (String::new(), Some((*heard).into())),
+        };
         let request =
-            wire::NearestRequest { archive: text_or_empty(archive), id: id.to_owned(), count };
+            wire::NearestRequest { archive: text_or_empty(archive), id, count, descriptors };
         let neighbours = service!(self, archive_client::ArchiveClient)
             .nearest(request)
             .await?

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use tunefinch_evolve::EntryId;
 use tunefinch_evolve::melody::ComposedTune;
-use tunefinch_evolve::novelty::Profile;
-use tunefinch_sound::analysis::{COEFFICIENTS, Descriptors, PaperFeatures};
+use tunefinch_evolve::novelty::{Character, Profile};
+use tunefinch_sound::analysis::{COEFFICIENTS, Descriptors, Motion, PaperFeatures};
 use tunefinch_sound::ctrnn::{Network, Shape, Transfer};
 use tunefinch_tune::abc::{parse_key, parse_meter};
 use tunefinch_tune::measure::{Characteristic, Characteristics};
@@ -23,6 +23,19 @@ impl From<Entry> for wire::Entry {
                 parent: profile.parent.map(|parent| parent.to_string()),
                 network: network.as_ref().map(Into::into),
                 paper: profile.paper.map(|paper| (*paper).into()),
+                motion: profile.character.as_ref().and_then(|character| character.motion).map(
+                    |Motion { envelope_db, depth_db, rate_hz, flux_db }| wire::Motion {
+                        envelope_db,
+                        depth_db,
+                        rate_hz,
+                        flux_db,
+                    },
+                ),
+                responses: profile
+                    .character
+                    .and_then(|character| character.responses)
+                    .map(|responses| responses.concat())
+                    .unwrap_or_default(),
             }),
             Content::Tune(tune) => wire::entry::Content::Tune(wire::Tune {
                 abc: tune.numbered(1),
@@ -50,8 +63,20 @@ impl TryFrom<wire::Entry> for Entry {
         let id: EntryId = entry.id.parse()?;
         let content = match required(entry.content, "sound or tune")? {
             wire::entry::Content::Sound(sound) => {
+                let character = Character {
+                    motion: sound.motion.map(
+                        |wire::Motion { envelope_db, depth_db, rate_hz, flux_db }| Motion {
+                            envelope_db,
+                            depth_db,
+                            rate_hz,
+                            flux_db,
+                        },
+                    ),
+                    responses: sound.responses.as_chunks().0.try_into().ok(),
+                };
                 let profile = Profile {
                     id,
+                    character: (character != Character::default()).then(|| Box::new(character)),
                     parent: sound.parent.map(|parent| parent.parse()).transpose()?,
                     descriptors: required(sound.descriptors, "descriptors")?.try_into()?,
                     pitch_hz: sound.pitch_hz,

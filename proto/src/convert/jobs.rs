@@ -1,11 +1,11 @@
 //! Job requests and reports on the wire.
 
-use tunefinch_evolve::ainet::Discover;
-
 use tunefinch_evolve::Work;
-use tunefinch_evolve::novelty::{Method, Metric};
+use tunefinch_evolve::ainet::{Discover, Steering};
+use tunefinch_evolve::novelty::{Method, Metric, Senses};
 use tunefinch_evolve::sampling::Sampled;
 use tunefinch_evolve::training::Trainee;
+use tunefinch_sound::ctrnn::Network;
 
 use super::entries::transfer;
 use super::{Invalid, optional_name, required, text_or_empty};
@@ -61,7 +61,20 @@ impl TryFrom<wire::JobRequest> for JobRequest {
 impl From<Discover> for wire::Discover {
     fn from(discover: Discover) -> Self {
         let is_used = |metric: &Metric| matches!(&discover.method, Method::Paper(metrics) if metrics.contains(metric));
+        let networks = discover.steering.networks().iter().map(Into::into).collect();
+        let (favourites, target, imports) = match discover.steering {
+            Steering::Like(_) => (networks, None, Vec::new()),
+            Steering::Match(target) => (Vec::new(), Some(target.into()), Vec::new()),
+            Steering::Free | Steering::Import(_) => (Vec::new(), None, networks),
+        };
+        let Senses { temporal, probe } = discover.method.senses();
         Self {
+            favourites,
+            target,
+            imports,
+            temporal,
+            probe,
+            random: discover.random,
             evaluations: discover.evaluations,
             count: Some(discover.count),
             paper_metrics: METRICS
@@ -90,14 +103,33 @@ impl TryFrom<wire::Discover> for Discover {
             .filter(|(_, metric)| named.contains(metric))
             .map(|&(metric, _)| metric)
             .collect();
-        let usual =
-            Self::new(if metrics.is_empty() { Method::Improved } else { Method::Paper(metrics) });
+        let senses = Senses { temporal: discover.temporal, probe: discover.probe };
+        let usual = Self::new(Method::chosen(metrics, senses)?);
+        let networks = |networks: Vec<wire::Network>| {
+            networks.into_iter().map(Network::try_from).collect::<Result<Vec<_>, _>>()
+        };
+        let steering =
+            match (networks(discover.favourites)?, discover.target, networks(discover.imports)?) {
+                (favourites, None, imports) if favourites.is_empty() && imports.is_empty() => {
+                    Steering::Free
+                }
+                (favourites, None, imports) if imports.is_empty() => Steering::Like(favourites),
+                (favourites, None, imports) if favourites.is_empty() => Steering::Import(imports),
+                (favourites, Some(target), imports)
+                    if favourites.is_empty() && imports.is_empty() =>
+                {
+                    Steering::Match(target.try_into()?)
+                }
+                _ => return Err(Invalid("give only one of favourites, target and imports".into())),
+            };
         let [inputs, hidden] =
             [discover.inputs, discover.hidden].map(|count| count.map(|count| count as usize));
         let usual = usual.reshaped(inputs, hidden, transfer(discover.transfer)?)?;
         Ok(Self {
             evaluations: discover.evaluations,
             count: discover.count.unwrap_or(usual.count),
+            steering,
+            random: discover.random,
             ..usual
         })
     }

@@ -45,6 +45,15 @@ pub struct Descriptors {
 }
 
 impl Descriptors {
+    /// Loud enough and in range, whether or not it is steady.
+    pub fn is_usable(&self) -> bool {
+        self.rms >= MIN_RMS && USABLE_HZ.contains(&self.peak_hz)
+    }
+
+    /// In dB.
+    pub fn timbre_distance(&self, other: &Self) -> f32 {
+        self.timbre.iter().zip(other.timbre).map(|(a, b)| (a - b) * (a - b)).sum::<f32>().sqrt()
+    }
     pub fn is_finite(&self) -> bool {
         [self.peak_hz, self.brightness_hz, self.noisiness, self.rms]
             .iter()
@@ -54,13 +63,18 @@ impl Descriptors {
 }
 
 impl Spectrum {
+    /// The power of the frame's louder half over that of its quieter.
+    pub fn power_drift(&self) -> f32 {
+        let [early, late] = self.half_powers;
+        early.max(late) / early.min(late).max(f32::MIN_POSITIVE)
+    }
     /// The descriptors of a sound that passes the gate. It fails before the costly ones are taken.
     pub fn audible_descriptors(&self) -> Result<Descriptors, Inaudible> {
         let [early, late] = self.half_powers;
         if early.max(late) < MIN_RMS * MIN_RMS {
             return Err(Inaudible::Quiet);
         }
-        if early.max(late) > MAX_POWER_DRIFT * early.min(late) {
+        if self.power_drift() > MAX_POWER_DRIFT {
             return Err(Inaudible::Unsteady);
         }
         let descriptors = self.descriptors();

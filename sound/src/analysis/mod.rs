@@ -5,11 +5,13 @@
 
 mod descriptors;
 mod mel;
+mod motion;
 mod paper;
 mod pitch;
 mod spectrum;
 
 pub use descriptors::{Descriptors, Inaudible};
 pub use mel::COEFFICIENTS;
+pub use motion::Motion;
 pub use paper::PaperFeatures;
 pub use spectrum::{Analyser, BIN_HZ, FRAME, Spectrum, Window};

@@ -15,27 +15,51 @@ const CEILING: f32 = 0.84;
 /// One part of a track.
 pub struct Stem {
     pub samples: Vec<f32>,
-    /// Its loudness beside the other stems, in dB.
-    pub level_db: f32,
+    /// Its loudness beside the other stems, in dB; `None` leaves it as it is.
+    pub level_db: Option<f32>,
     /// From -1 (left) to 1 (right).
     pub pan: f32,
 }
 
 /// Interleaved stereo at -16 LUFS, or as near below as avoids clipping.
 pub fn mix(stems: &[Stem]) -> Vec<f32> {
+    let (mut stereo, gain) = unmastered(stems);
+    stereo.iter_mut().for_each(|sample| *sample *= gain);
+    stereo
+}
+
+/// Each stem alone as it is in the mix, so that they add up to it.
+pub fn stems_of_mix(stems: &[Stem]) -> impl Iterator<Item = Vec<f32>> {
+    let (whole, gain) = unmastered(stems);
+    let length = whole.len();
+    stems.iter().map(move |stem| {
+        let mut stereo = vec![0.0; length];
+        stem.add_to(&mut stereo, gain);
+        stereo
+    })
+}
+
+/// The stems' sum, and the gain that it needs.
+fn unmastered(stems: &[Stem]) -> (Vec<f32>, f32) {
     let frames = stems.iter().map(|stem| stem.samples.len()).max().unwrap_or(0);
     let mut stereo = vec![0.0; 2 * frames];
-    for stem in stems {
-        let gain = gain_to_reach(TARGET_LUFS + stem.level_db, &stem.samples, 1);
-        let (right, left) = ((stem.pan + 1.0) * FRAC_PI_4).sin_cos();
-        for (frame, sample) in stereo.chunks_exact_mut(2).zip(&stem.samples) {
+    stems.iter().for_each(|stem| stem.add_to(&mut stereo, 1.0));
+    let gain = gain_to_reach(TARGET_LUFS, &stereo, 2).min(CEILING / peak(&stereo));
+    (stereo, gain)
+}
+
+impl Stem {
+    fn add_to(&self, stereo: &mut [f32], master_gain: f32) {
+        let gain = master_gain
+            * self
+                .level_db
+                .map_or(1.0, |level| gain_to_reach(TARGET_LUFS + level, &self.samples, 1));
+        let (right, left) = ((self.pan + 1.0) * FRAC_PI_4).sin_cos();
+        for (frame, sample) in stereo.chunks_exact_mut(2).zip(&self.samples) {
             frame[0] += gain * left * sample;
             frame[1] += gain * right * sample;
         }
     }
-    let gain = gain_to_reach(TARGET_LUFS, &stereo, 2).min(CEILING / peak(&stereo));
-    stereo.iter_mut().for_each(|sample| *sample *= gain);
-    stereo
 }
 
 /// Zero for audio too quiet or short to have a loudness.

@@ -11,6 +11,8 @@ const LOOP_SECONDS: f32 = 0.3;
 const CROSSFADE_SECONDS: f32 = 0.05;
 /// Skips the resampling filter's run-up.
 const LEAD_IN_SECONDS: f32 = 0.02;
+/// The same, in samples of the take.
+const RUN_UP: f64 = 48.0;
 
 /// A note to play; times are in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,12 +65,12 @@ impl<'a> Sampler<'a> {
         let mut tones = BTreeMap::new();
         let mut output = Vec::new();
         for note in notes {
-            let tone = tones.entry(note.key).or_insert_with(|| self.tone(note.key, held.len()));
+            let tone = tones.entry(note.key).or_insert_with(|| self.looped(note.key));
             let (start, length) = (samples_in(note.start), samples_in(note.length));
             output.resize(output.len().max(start + length + release), 0.0);
             let gate = std::iter::repeat_n(&1.0, length).chain(&released);
             for ((sum, gate), (tone, held)) in
-                output[start..].iter_mut().zip(gate).zip(tone.iter().zip(&held))
+                output[start..].iter_mut().zip(gate).zip(tone.iter().cycle().zip(&held))
             {
                 *sum += note.level * gate * held * tone;
             }
@@ -76,8 +78,8 @@ impl<'a> Sampler<'a> {
         output
     }
 
-    /// `length` samples at `key`: a whole number of periods, looped through a crossfade.
-    fn tone(&self, key: u8, length: usize) -> Vec<f32> {
+    /// A whole number of periods at `key`, joined to their own start by a crossfade.
+    pub(super) fn looped(&self, key: u8) -> Vec<f32> {
         let hz = 440.0 * ((f64::from(key) - 69.0) / 12.0).exp2();
         let ratio = f64::from(self.pitch_hz) / hz;
         let period = f64::from(crate::SAMPLE_RATE) / hz;
@@ -86,6 +88,8 @@ impl<'a> Sampler<'a> {
             .min(1.0) as f32;
         let [lead_in, fade, shortest] =
             [LEAD_IN_SECONDS, CROSSFADE_SECONDS, LOOP_SECONDS].map(|time| samples_in(time * room));
+        // Far below it, the filter's run-up is stretched too.
+        let lead_in = lead_in.max((RUN_UP * ratio) as usize);
         let loop_length = whole_periods(shortest, period);
 
         let needed = ((2 * lead_in + loop_length + fade) as f64 / ratio) as usize;
@@ -95,7 +99,7 @@ impl<'a> Sampler<'a> {
         for (index, (early, late)) in body.iter_mut().zip(&overrun[..fade]).enumerate() {
             *early = late + smooth_rise(index as f32 / fade as f32) * (*early - late);
         }
-        body.iter().copied().cycle().take(length).collect()
+        body.to_vec()
     }
 }
 

@@ -4,16 +4,20 @@ use std::f32::consts::PI;
 
 use fearless_simd::Level;
 
-use super::samples_in;
+use super::{render_gliding, samples_in};
 use crate::WARM_UP;
 use crate::analysis::{Analyser, Descriptors, FRAME, Window};
 use crate::ctrnn::{BLOCK, Voice, record};
 
 /// -1 dBFS.
-const FULL_LEVEL: f32 = 0.891;
+pub(super) const FULL_LEVEL: f32 = 0.891;
 /// A peak under -80 dBFS is rounding noise, which must not be raised to full level.
 const NOISE_PEAK: f32 = 1e-4;
 const FADE_SECONDS: f32 = 0.01;
+/// Samples between the changes of a gliding voice: too few to hear as steps.
+pub const GLIDE_STEP: usize = 64;
+/// The share of a wandering mean that is left after a sample: a cut-off of 7 Hz.
+const MEAN_MEMORY: f32 = 0.999;
 
 /// Each voice's `samples` outputs after the next `skip`, which must be whole blocks, untouched.
 pub fn render_raw(voices: &mut [Voice], skip: usize, samples: usize) -> Vec<Vec<f32>> {
@@ -48,12 +52,27 @@ pub struct Steadiness {
 
 impl Take {
     pub fn record(mut voices: Vec<Voice>, samples: usize) -> Vec<Self> {
-        let centre = |mut samples: Vec<f32>| {
-            let mean = samples.iter().copied().map(f64::from).sum::<f64>() / samples.len() as f64;
-            samples.iter_mut().for_each(|sample| *sample -= mean as f32);
-            Self { samples }
-        };
-        render_raw(&mut voices, WARM_UP, samples).into_iter().map(centre).collect()
+        render_raw(&mut voices, WARM_UP, samples).into_iter().map(Self::centred).collect()
+    }
+
+    /// Of a voice that becomes `voice_at` each time in seconds. Its mean moves, so it is filtered out.
+    pub fn record_gliding(voice_at: impl Fn(f32) -> Voice, samples: usize) -> Self {
+        let mut samples =
+            render_gliding(|seconds| vec![voice_at(seconds)], WARM_UP, samples, GLIDE_STEP)
+                .remove(0);
+        let opening = &samples[..FRAME.min(samples.len())];
+        let mut mean = opening.iter().sum::<f32>() / opening.len() as f32;
+        for sample in &mut samples {
+            mean += (1.0 - MEAN_MEMORY) * (*sample - mean);
+            *sample -= mean;
+        }
+        Self { samples }
+    }
+
+    pub(super) fn centred(mut samples: Vec<f32>) -> Self {
+        let mean = samples.iter().copied().map(f64::from).sum::<f64>() / samples.len() as f64;
+        samples.iter_mut().for_each(|sample| *sample -= mean as f32);
+        Self { samples }
     }
 
     /// `None` if any frame fails the audibility gate.
@@ -67,15 +86,6 @@ impl Take {
             frames.push((descriptors, pitch));
         }
         let (first, last) = (frames.first()?.0, frames.last()?.0);
-        let drift = |frame: &Descriptors| {
-            frame
-                .timbre
-                .iter()
-                .zip(first.timbre)
-                .map(|(a, b)| (a - b) * (a - b))
-                .sum::<f32>()
-                .sqrt()
-        };
         let pitches: Option<Vec<f32>> = frames.iter().map(|&(_, pitch)| pitch).collect();
         let pitch_hz = pitches.and_then(|pitches| {
             let mean = pitches.iter().sum::<f32>() / pitches.len() as f32;
@@ -84,7 +94,8 @@ impl Take {
                 .all(|pitch| (1200.0 * libm::log2f(pitch / mean)).abs() < 5.0)
                 .then_some(mean)
         });
-        let timbre_drift = frames.iter().map(|(frame, _)| drift(frame)).fold(0.0, f32::max);
+        let timbre_drift =
+            frames.iter().map(|(frame, _)| frame.timbre_distance(&first)).fold(0.0, f32::max);
         Some(Steadiness { descriptors: last, timbre_drift, pitch_hz, periodicity })
     }
 
@@ -96,17 +107,21 @@ impl Take {
     pub fn at_full_level(&self) -> Vec<f32> {
         let gain = if self.is_silent() { 0.0 } else { FULL_LEVEL / self.peak() };
         let mut samples: Vec<f32> = self.samples.iter().map(|sample| sample * gain).collect();
-        let (length, fade) = (samples.len(), samples_in(FADE_SECONDS).min(samples.len() / 2));
-        for index in 0..fade {
-            let gain = smooth_rise(index as f32 / fade as f32);
-            samples[index] *= gain;
-            samples[length - 1 - index] *= gain;
-        }
+        fade_ends(&mut samples);
         samples
     }
 
     fn peak(&self) -> f32 {
         peak(&self.samples)
+    }
+}
+
+pub(super) fn fade_ends(samples: &mut [f32]) {
+    let (length, fade) = (samples.len(), samples_in(FADE_SECONDS).min(samples.len() / 2));
+    for index in 0..fade {
+        let gain = smooth_rise(index as f32 / fade as f32);
+        samples[index] *= gain;
+        samples[length - 1 - index] *= gain;
     }
 }
 

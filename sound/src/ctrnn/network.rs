@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::input::between;
+
 pub const MAX_INPUTS: usize = 16;
 pub const MAX_HIDDEN: usize = 64;
 
@@ -157,6 +159,14 @@ impl Network {
 
     pub fn with_dt(self, dt: f32) -> Result<Self, NetworkError> {
         Self::new(self.shape, self.genes, dt)
+    }
+
+    /// The network `progress` of the way to `other`, from 0 to 1; `None` if their shapes differ.
+    pub fn towards(&self, other: &Self, progress: f32) -> Option<Self> {
+        let genes =
+            self.genes.iter().zip(&other.genes).map(|(&own, &other)| between(own, other, progress));
+        let dt = libm::expf(between(libm::logf(self.dt), libm::logf(other.dt), progress)).min(1.0);
+        (self.shape == other.shape).then(|| Self { shape: self.shape, genes: genes.collect(), dt })
     }
 
     pub fn shape(&self) -> Shape {

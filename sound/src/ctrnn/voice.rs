@@ -49,6 +49,8 @@ pub struct Voice {
     pub(super) weights: Vec<f32>,
     /// Turns the first hidden neuron's output into a sample.
     pub(super) output_unit: f32,
+    /// Of each neuron's output.
+    units: Vec<f64>,
 }
 
 impl Voice {
@@ -67,6 +69,13 @@ impl Voice {
     /// The network at rest, about to be driven by [`Shape::standard_inputs`].
     pub fn standard(network: &Network) -> Self {
         Self::driven_by(network, &network.shape().standard_inputs())
+    }
+
+    /// Likewise, with those inputs multiplied by a small `scale`.
+    pub fn scaled(network: &Network, scale: f32) -> Self {
+        let mut inputs = network.shape().standard_inputs();
+        inputs.iter_mut().for_each(|input| *input *= scale);
+        Self::driven_by(network, &inputs)
     }
 
     fn driven_by(network: &Network, inputs: &[f32]) -> Self {
@@ -109,7 +118,15 @@ impl Voice {
                 output: 0.0,
             });
         }
-        Self { shape, neurons, weights, output_unit: units[shape.inputs()] as f32 }
+        Self { shape, neurons, weights, output_unit: units[shape.inputs()] as f32, units }
+    }
+
+    /// Takes up where `earlier`, which has the same shape, left off.
+    pub(crate) fn carry_on_from(&mut self, earlier: &Self) {
+        for (index, (neuron, before)) in self.neurons.iter_mut().zip(&earlier.neurons).enumerate() {
+            neuron.activation = before.activation;
+            neuron.output = before.output * (earlier.units[index] / self.units[index]) as f32;
+        }
     }
 
     /// Orders voices so that neighbours share a shape, and their inputs settle at about one time.

@@ -13,7 +13,7 @@ pub use backend::Backend;
 pub use session::{Batch, Sessions};
 
 use crate::net::{Layout, Weights};
-use crate::text::{Dialect, Vocabulary};
+use crate::text::{Dialect, Plan, Vocabulary};
 
 const IR_VERSION: i64 = 8;
 const OPSET: i64 = 17;
@@ -42,6 +42,7 @@ pub struct Card {
     pub variant: Variant,
     pub dialect: Dialect,
     pub validation_loss: Option<f64>,
+    pub plans: Vec<Plan>,
 }
 
 #[derive(Clone, Debug)]
@@ -144,6 +145,7 @@ mod tests {
                 });
             }
             let card = Card {
+                plans: Vec::new(),
                 architecture,
                 variant: Variant::Original,
                 dialect: Dialect::Canonical,

@@ -1,18 +1,23 @@
 //! What one tune is to be, the text that starts it, and how its text becomes that tune.
 
 use rand::Rng;
+use rand::seq::SliceRandom;
 use tunefinch_tune::abc::{self, Limits, write_body};
 use tunefinch_tune::measure::Grid;
 use tunefinch_tune::style::Setting;
 use tunefinch_tune::{Beats, Dance, Key, Mode, Pitch, PlayedNote, Tune};
 
+use super::guide::Guide;
 use super::{SampleError, Sampler};
-use crate::text::{Dialect, Echoes, strip_marks};
+use crate::text::{Dialect, Echoes, Plan, strip_marks};
 
 /// Meters are drawn this often to find one that the prime fits.
 const METER_TRIES: usize = 50;
 /// A reversed model's tune is not kept if it is shorter.
 const LEAST_BARS: usize = 8;
+const USUAL_BARS: u32 = 32;
+/// Enough that one has whichever pickup the model writes.
+const MOST_PLANS: usize = 24;
 
 pub enum Drawn {
     /// With those of its notes that the user gave.
@@ -27,6 +32,7 @@ pub(super) struct Brief {
     written_key: Key,
     pub opening: String,
     pub follower: Option<Echoes>,
+    pub guide: Option<Guide>,
     pub has_marks: bool,
     pub is_reversed: bool,
     /// As the user gave them.
@@ -52,6 +58,7 @@ impl Brief {
                 written_key,
                 opening: String::new(),
                 follower: None,
+                guide: None,
                 has_marks,
                 is_reversed: card.variant.is_reversed(),
                 primed: Vec::new(),
@@ -67,8 +74,20 @@ impl Brief {
                 .into();
                 return Ok(brief);
             }
-            match brief.open(sampler) {
-                Ok(()) => return Ok(brief),
+            let plans = draw_plans(sampler, setting, rng);
+            // A model that reads bar signs ends a tune when it is told to.
+            let bars = plans
+                .first()
+                .map(|plan| plan.bars)
+                .or(sample.bars)
+                .or(has_marks.then_some(USUAL_BARS));
+            match brief.open(sampler, bars.map_or(Limits::USUAL, Limits::exactly)) {
+                Ok(()) => {
+                    return Ok(Self {
+                        guide: Guide::new(plans.into_iter().filter_map(Plan::cues).collect()),
+                        ..brief
+                    });
+                }
                 Err(reason) => refusal = reason,
             }
         }
@@ -76,10 +95,9 @@ impl Brief {
     }
 
     /// Writes the header and the prime.
-    fn open(&mut self, sampler: &Sampler<'_>) -> Result<(), String> {
+    fn open(&mut self, sampler: &Sampler<'_>, limits: Limits) -> Result<(), String> {
         let (dialect, Setting { pulse, key, .. }) = (&sampler.model.card.dialect, self.setting);
-        let mut follower =
-            dialect.follower(pulse, sampler.sample.bars.map_or(Limits::USUAL, Limits::exactly));
+        let mut follower = dialect.follower(pulse, limits);
         self.opening = dialect.header(Setting { key: self.written_key, ..self.setting });
         if let Some(prime) = &sampler.sample.prime {
             let read = abc::read_tune(&format!(
@@ -205,6 +223,23 @@ impl Brief {
             (Setting { key: wishes.key.unwrap_or(usual_key), ..found }, tune.key);
         (is_wanted && is_strict && tune.key.sharps().abs() <= 7).then_some(tune)
     }
+}
+
+/// A random plan in the meter, and others that start and last the same. Those of the same dance
+/// come first. A prime sets its own course.
+fn draw_plans<'a>(sampler: &Sampler<'a>, setting: Setting, rng: &mut impl Rng) -> Vec<&'a Plan> {
+    let sample = sampler.sample;
+    let fits = |plan: &&Plan| {
+        plan.pulse == setting.pulse
+            && sample.prime.is_none()
+            && sample.bars.is_none_or(|bars| bars == plan.bars)
+    };
+    let mut plans: Vec<_> = sampler.model.card.plans.iter().filter(fits).collect();
+    plans.shuffle(rng);
+    plans.sort_by_key(|plan| plan.dance != setting.dance);
+    let outline = |plan: &Plan| (plan.bars, plan.opens_with_sign());
+    let first = plans.first().map(|first| outline(first));
+    plans.into_iter().filter(|plan| Some(outline(plan)) == first).take(MOST_PLANS).collect()
 }
 
 /// A key that the model has seen: in the nearest mode that the style has, and the wanted key itself

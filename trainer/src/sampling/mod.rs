@@ -1,6 +1,8 @@
 //! Draws tunes from a style's model, a batch at a time.
 
 mod brief;
+mod figures;
+mod guide;
 mod pen;
 
 use rand::rngs::ChaCha8Rng;

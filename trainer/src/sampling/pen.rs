@@ -6,9 +6,11 @@ use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
 use super::brief::Brief;
+use super::figures::Figures;
+use super::guide::{Guide, opens_span};
 use crate::matrix::ALIGN;
 use crate::net::soften;
-use crate::text::{Echoes, Vocabulary, is_bar_sign};
+use crate::text::{Echoes, Vocabulary, begins_sign, is_bar_sign};
 
 /// Free text that has not ended by now never will. Constrained text always ends.
 const MOST_FREE_CHARACTERS: usize = 4000;
@@ -22,6 +24,8 @@ pub(super) struct Pen {
     /// Follows the text as far as the end of `queued`; `None` for free text.
     follower: Option<Echoes>,
     follows_marks: bool,
+    guide: Option<Guide>,
+    figures: Figures,
     /// Characters that are already decided: the opening, or an echo.
     queued: VecDeque<char>,
     text: String,
@@ -32,14 +36,18 @@ pub(super) struct Pen {
 impl Pen {
     pub fn new(brief: &Brief, rng: ChaCha8Rng) -> Self {
         let lead_in = if brief.is_reversed { END_OF_A_REVERSED_TUNE } else { END_OF_A_TUNE };
-        Self {
+        let mut pen = Self {
             rng,
+            guide: brief.guide.clone(),
+            figures: Figures::default(),
             start: lead_in.len(),
             follower: brief.follower.clone(),
             follows_marks: brief.has_marks,
             queued: lead_in.chars().chain(brief.opening.chars()).collect(),
             text: String::new(),
-        }
+        };
+        pen.queue_planned_sign(true);
+        pen
     }
 
     /// The character to feed the model.
@@ -57,7 +65,8 @@ impl Pen {
 
     pub fn is_done(&self) -> bool {
         let has_ended = || {
-            self.text.ends_with("\n\n") && !self.text().trim().is_empty()
+            self.start > self.text.len()
+                || self.text.ends_with("\n\n") && !self.text().trim().is_empty()
                 || self.text.len() >= MOST_FREE_CHARACTERS
         };
         self.queued.is_empty()
@@ -82,32 +91,54 @@ impl Pen {
         logits.clone_into(chances);
         chances.resize(logits.len().next_multiple_of(ALIGN), 0.0);
         soften(chances, logits.len(), 1.0 / temperature);
-        let mut total = 1.0;
-        while total > 0.0 {
-            let mut ticket = self.rng.random::<f32>() * total;
-            let passed = |chance: &f32| {
-                ticket -= chance;
-                ticket < 0.0
-            };
-            let Some(number) = chances
-                .iter()
-                .position(passed)
-                .or_else(|| chances.iter().rposition(|&chance| chance > 0.0))
-            else {
-                break;
-            };
+        while let Some(drawn) = draw(chances.iter().copied(), &mut self.rng) {
+            let number =
+                self.reconsider(vocabulary.character(drawn), chances, vocabulary).unwrap_or(drawn);
             if self.accept(vocabulary.character(number)) {
                 return;
             }
             chances[number] = 0.0;
-            total = chances.iter().sum();
         }
         // Only logits that are not numbers leave nothing to draw.
-        let went_on = (0..vocabulary.len()).any(|number| self.accept(vocabulary.character(number)));
-        assert!(went_on, "the automaton has a dead end after {:?}", self.text);
+        if !(0..vocabulary.len()).any(|number| self.accept(vocabulary.character(number))) {
+            // The automaton has no dead ends, but a plan can lead to one. An empty text is discarded.
+            assert!(self.guide.is_some(), "the automaton has a dead end after {:?}", self.text);
+            (self.follower, self.start) = (None, usize::MAX);
+        }
+    }
+
+    /// Where the model has chosen to open a span or start a note, draws again which way it does so,
+    /// leaning towards the plan and the tune's own figures.
+    fn reconsider(&mut self, c: char, chances: &[f32], vocabulary: &Vocabulary) -> Option<usize> {
+        let mut redraw = |weight: &dyn Fn(char) -> f32| {
+            draw(
+                (0..vocabulary.len()).map(|at| chances[at] * weight(vocabulary.character(at))),
+                &mut self.rng,
+            )
+        };
+        let follower = self.follower.as_ref().filter(|_| self.follows_marks)?;
+        match &self.guide {
+            Some(guide) if opens_span(c) => redraw(&guide.weight(follower)),
+            _ if self.figures.starts_note(c) => redraw(&self.figures.weight()),
+            _ => None,
+        }
+    }
+
+    fn queue_planned_sign(&mut self, offers_sign: bool) -> bool {
+        let guided = self.guide.as_mut().zip(self.follower.as_mut());
+        let due = guided.and_then(|(guide, follower)| guide.due_sign(follower, offers_sign));
+        due.map(|sign| self.queued.extend(sign.chars())).is_some()
     }
 
     fn accept(&mut self, c: char) -> bool {
+        if self.guide.is_some() && (opens_span(c) || begins_sign(c) || is_bar_sign(c)) {
+            if self.queue_planned_sign(begins_sign(c)) {
+                self.text.extend(self.queued.pop_front());
+                return true;
+            } else if begins_sign(c) {
+                return false;
+            }
+        }
         if let Some(follower) = &mut self.follower {
             // Whichever way the model opens a bar, it is first told where that bar stands.
             let opens = || {
@@ -128,13 +159,27 @@ impl Pen {
                     std::iter::once(' ').chain(echo.chars()).for_each(|c| {
                         assert!(follower.take(c), "an echo is checked before it is taken")
                     });
+                    echo.chars().for_each(|c| self.figures.take(c));
                     self.queued.extend(echo.chars());
                 }
-                None if follower.take(c) => {}
+                None if follower.take(c) => self.figures.take(c),
                 None => return false,
             }
         }
         self.text.push(c);
         true
     }
+}
+
+/// A place in `chances`, each as likely as its share of them; `None` if none is above zero.
+fn draw(chances: impl Iterator<Item = f32> + Clone, rng: &mut ChaCha8Rng) -> Option<usize> {
+    let mut ticket = rng.random::<f32>() * chances.clone().sum::<f32>();
+    let mut drawn = None;
+    for (place, chance) in chances.enumerate().filter(|&(_, chance)| chance > 0.0) {
+        (drawn, ticket) = (Some(place), ticket - chance);
+        if ticket < 0.0 {
+            break;
+        }
+    }
+    drawn
 }

@@ -10,10 +10,12 @@ use tunefinch_tune::measure::Grid;
 use tunefinch_tune::style::{Setting, is_held_out};
 use tunefinch_tune::{Key, Meter, Tune};
 
-use super::Dialect;
+use super::{Dialect, Plan};
 
 /// Key signatures that dance tunes are played in: from two flats to four sharps.
 const USUAL_SHARPS: std::ops::RangeInclusive<i32> = -2..=4;
+
+const MOST_PLANS: usize = 500;
 
 enum Source {
     Typed(String),
@@ -126,6 +128,21 @@ impl Corpus {
             .enumerate()
             .filter(move |(index, _)| is_held_out(*index) == held_out)
             .map(|(_, text)| text)
+    }
+
+    /// Only a model that writes marks can follow a plan.
+    pub fn plans(&self) -> Vec<Plan> {
+        let plan = |text: &Text| match &text.source {
+            Source::Grid(grid, setting) if !self.variant.is_reversed() => {
+                Dialect::plan(grid, *setting)
+            }
+            _ => None,
+        };
+        self.texts
+            .iter()
+            .step_by(self.texts.len().div_ceil(MOST_PLANS).max(1))
+            .filter_map(plan)
+            .collect()
     }
 
     pub fn held_out(&self) -> Vec<String> {

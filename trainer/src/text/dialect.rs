@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use tunefinch_tune::abc::{Limits, Strict, write_body};
 use tunefinch_tune::measure::{Grid, Pulse};
 use tunefinch_tune::style::Setting;
-use tunefinch_tune::{Beats, Dance, Meter};
+use tunefinch_tune::{Beats, Dance, Key, Meter};
 
-use super::Echoes;
+use super::{Echoes, Plan};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Dialect {
@@ -58,10 +58,22 @@ impl Dialect {
 
     /// A whole tune in the canonical dialect, ending with its blank line.
     pub fn spell(grid: &Grid, setting: Setting, with_marks: bool) -> String {
-        let body = write_body(&grid.notate(setting.key), Beats::EIGHTH).replace(' ', "") + "\n";
-        let marked = with_marks
-            .then(|| Self::Canonical.follower(grid.pulse, Limits::LOOSE).mark(&body))
-            .flatten();
+        let body = canonical_body(grid, setting.key);
+        let mark = |limits| Self::Canonical.follower(grid.pulse, limits).mark(&body);
+        let limits = [Limits::up_to(grid.bars() as u32), Limits::LOOSE];
+        let marked = limits.into_iter().filter(|_| with_marks).find_map(mark);
         Self::Canonical.header(setting) + &marked.unwrap_or(body)
     }
+
+    /// `None` for a tune that is not of a usual length, in whole phrases.
+    pub fn plan(grid: &Grid, Setting { pulse, key, dance }: Setting) -> Option<Plan> {
+        let bars = Some(grid.bars() as u32)
+            .filter(|bars| (16..=64).contains(bars) && bars.is_multiple_of(4))?;
+        let follower = Self::Canonical.follower(pulse, Limits::exactly(bars));
+        Plan::of(&canonical_body(grid, key), &follower, pulse, dance, bars)
+    }
+}
+
+fn canonical_body(grid: &Grid, key: Key) -> String {
+    write_body(&grid.notate(key), Beats::EIGHTH).replace(' ', "") + "\n"
 }

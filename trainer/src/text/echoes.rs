@@ -30,9 +30,10 @@ pub(super) const ECHOES: [(char, u32); 12] = [
 
 /// The usual pickups, in steps.
 const PICKUPS: [usize; 7] = [0, 1, 2, 3, 4, 6, 8];
-/// A sign for the first bar of each of 8 phrases, for each of the 6 bars after, and for an eighth
-/// bar by the pickup that it leaves room for; and all those again for inside a repeat.
-const BAR_SIGNS: Range<char> = '①'..'⒌';
+/// A sign for the first bar of each of 8 phrases, for each of the 6 bars after, for an eighth bar
+/// and for a tune's last by the pickup that they leave room for, and for the 3 bars before the
+/// last; and all those again for inside a repeat.
+const BAR_SIGNS: Range<char> = '①'..'⒢';
 
 pub(super) fn marks() -> impl Iterator<Item = char> {
     ECHOES.map(|(mark, _)| mark).into_iter().chain(BAR_SIGNS)
@@ -45,6 +46,10 @@ fn lag_of(c: char) -> Option<u32> {
     ECHOES.iter().find(|&&(mark, _)| mark == c).map(|&(_, lag)| lag)
 }
 
+pub fn is_echo(c: char) -> bool {
+    lag_of(c).is_some()
+}
+
 pub fn is_bar_sign(c: char) -> bool {
     BAR_SIGNS.contains(&c)
 }
@@ -55,7 +60,7 @@ pub fn strip_marks(text: &str) -> String {
         if line.get(1..2) == Some(":") && line.starts_with(['M', 'K', 'R']) {
             line.to_owned()
         } else {
-            line.replace(|c| lag_of(c).is_some(), " ").replace(is_bar_sign, "")
+            line.replace(is_echo, " ").replace(is_bar_sign, "")
         }
     };
     text.split_inclusive('\n').map(strip).collect()
@@ -80,13 +85,21 @@ impl Echoes {
         self.strict
     }
 
+    /// See [`Strict::fenced`].
+    pub fn fence(&mut self, step: u32, may_tie: bool) {
+        self.strict = self.strict.fenced(step, may_tie);
+    }
+
     /// The sign of the bar that a chord or note written next would open.
     pub fn bar_sign(&self) -> Option<char> {
-        let Bearings { played_bars, in_repeat, short_by } = self.strict.opens_bar()?;
-        let sign = match played_bars % 8 {
-            0 => (played_bars / 8).min(7),
-            7 => 14 + PICKUPS.iter().position(|&usual| usual == short_by).unwrap_or(PICKUPS.len()),
-            bar => 7 + bar,
+        let Bearings { played_bars, in_repeat, short_by, bars_left } = self.strict.opens_bar()?;
+        let pickup = PICKUPS.iter().position(|&usual| usual == short_by).unwrap_or(PICKUPS.len());
+        let sign = match (bars_left, played_bars % 8) {
+            (1, _) => 22 + pickup,
+            (2..=4, _) => 28 + bars_left,
+            (_, 0) => (played_bars / 8).min(7),
+            (_, 7) => 14 + pickup,
+            (_, bar) => 7 + bar,
         };
         BAR_SIGNS.clone().nth(2 * sign + usize::from(in_repeat))
     }

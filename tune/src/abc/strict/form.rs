@@ -45,6 +45,8 @@ pub struct Bearings {
     pub in_repeat: bool,
     /// The steps that the section's last bar leaves for a pickup.
     pub short_by: usize,
+    /// Written bars, this one included, before the tune has reached its greatest length.
+    pub bars_left: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +64,9 @@ pub(super) struct Form {
     /// The last sign, unless a note has come since.
     last: Option<Sign>,
     pub written_bars: u32,
+    pub written_steps: u32,
+    /// A written step that no note may pass, and whether a tie may.
+    pub fence: (u32, bool),
 }
 
 impl Form {
@@ -79,6 +84,8 @@ impl Form {
             section,
             last: None,
             written_bars: 0,
+            written_steps: 0,
+            fence: (u32::MAX, true),
         }
     }
 
@@ -95,10 +102,13 @@ impl Form {
         };
         let short_by =
             start.map_or(self.pickup.unwrap_or(0), |start| (-start).rem_euclid(self.bar));
+        let end = start
+            .map_or(self.most, |start| start + (self.most - start) / (2 * self.bar) * self.bar);
         Bearings {
             played_bars: (self.time.max(0) / self.bar) as usize,
             in_repeat: start.is_some(),
             short_by: short_by as usize,
+            bars_left: ((end - self.time).max(0) as usize).div_ceil(self.bar as usize),
         }
     }
 
@@ -130,17 +140,28 @@ impl Form {
         if needs_bar_line || is_over {
             0
         } else {
-            (self.bar - self.in_bar() as i32).min(self.deadline() - self.time) as usize
+            let to_fence = self.fence.0.saturating_sub(self.written_steps) as usize;
+            to_fence
+                .min((self.bar - self.in_bar() as i32).min(self.deadline() - self.time) as usize)
         }
     }
 
     pub fn advanced(self, steps: usize) -> Self {
-        Self { time: self.time + steps as i32, last: None, ..self }
+        Self {
+            time: self.time + steps as i32,
+            written_steps: self.written_steps + steps as u32,
+            last: None,
+            ..self
+        }
     }
 
     /// Whether another note can follow with no more than a plain bar line between.
-    pub fn can_hold_over(&self) -> bool {
+    fn can_hold_over(&self) -> bool {
         self.time < self.deadline()
+    }
+
+    pub fn can_tie(&self) -> bool {
+        self.can_hold_over() && (self.written_steps < self.fence.0 || self.fence.1)
     }
 
     fn is_closed(&self) -> bool {

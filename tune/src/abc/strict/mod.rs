@@ -49,6 +49,11 @@ impl Limits {
     /// For following a tune that someone has written.
     pub const LOOSE: Self = Self { phrase_bars: 1, least_bars: 1, most_bars: 4096 };
 
+    /// For following a tune of a known length, whatever its phrases.
+    pub fn up_to(bars: u32) -> Self {
+        Self { most_bars: bars, ..Self::LOOSE }
+    }
+
     pub fn exactly(bars: u32) -> Self {
         Self {
             phrase_bars: if bars.is_multiple_of(4) { 4 } else { 1 },
@@ -154,6 +159,18 @@ impl Strict {
     pub fn opens_bar(self) -> Option<Bearings> {
         let form = self.after('"').filter(|_| self.event_place().is_none())?.form;
         (form.in_bar() == 0).then(|| form.bearings())
+    }
+
+    /// The steps written so far, if the text could break off here with a space or has just done so.
+    pub fn written_steps(self) -> Option<u32> {
+        let has_broken_off = self.open == Open::Gap(Some(' '));
+        Some(if has_broken_off { self } else { self.after(' ')? }.form.written_steps)
+    }
+
+    /// Keeps notes from passing a written `step`, where the caller will put a sign and move the fence.
+    pub fn fenced(mut self, step: u32, may_tie: bool) -> Self {
+        self.form.fence = (step, may_tie);
+        self
     }
 
     pub fn after_all(self, text: &str) -> Option<Self> {
@@ -273,7 +290,7 @@ impl Strict {
             ..self
         };
         match c {
-            '-' => (!pitch.is("z") && (next.triplet > 0 || form.can_hold_over()))
+            '-' => (!pitch.is("z") && (next.triplet > 0 || form.can_tie()))
                 .then_some(Self { tie: Some(pitch), ..next }),
             _ => next.begin(c, None),
         }

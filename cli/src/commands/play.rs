@@ -1,0 +1,158 @@
+//! `tunefinch play`.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::Args;
+use rayon::prelude::*;
+use serde_json::json;
+use tunefinch_proto::Content;
+use tunefinch_sound::audio::{Encoding, Instrument, NoteEvent, Stem, mix, stems_of_mix, wav_bytes};
+use tunefinch_tune::midi_notes::{self, TimedNote};
+use tunefinch_tune::{Tune, abc};
+
+use crate::album::band::{self, Part};
+use crate::books::Book;
+use crate::files::{self, Writer, has_extension};
+use crate::options::Globals;
+use crate::sources;
+
+const MAX_MIDI_BYTES: u64 = 16 << 20;
+const MAX_SECONDS: f64 = 20.0 * 60.0;
+/// On average over the longest piece.
+const MAX_NOTES_AT_ONCE: f64 = 32.0;
+
+#[derive(Args)]
+pub struct Play {
+    /// An ABC or MIDI file, or a stored tune's id
+    #[arg(value_name = "TUNE")]
+    source: String,
+    /// The sound to play it on: an id, or a network's JSON file
+    #[arg(long, value_name = "ID")]
+    sound: String,
+    /// Another sound for an ABC tune's chords
+    #[arg(long, value_name = "ID")]
+    chord_sound: Option<String>,
+    /// Another sound for its bass
+    #[arg(long, value_name = "ID")]
+    bass_sound: Option<String>,
+    /// Which tune of an ABC file to play, from 1 [default: the first]
+    #[arg(long, value_name = "N")]
+    tune: Option<NonZero<usize>>,
+    /// The WAV file to write [default: the tune's name, in this folder]
+    #[arg(long, value_name = "FILE.wav")]
+    out: Option<PathBuf>,
+    /// Also write each part, or each MIDI channel, beside it
+    #[arg(long)]
+    stems: bool,
+    #[command(flatten)]
+    writer: Writer,
+}
+
+async fn instrument(globals: &Globals, name: &str) -> Result<Instrument> {
+    Instrument::of(&sources::network(globals, name).await?)
+        .with_context(|| format!("{name} is silent"))
+}
+
+fn check_length(seconds: f64) -> Result<()> {
+    ensure!(seconds <= MAX_SECONDS, "the tune plays for over the limit of 20 minutes");
+    Ok(())
+}
+
+fn midi_stems(path: &Path, instrument: &Instrument) -> Result<Vec<(String, Stem)>> {
+    let channels = midi_notes::read(&files::read(path, MAX_MIDI_BYTES)?)
+        .map_err(|error| anyhow!("{}: {error}", path.display()))?;
+    let (notes, envelope) = (|| channels.values().flatten(), Part::Melody.envelope());
+    check_length(notes().map(|note| note.end).fold(0.0, f64::max))?;
+    let sounding: f64 =
+        notes().map(|note| note.end - note.start + f64::from(envelope.release)).sum();
+    ensure!(
+        sounding <= MAX_NOTES_AT_ONCE * MAX_SECONDS,
+        "{} has too many notes to play",
+        path.display()
+    );
+    let event = |note: &TimedNote| NoteEvent {
+        start: note.start as f32,
+        length: (note.end - note.start) as f32,
+        key: note.key,
+        level: (f32::from(note.velocity) / 127.0).powi(2),
+    };
+    let stem = |(channel, notes): (&u8, &Vec<TimedNote>)| {
+        let samples =
+            instrument.sampler().play(&notes.iter().map(event).collect::<Vec<_>>(), envelope);
+        (format!("channel-{channel}"), Stem { samples, level_db: None, pan: 0.0 })
+    };
+    Ok(channels.par_iter().map(stem).collect())
+}
+
+impl Play {
+    pub async fn run(self, globals: &Globals) -> Result<()> {
+        let path = Path::new(&self.source);
+        let name_of =
+            |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let out = self.out.clone().unwrap_or_else(|| format!("{}.wav", name_of(path)).into());
+        self.writer.check_file(&out)?;
+        let melody = instrument(globals, &self.sound).await?;
+        let parts = if has_extension(path, &["mid", "midi"]) {
+            ensure!(
+                self.chord_sound.is_none() && self.bass_sound.is_none() && self.tune.is_none(),
+                "--chord-sound, --bass-sound and --tune are for ABC"
+            );
+            midi_stems(path, &melody)?
+        } else {
+            self.band_stems(globals, &self.read_tune(globals).await?, &melody).await?
+        };
+        ensure!(!parts.is_empty(), "{} has no notes to play, drums aside", self.source);
+
+        let (names, stems): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+        let mut paths = vec![out.clone()];
+        paths.extend(
+            names
+                .iter()
+                .filter(|_| self.stems)
+                .map(|part| out.with_file_name(format!("{}-{part}.wav", name_of(&out)))),
+        );
+        paths.iter().try_for_each(|path| self.writer.check_file(path))?;
+        let apart = self.stems.then(|| stems_of_mix(&stems)).into_iter().flatten();
+        for (path, stereo) in paths.iter().zip([mix(&stems)].into_iter().chain(apart)) {
+            self.writer.write(path, &wav_bytes(&stereo, 2, Encoding::Pcm16)?)?;
+        }
+        let (files, mut output) =
+            (paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(), globals.output());
+        output.emit(
+            || json!({"out": files[0], "files": files}),
+            || format!("Wrote {}.", files.join(", ")),
+        )?;
+        output.finish()
+    }
+
+    async fn read_tune(&self, globals: &Globals) -> Result<Tune> {
+        if !sources::is_id(&self.source) {
+            return Book::read(Path::new(&self.source))?.chosen_tune(self.tune);
+        }
+        let Content::Tune(tune) = sources::stored(globals, &self.source).await? else {
+            bail!("{} is a sound, not a tune", self.source)
+        };
+        Ok(abc::read_tune(&tune.numbered(1))?)
+    }
+
+    async fn band_stems(
+        &self,
+        globals: &Globals,
+        tune: &Tune,
+        melody: &Instrument,
+    ) -> Result<Vec<(String, Stem)>> {
+        check_length(tune.perform()?.end.quarters() * 60.0 / f64::from(tune.pace()))?;
+        let mut others = [None, None];
+        for (other, name) in others.iter_mut().zip([&self.chord_sound, &self.bass_sound]) {
+            if let Some(name) = name {
+                *other = Some(instrument(globals, name).await?);
+            }
+        }
+        let samplers =
+            [&None, &others[0], &others[1]].map(|own| own.as_ref().unwrap_or(melody).sampler());
+        let stems = band::stems(tune, &samplers, 0.0)?;
+        Ok(stems.into_iter().map(|(part, stem)| (part.name().to_lowercase(), stem)).collect())
+    }
+}

@@ -1,0 +1,65 @@
+//! What a sound search heads for, other than novelty alone.
+
+use serde::{Deserialize, Serialize};
+use tunefinch_sound::analysis::Descriptors;
+use tunefinch_sound::ctrnn::Network;
+
+use crate::SpecError;
+use crate::job::check_range;
+use crate::novelty::octaves;
+
+const MAX_FAVOURITES: u64 = 16;
+/// What an octave of peak, brightness or noisiness counts for in a match, beside a dB of timbre.
+const MATCH_OCTAVE_WEIGHT: f32 = 0.1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Steering {
+    #[default]
+    Free,
+    /// Novel sounds near these.
+    Like(Vec<Network>),
+    /// Ever closer likenesses of a recording.
+    Match(Descriptors),
+    /// No search: these are filed as they are.
+    Import(Vec<Network>),
+}
+
+impl Steering {
+    /// The genes that one request may carry.
+    pub const MAX_GENES: usize = 200_000;
+
+    pub fn networks(&self) -> &[Network] {
+        match self {
+            Self::Like(networks) | Self::Import(networks) => networks,
+            _ => &[],
+        }
+    }
+
+    /// Whether its sounds are admitted however like others they are.
+    pub fn admits_twins(&self) -> bool {
+        matches!(self, Self::Match(_) | Self::Import(_))
+    }
+
+    pub(super) fn check(&self) -> Result<(), SpecError> {
+        let genes = self.networks().iter().map(|network| network.genes().len() as u64).sum();
+        match self {
+            Self::Like(favourites) => {
+                check_range("the number of favourites", favourites.len() as u64, 1..=MAX_FAVOURITES)
+            }
+            Self::Import(_) => {
+                check_range("the number of genes to import", genes, 1..=Self::MAX_GENES as u64)
+            }
+            Self::Match(target) if !target.is_finite() => {
+                Err(SpecError::Unmet("the sound to match is not finite".into()))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Timbre leads. The rest tells between sounds of about the same colour.
+pub fn mismatch(target: &Descriptors, heard: &Descriptors) -> f32 {
+    let gaps =
+        octaves(target).into_iter().zip(octaves(heard)).map(|(a, b)| MATCH_OCTAVE_WEIGHT * (a - b));
+    gaps.chain([target.timbre_distance(heard)]).map(|gap| gap * gap).sum::<f32>().sqrt()
+}
