@@ -14,6 +14,7 @@ from statistics import median
 
 from chord_roots import shares, without_chords
 from harness import Bench, cpu_has, with_onnx_runtime
+from sound_sections import instruments, matching, variety
 
 THESIS_EVALUATIONS_PER_S = 1000
 REGULARISED = (
@@ -125,7 +126,7 @@ def composing(bench: Bench) -> None:
     run = bench.tunefinch("compose --count 300 --seed 101 --threads 2 --out new.abc")
     bench.report("`compose --count 300`, s", run.wall_s, most=60)
     judge(bench, "Its tunes", "new.abc", 0.75)
-    second = bench.peer("../second_judge.py", str(bench.corpus), "new.abc")
+    second = bench.peer("second_judge.py", str(bench.corpus), "new.abc")
     bench.report("`auc` of the second classifier", second["auc"], most=0.75)
     bench.tunefinch("compose --count 300 --seed 101 --init random --out new.abc")
     verdict = bench.peer("judge_tunes.py", str(bench.corpus), "new.abc")
@@ -171,6 +172,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
         *(album, search, melody),
         *(training, regularised, sampling),
         *(composing, migration, harmonizing),
+        *(variety, matching, instruments),
     )
 }
 

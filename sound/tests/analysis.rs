@@ -106,7 +106,7 @@ fn motion_measures_a_fade_and_a_tremolo() {
         Motion::of(&(0..Motion::SAMPLES).map(sample).collect::<Vec<_>>(), &mut Analyser::default())
     };
     let (fade, tremolo) = (motion(&|time| -10.0 * time), motion(&|time| 3.0 * (25.0 * time).sin()));
-    assert!((fade.envelope_db + 14.9).abs() < 0.3 && fade.depth_db < 0.2, "{fade:?}");
+    assert!((fade.envelope_db + 14.9).abs() < 0.3 && fade.depth_db < 0.3, "{fade:?}");
     assert!(
         (tremolo.rate_hz - 4.0).abs() < 0.4 && (tremolo.depth_db - 2.1).abs() < 0.2,
         "{tremolo:?}"

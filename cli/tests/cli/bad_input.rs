@@ -27,7 +27,7 @@ fn bad_input_gets_one_line_that_names_the_cause() {
         ("render cut.json --out a.wav", "cut.json: not a network"),
         ("render net.json --out a.wav --dt -1", "dt must be above 0"),
         ("render net.json --out a.wav --inputs=1,2", "takes 1 inputs"),
-        ("render net.json --out a.wav --inputs=NaN", "one is NaN"),
+        ("render net.json --out a.wav --inputs=NaN", "an input is a number"),
         ("render net.json --out a.wav --samples 0", "--samples"),
         ("render net.json --out mine.abc", "already exists"),
         ("discover --evaluations 0", "evaluations must be from 1"),

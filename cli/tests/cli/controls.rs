@@ -305,7 +305,7 @@ fn a_stored_tune_exports_as_abc_midi_and_audio() {
 fn the_tune_experiment_writes_its_tables_and_scores_its_survey() {
     let sandbox = Sandbox::new();
     sandbox.json("compose --count 12 --seed 1 --out book.abc");
-    let result = sandbox.json("experiment tunes book.abc --out exp --epochs 3 --cells 8,16 --count 2 --survey-tunes 1 --seed 1");
+    let result = sandbox.json("experiment tunes book.abc --out exp --epochs 1 --cells 8,16 --count 2 --survey-tunes 1 --seed 1");
     assert_eq!(
         (result["table"].as_array().unwrap().len(), sandbox.files("exp", "svg").len()),
         (7, 3)

@@ -12,6 +12,7 @@ use super::StoreError;
 use crate::home::sync_folder;
 
 const PIECE_BYTES: usize = 4000;
+const LOCK_TRIES: usize = 2500;
 const CACHE_BYTES: u64 = 32 << 20;
 
 type Record = (Vec<u8>, Vec<u8>);
@@ -49,6 +50,13 @@ fn joined(pieces: sled::Iter) -> impl Iterator<Item = Result<Record, StoreError>
 impl Pages {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let is_new = !folder.exists();
+        // sled's threads may hold its lock for a moment after this process last closed it. The home's
+        // own lock keeps every other process out.
+        if !is_new && let Ok(file) = File::open(folder.join("db")) {
+            for _ in (0..LOCK_TRIES).take_while(|_| file.try_lock().is_err()) {
+                std::thread::sleep(std::time::Duration::from_millis(2));
+            }
+        }
         let db = sled::Config::new()
             .path(folder)
             .cache_capacity(CACHE_BYTES)

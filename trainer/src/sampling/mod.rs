@@ -18,6 +18,8 @@ use crate::onnx::{Backend, Batch, Model, ModelError, Sessions};
 
 /// A task gives up after this many tries for each tune wanted. Reversed models need many.
 const TRIES_PER_TUNE: usize = 40;
+/// Or after this many characters without one, since a poor model's texts run on and on.
+const BARREN_CHARACTERS: u64 = 150_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SampleError {
@@ -51,7 +53,7 @@ impl Sampler<'_> {
         let mut batch = Batch::new(self.model, sessions, most_rows)?;
         let (mut rows, mut kept) = (Vec::<(usize, Brief, Pen)>::new(), Vec::new());
         let (mut begun, mut characters, mut scratch) = (0, 0, Vec::new());
-        while kept.len() < wanted {
+        while kept.len() < wanted && characters < BARREN_CHARACTERS * (kept.len() as u64 + 1) {
             // Where many are discarded, more are kept under way than are still wanted.
             let tries_each = (begun - rows.len() + 1) / (kept.len() + 1);
             while rows.len() < most_rows.min((wanted - kept.len()) * tries_each)

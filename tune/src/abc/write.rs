@@ -28,11 +28,30 @@ pub fn write_tune(tune: &Tune, number: usize) -> String {
     for (name, value) in fields {
         text.extend(value.map(|value| format!("{name}:{value}\n")));
     }
-    // abc2midi has no accompaniment of its own for this meter, and warns of it.
-    if tune.meter == Meter::new(3, 2) {
-        text += "%%MIDI gchord fzczcz\n";
-    }
+    text.extend(accompaniment_for(tune).map(|pattern| format!("%%MIDI gchord {pattern}\n")));
     format!("{text}K:{}\n{}", tune.key, write_body(tune, UNIT))
+}
+
+/// One in sixteenths, where abc2midi would complain of its own: it has none for 3/2, and its
+/// eighths run past an end that falls between two.
+fn accompaniment_for(tune: &Tune) -> Option<String> {
+    let pulse = crate::measure::Pulse::try_from(tune.meter?).ok()?;
+    let ends_off_an_eighth = || {
+        tune.perform().is_ok_and(|played| {
+            (played.end - played.first_downbeat()) % Beats::EIGHTH != Beats::ZERO
+        })
+    };
+    let sign = |step: usize| {
+        if step == 0 {
+            'f'
+        } else if step.is_multiple_of(pulse.beat()) {
+            'c'
+        } else {
+            'z'
+        }
+    };
+    (tune.meter == Meter::new(3, 2) || tune.has_chords() && ends_off_an_eighth())
+        .then(|| (0..pulse.bar()).map(sign).collect())
 }
 
 /// The lines of music alone, with lengths in `unit`s.

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from peers.judge_tunes import Tune, melody, spell, split_tunes
+from judge_tunes import Tune, melody, spell, split_tunes
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
