@@ -31,8 +31,8 @@ def variety(bench: Bench) -> None:
     for evaluations, targets in budgets.items():
         bench.tunefinch(f"discover --evaluations {evaluations} --count 2000 --seed {SEED} --out o")
         score = bench.peer("score_sounds.py", "o")
-        for name, least in zip(("spread", "distinct"), targets or (None, None), strict=True):
-            bench.report(f"Our `{name}` at {evaluations:,}", score[name], least=least)
+        for name, target in zip(("spread", "distinct"), targets or (None, None), strict=True):
+            bench.report(f"Our `{name}` at {evaluations:,}", score[name], least=target)
 
 
 def matching(bench: Bench) -> None:

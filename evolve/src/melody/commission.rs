@@ -20,6 +20,9 @@ use crate::sampling::Wishes;
 const MODELS_DRAWN: usize = 12;
 /// The deviations that a tune may lie from that one. Any tighter, and edits spoil good seeds.
 const TOLERANCE: f64 = 2.0;
+/// Just inside the thesis's one deviation, since tunes that were given chords move a style's ranges
+/// a little from those of its book.
+const THESIS_TOLERANCE: f64 = 0.98;
 const KEYS_DRAWN: usize = 8;
 /// What a nat a note of extra surprise counts for, in deviations.
 const SURPRISE_WEIGHT: f64 = 4.0;
@@ -237,7 +240,11 @@ impl<'a> Commission<'a> {
         let mut score = match self.compose.fitness {
             Fitness::Thesis => Score {
                 faults: faults
-                    + self.misses(&values, &targets.spreads.map(|spread| spread.mean), 1.0),
+                    + self.misses(
+                        &values,
+                        &targets.spreads.map(|spread| spread.mean),
+                        THESIS_TOLERANCE,
+                    ),
                 flaws: 0.0,
             },
             Fitness::Style => Score { faults, flaws: self.misses(&values, &aim.centre, TOLERANCE) },

@@ -9,6 +9,9 @@ use super::Profile;
 use super::index::{Block, Point};
 /// In dB. A sound whose timbre is nearer than this to a pick's is soon worth little, wherever it lies.
 const DISTINCT: f32 = 2.2;
+/// The first picks have so much to choose from that they can keep further apart.
+const FIRST_PICKS: usize = 200;
+const FIRST_DISTINCT: f32 = 3.6;
 /// Beyond that, timbre tells only among the first few picks, which lie far apart.
 const TIMBRE_WEIGHT: f32 = 0.001;
 /// The share of its worth that even a twin in timbre keeps.
@@ -22,6 +25,7 @@ pub struct Picker {
     points: Vec<[Point; 2]>,
     blocks: [Vec<Block>; 2],
     gaps: Vec<Gaps>,
+    kept: usize,
 }
 
 /// A sound's pitch, brightness and noisiness; and all its other axes.
@@ -44,7 +48,7 @@ impl Picker {
                 .for_each(|(blocks, point)| Block::append(blocks, count, point));
             gaps[count / 16].iter_mut().for_each(|gaps| gaps[count % 16] = 1e9);
         }
-        Self { points, blocks, gaps }
+        Self { points, blocks, gaps, kept: 0 }
     }
 
     /// The next `count` picks, supposing that each is kept. None is proposed again, and one that
@@ -52,8 +56,10 @@ impl Picker {
     pub fn propose(&mut self, count: usize) -> Vec<usize> {
         let (mut supposed, mut picks) = (self.gaps.clone(), Vec::<usize>::new());
         while picks.len() < count {
+            let distinct =
+                if self.kept + picks.len() < FIRST_PICKS { FIRST_DISTINCT } else { DISTINCT };
             let last = picks.last().map(|&pick| &self.points[pick]);
-            let Some(pick) = dispatch!(Level::new(), simd => narrow_gaps(simd, &self.blocks, last, &mut supposed))
+            let Some(pick) = dispatch!(Level::new(), simd => narrow_gaps(simd, &self.blocks, last, distinct, &mut supposed))
             else {
                 break;
             };
@@ -65,7 +71,8 @@ impl Picker {
 
     pub fn keep(&mut self, profile: &Profile) {
         let kept = place_and_timbre(profile);
-        dispatch!(Level::new(), simd => narrow_gaps(simd, &self.blocks, Some(&kept), &mut self.gaps));
+        dispatch!(Level::new(), simd => narrow_gaps(simd, &self.blocks, Some(&kept), DISTINCT, &mut self.gaps));
+        self.kept += 1;
     }
 }
 
@@ -75,6 +82,7 @@ fn narrow_gaps<S: Simd>(
     simd: S,
     blocks: &[Vec<Block>; 2],
     picked: Option<&[Point; 2]>,
+    distinct: f32,
     gaps: &mut [Gaps],
 ) -> Option<usize> {
     let (mut best, mut best_worth) = (None, -f32::MIN_POSITIVE);
@@ -88,7 +96,7 @@ fn narrow_gaps<S: Simd>(
             }
         }
         let [place, timbre] = narrowed;
-        let distinctness = (timbre / (DISTINCT * DISTINCT)).min(f32x16::splat(simd, 1.0));
+        let distinctness = (timbre / (distinct * distinct)).min(f32x16::splat(simd, 1.0));
         let squared = distinctness * distinctness;
         let worth = (place + timbre * TIMBRE_WEIGHT) * (squared * squared + TWIN_WORTH);
         let worth = place.simd_lt(0.0).select(place, worth);
