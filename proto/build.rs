@@ -7,8 +7,8 @@ use prost::Message;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=tunefinch");
-    let files =
-        ["archive", "jobs", "nodes", "styles"].map(|name| format!("tunefinch/v1/{name}.proto"));
+    let files = ["archive", "backups", "cluster", "jobs", "nodes", "styles"]
+        .map(|name| format!("tunefinch/v1/{name}.proto"));
     let descriptors = protox::compile(files, ["."])?;
     fs::write(
         PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"),

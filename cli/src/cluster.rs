@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tunefinch_coordinator::{Config, Coordinator, HomeError, ServeError};
-use tunefinch_proto::{Client, ClientError};
+use tunefinch_proto::{Client, ClientError, Trust};
 use tunefinch_trainer::run_trainer;
 use tunefinch_worker::{Backoff, NodeError, run_worker};
 
@@ -50,10 +50,15 @@ impl Cluster {
         let cluster = Self { globals: globals.clone(), link: Arc::new(Mutex::new(Link::Broken)) };
         if let Some(url) = &globals.coordinator {
             // A wrong address should fail at once, not after the patience shown to a restart.
-            cluster.client().await?.is_standing().await.with_context(|| url.clone())?;
+            cluster.client().await?.status().await.with_context(|| url.clone())?;
         }
         let result = command(&cluster).await;
         cluster.close().await.and(result)
+    }
+
+    /// Whether the coordinator is this command's own.
+    pub async fn is_host(&self) -> bool {
+        matches!(*self.link.lock().await, Link::Host(..))
     }
 
     /// For a command that is one call.
@@ -117,23 +122,33 @@ impl Cluster {
     }
 
     async fn connect(&self) -> Result<Link> {
-        if let Some(url) = &self.globals.coordinator {
-            return Ok(Link::Guest(Client::new(url, self.globals.token()?)?));
+        if self.globals.coordinator.is_some() {
+            return Ok(Link::Guest(self.globals.client()?.0));
         }
         let (home, start, mut backoff) = (self.globals.home()?, Instant::now(), Backoff::default());
+        let token_file = self.globals.token_file()?;
+        if token_file != home.token_file() {
+            // Only a standing coordinator makes a token anywhere else; here it is a slip.
+            self.globals.token()?;
+        }
         loop {
             let listen = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
             let config = Config {
                 home: home.clone(),
                 listen,
-                token: self.globals.own_token()?,
+                token_file: token_file.clone(),
+                tls: None,
                 standing: false,
                 built_in_style: BUILT_IN_STYLE,
             };
             match (Coordinator::start(config), home.address()) {
                 (Ok(coordinator), _) => return self.host(coordinator),
                 (Err(ServeError::Home(HomeError::Busy(_))), Some(url)) => {
-                    return Ok(Link::Guest(Client::new(&url, self.globals.token()?)?));
+                    return Ok(Link::Guest(Client::new(
+                        &url,
+                        self.globals.token()?,
+                        Trust::default(),
+                    )?));
                 }
                 // Whoever holds the home is still starting, or is about to let go.
                 (Err(ServeError::Home(HomeError::Busy(_))), None) if start.elapsed() < PATIENCE => {
@@ -145,7 +160,7 @@ impl Cluster {
     }
 
     fn host(&self, coordinator: Coordinator) -> Result<Link> {
-        let client = Client::new(coordinator.url(), coordinator.token())?;
+        let client = Client::new(coordinator.local_url(), coordinator.token(), Trust::default())?;
         let (threads, mut nodes) = (self.globals.threads(), JoinSet::new());
         nodes.spawn(run_worker(
             client.clone(),

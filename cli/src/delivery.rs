@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use serde_json::json;
 use tunefinch_evolve::ainet::{Discover, Steering};
 use tunefinch_evolve::melody::{Compose, ComposedTune};
 use tunefinch_evolve::sampling::Sample;
@@ -15,7 +15,7 @@ use crate::files::{Writer, unused_path};
 use crate::follow::Follower;
 use crate::options::Globals;
 use crate::output::{Output, counted, tell};
-use crate::present::{decimal, job_json};
+use crate::present::{decimal, job_json, merged};
 use crate::{album, plot, sounds};
 
 /// Where a job's files go, if anywhere.
@@ -111,13 +111,6 @@ pub async fn conclude(
         Work::Train(train) => deliver_style(&job, &train.name, destination, &mut output)?,
     }
     output.finish()
-}
-
-pub fn merged(mut object: Value, extra: Value) -> Value {
-    if let (Some(object), Value::Object(extra)) = (object.as_object_mut(), extra) {
-        object.extend(extra);
-    }
-    object
 }
 
 /// The style is already stored, so a plot that was not asked for by name may fail without harm.

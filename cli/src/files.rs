@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use tempfile::NamedTempFile;
 
 pub fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>> {
     let context = || format!("cannot read {}", path.display());
@@ -42,7 +43,7 @@ pub struct Writer {
     force: bool,
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
@@ -99,18 +100,26 @@ impl Writer {
         if is_device(path) {
             return fs::write(path, bytes);
         }
-        fs::create_dir_all(folder_of(path))?;
-        // Made as any new file is, since a temporary file would be private to its owner.
-        let mut staged =
-            tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))?;
-        staged.write_all(bytes)?;
+        let mut file = staged(path)?;
+        file.write_all(bytes)?;
+        self.put_in_place(file, path)
+    }
+
+    pub fn put_in_place(self, staged: NamedTempFile, path: &Path) -> io::Result<()> {
         if self.force { staged.persist(path) } else { staged.persist_noclobber(path) }?;
         Ok(())
     }
 }
 
+/// A file beside `path` that is removed unless it is put in place.
+pub fn staged(path: &Path) -> io::Result<NamedTempFile> {
+    fs::create_dir_all(folder_of(path))?;
+    // Made as any new file is, since a temporary file would be private to its owner.
+    tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))
+}
+
 /// Such as /dev/stdout or a pipe, which must be written to, never replaced.
-fn is_device(path: &Path) -> bool {
+pub fn is_device(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 

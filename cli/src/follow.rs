@@ -41,7 +41,7 @@ impl<'a> Follower<'a> {
 
     pub async fn check_detach(&self, detach: bool) -> Result<()> {
         let may_go = !detach
-            || self.cluster.call(|client| async move { client.is_standing().await }).await?;
+            || self.cluster.call(|client| async move { client.status().await }).await?.standing;
         ensure!(
             may_go,
             "--detach needs a standing coordinator: start one with `tunefinch coordinator`"

@@ -24,7 +24,7 @@ use clap::error::ErrorKind;
 use tracing_subscriber::EnvFilter;
 
 use crate::commands::Command;
-use crate::options::Globals;
+use crate::options::{Globals, LogFormat};
 
 /// Evolves synthesiser sounds and folk tunes, on a laptop or a cluster.
 ///
@@ -66,10 +66,15 @@ fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     };
+    let logs_json = cli.command.is_node() && cli.globals.log_format == LogFormat::Json;
     match run(cli) {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever was reading, such as `head`, has had enough.
         Err(error) if error.is::<output::ReaderGone>() => ExitCode::SUCCESS,
+        Err(error) if logs_json => {
+            tracing::error!("{error:#}");
+            ExitCode::FAILURE
+        }
         Err(error) => {
             output::tell(format_args!("error: {error:#}"));
             ExitCode::FAILURE
@@ -80,11 +85,11 @@ fn main() -> ExitCode {
 fn run(Cli { command, globals }: Cli) -> anyhow::Result<()> {
     let usual = if command.is_node() { "warn,tunefinch=info" } else { "off" };
     let filter = EnvFilter::try_from_env("TUNEFINCH_LOG").unwrap_or_else(|_| EnvFilter::new(usual));
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .init();
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    match globals.log_format {
+        LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => logs.json().flatten_event(true).init(),
+    }
     rayon::ThreadPoolBuilder::new().num_threads(globals.threads()).build_global()?;
     // The command runs on this thread and may compute there; the runtime's threads only talk.
     let runtime = tokio::runtime::Builder::new_multi_thread()

@@ -1,19 +1,23 @@
 //! Options that several commands share.
 
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::NonZero;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, value_parser};
+use clap::{Args, ValueEnum, value_parser};
 use tunefinch_coordinator::Home;
 use tunefinch_evolve::sampling::Wishes;
 use tunefinch_evolve::{Name, Work};
-use tunefinch_proto::{JobRequest, Token};
+use tunefinch_proto::{Client, JobRequest, Token, Trust};
 use tunefinch_tune::{Dance, Key, Meter, abc};
 
+use crate::files;
 use crate::output::Output;
+
+pub const MAX_PEM_BYTES: u64 = 4 << 20;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Options for every command")]
@@ -26,13 +30,28 @@ pub struct Globals {
     pub coordinator: Option<String>,
     /// The coordinator's token [default: `token` in the home folder]
     #[arg(long, global = true, env = "TUNEFINCH_TOKEN_FILE", value_name = "FILE")]
-    pub token_file: Option<PathBuf>,
+    token_file: Option<PathBuf>,
+    /// For an https coordinator: the certificates to believe, in PEM [default: the system's]
+    #[arg(long, global = true, env = "TUNEFINCH_TLS_CA", value_name = "FILE")]
+    tls_ca: Option<PathBuf>,
+    /// The name on its certificate [default: the host in its address]
+    #[arg(long, global = true, env = "TUNEFINCH_TLS_NAME", value_name = "NAME")]
+    tls_name: Option<String>,
+    /// How logs on standard error are written
+    #[arg(long, global = true, env = "TUNEFINCH_LOG_FORMAT", value_enum, value_name = "FORMAT", default_value_t = LogFormat::Text)]
+    pub log_format: LogFormat,
     /// Threads to compute on [default: one for each core]
     #[arg(long, global = true, env = "TUNEFINCH_THREADS", value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
     /// Print one JSON object a line, and nothing else, on standard output
     #[arg(long, global = true)]
     json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
 }
 
 impl Globals {
@@ -46,27 +65,42 @@ impl Globals {
         ))
     }
 
+    pub fn token_file(&self) -> Result<PathBuf> {
+        self.token_file.clone().map_or_else(|| Ok(self.home()?.token_file()), Ok)
+    }
+
     pub fn token(&self) -> Result<Token> {
-        let path = self
-            .token_file
-            .clone()
-            .map_or_else(|| self.home().map(|home| home.token_file()), Ok)?;
         let hint = if self.token_file.is_some() {
             "no token"
         } else {
             "no token; pass the coordinator's with --token-file"
         };
-        Home::read_token(&path).context(hint)
+        Home::read_token(&self.token_file()?).context(hint)
     }
 
-    /// The token that a coordinator started here should ask for, if not its home's own.
-    pub fn own_token(&self) -> Result<Option<Token>> {
-        let home_token = self.home()?.token_file();
-        self.token_file
-            .as_ref()
-            .filter(|path| **path != home_token)
-            .map(|_| self.token())
-            .transpose()
+    /// For the coordinator that is named, or else the one that serves the home; and its address.
+    pub fn client(&self) -> Result<(Client, String)> {
+        let (url, trust) = match &self.coordinator {
+            Some(url) => {
+                let authority = self
+                    .tls_ca
+                    .as_deref()
+                    .map(|path| files::read(path, MAX_PEM_BYTES))
+                    .transpose()?;
+                (url.clone(), Trust { authority, name: self.tls_name.clone() })
+            }
+            None => {
+                let url =
+                    Some(self.home()?).filter(Home::is_served).and_then(|home| home.address());
+                (
+                    url.context(
+                        "no coordinator serves this home; start one, or pass --coordinator",
+                    )?,
+                    Trust::default(),
+                )
+            }
+        };
+        Ok((Client::new(&url, self.token()?, trust)?, url))
     }
 
     pub fn threads(&self) -> usize {
@@ -158,4 +192,11 @@ pub fn parse_bounds(text: &str) -> Result<RangeInclusive<f32>, String> {
     bounds
         .filter(|bounds| !bounds.is_empty())
         .ok_or_else(|| "expected LOW..HIGH, such as 100..400, ..400 or 100..".into())
+}
+
+pub fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
+    text.to_socket_addrs()
+        .ok()
+        .and_then(|mut addresses| addresses.next())
+        .ok_or("expected HOST:PORT, such as 127.0.0.1:7070")
 }

@@ -3,19 +3,44 @@
 use serde_json::{Value, json};
 use tunefinch_evolve::Work;
 use tunefinch_evolve::novelty::Profile;
-use tunefinch_proto::{Content, Entry, JobReport};
+use tunefinch_proto::{ClusterStatus, Content, Entry, JobReport};
 use tunefinch_sound::analysis::{Descriptors, Motion};
 use tunefinch_tune::measure::{Characteristic, Characteristics, Summary};
 
-use crate::delivery::merged;
 use crate::output::one_line;
 
-pub fn job_kind(job: &JobReport) -> &'static str {
+pub const JOB_HEADING: &str = "  Job  Kind      State        Done  Evaluations    Found  Seed";
+
+pub fn merged(mut object: Value, extra: Value) -> Value {
+    if let (Some(object), Value::Object(extra)) = (object.as_object_mut(), extra) {
+        object.extend(extra);
+    }
+    object
+}
+
+fn job_kind(job: &JobReport) -> &'static str {
     if job.request.album_sounds.is_some() { "album" } else { job.request.work.name() }
 }
 
+pub fn job_row(job: &JobReport) -> String {
+    let (percent, seed) = ((100.0 * job.share_done).floor(), job.request.seed.unwrap_or_default());
+    let reason = job
+        .state
+        .reason()
+        .or(job.advice.as_deref())
+        .map_or(String::new(), |reason| format!("  {reason}"));
+    format!(
+        "{:>5}  {:<8}  {:<11} {percent:>4}% {:>12} {:>8}  {seed}{reason}",
+        job.id,
+        job_kind(job),
+        job.state.name(),
+        job.evaluations,
+        job.found
+    )
+}
+
 pub fn job_json(job: &JobReport) -> Value {
-    let common = json!({"job": job.id, "kind": job_kind(job), "state": job.state.name(), "reason": job.state.reason(), "seed": job.request.seed, "share_done": job.share_done});
+    let common = json!({"job": job.id, "kind": job_kind(job), "state": job.state.name(), "reason": job.state.reason(), "advice": job.advice, "seed": job.request.seed, "share_done": job.share_done});
     let own = match &job.request.work {
         Work::Train(train) => {
             let trainee = job.trainee.clone().unwrap_or_default();
@@ -39,6 +64,21 @@ pub fn job_json(job: &JobReport) -> Value {
         merged(merged(common, own), sampled.unwrap_or_default()),
         json!({"digest": job.digest.to_string()}),
     )
+}
+
+pub fn status_json(status: &ClusterStatus) -> Value {
+    let nodes = status.nodes.iter().map(|own| {
+        json!({
+            "name": own.node.name, "role": own.node.role.name(), "threads": own.node.threads,
+            "tasks_in_hand": own.tasks_in_hand, "tasks_done": own.tasks_done,
+            "evaluations_per_second": own.evaluations_per_second,
+        })
+    });
+    let archives = status
+        .archives
+        .iter()
+        .map(|size| json!({"name": size.name, "sounds": size.sounds, "tunes": size.tunes}));
+    json!({"version": status.version, "standing": status.standing, "nodes": Value::from_iter(nodes), "archives": Value::from_iter(archives)})
 }
 
 /// JSON would otherwise show an f32's binary fraction to seventeen digits.
@@ -104,13 +144,13 @@ pub fn entry_json(entry: &Entry) -> Value {
         ),
     };
     merged(
-        json!({"id": entry.id().to_string(), "kind": kind, "archive": entry.archive, "job": entry.job}),
+        json!({"id": entry.id().to_string(), "kind": kind, "archive": entry.archive, "job": entry.job, "starred": entry.starred}),
         own,
     )
 }
 
 pub fn entry_row(entry: &Entry) -> String {
-    match &entry.content {
+    let row = match &entry.content {
         Content::Sound(profile, _) => format!(
             "{}  sound {}",
             profile.id,
@@ -123,7 +163,8 @@ pub fn entry_row(entry: &Entry) -> String {
             tune.key.map_or("?".into(), |key| key.to_string()),
             one_line(&tune.title)
         ),
-    }
+    };
+    if entry.starred { row + "  starred" } else { row }
 }
 
 pub fn summary_json(summary: &Summary) -> Value {

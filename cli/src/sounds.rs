@@ -13,9 +13,9 @@ use tunefinch_sound::audio::{Encoding, Steadiness, Take, samples_in, wav_bytes};
 use tunefinch_sound::ctrnn::Voice;
 
 use crate::cluster::Cluster;
-use crate::delivery::merged;
 use crate::files::Writer;
 use crate::output::{counted, tell};
+use crate::present::merged;
 use crate::present::profile_json;
 
 pub const TAKE_SECONDS: f32 = 2.5;

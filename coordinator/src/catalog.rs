@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::novelty::{NoveltyArchive, Profile, Senses};
 use tunefinch_evolve::{ContentHash, EntryId, IdPrefix, JobId, Name};
-use tunefinch_proto::{Content, Entry, Filter, Kind, NamedStyle};
+use tunefinch_proto::{ArchiveSize, Content, Entry, Filter, Kind, NamedStyle};
 use tunefinch_sound::analysis::Descriptors;
 
 use crate::Refusal;
@@ -22,7 +22,12 @@ pub struct Shelf {
     tunes: Vec<(JobId, ComposedTune)>,
     /// Jobs that cannot see each other's entries may each store the same one.
     places: BTreeSet<(EntryId, Place)>,
+    /// The places of all but the first copy of each entry.
+    repeats: BTreeSet<Place>,
 }
+
+/// The favourites, in whichever archive.
+pub type Stars = BTreeSet<EntryId>;
 
 /// Where an entry stands in its archive; sounds come before tunes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,14 +46,21 @@ impl Shelf {
     }
 
     pub fn push_sound(&mut self, job: JobId, profile: Profile) {
-        self.places.insert((profile.id, Place::Sound(self.sounds.len())));
+        self.note_place(profile.id, Place::Sound(self.sounds.len()));
         self.sounds.push(profile);
         self.sound_jobs.push(job);
     }
 
     pub fn push_tune(&mut self, job: JobId, tune: ComposedTune) {
-        self.places.insert((tune.id, Place::Tune(self.tunes.len() as u32)));
+        self.note_place(tune.id, Place::Tune(self.tunes.len() as u32));
         self.tunes.push((job, tune));
+    }
+
+    fn note_place(&mut self, id: EntryId, place: Place) {
+        if self.places_of(id..=id).next().is_some() {
+            self.repeats.insert(place);
+        }
+        self.places.insert((id, place));
     }
 
     pub fn places_of(
@@ -60,7 +72,7 @@ impl Shelf {
             .copied()
     }
 
-    fn entry(&self, archive: &Name, place: Place) -> Entry {
+    fn entry(&self, archive: &Name, place: Place, stars: &Stars) -> Entry {
         let (job, content) = match place {
             Place::Sound(at) => (
                 self.sound_jobs[at as usize],
@@ -70,19 +82,39 @@ impl Shelf {
                 (self.tunes[at as usize].0, Content::Tune(self.tunes[at as usize].1.clone()))
             }
         };
-        Entry { archive: archive.clone(), job, content }
+        Entry {
+            archive: archive.clone(),
+            job,
+            content,
+            starred: stars.contains(&self.id_at(place)),
+        }
+    }
+
+    fn id_at(&self, place: Place) -> EntryId {
+        match place {
+            Place::Sound(at) => self.sounds.profiles()[at as usize].id,
+            Place::Tune(at) => self.tunes[at as usize].1.id,
+        }
+    }
+
+    fn job_at(&self, place: Place) -> JobId {
+        match place {
+            Place::Sound(at) => self.sound_jobs[at as usize],
+            Place::Tune(at) => self.tunes[at as usize].0,
+        }
+    }
+
+    /// Whether `job` has stored `id` here.
+    pub fn holds(&self, job: JobId, id: EntryId) -> bool {
+        self.places_of(id..=id).any(|(_, place)| self.job_at(place) == job)
     }
 
     fn passes(&self, filter: &Filter, place: Place) -> bool {
-        let (id, job, sounds_right) = match place {
-            Place::Sound(at) => {
-                let profile = &self.sounds.profiles()[at as usize];
-                (profile.id, self.sound_jobs[at as usize], filter.passes_sound(profile))
+        filter.job.map_or_else(|| !self.repeats.contains(&place), |job| job == self.job_at(place))
+            && match place {
+                Place::Sound(at) => filter.passes_sound(&self.sounds.profiles()[at as usize]),
+                Place::Tune(_) => true,
             }
-            Place::Tune(at) => (self.tunes[at as usize].1.id, self.tunes[at as usize].0, true),
-        };
-        let is_first_copy = || self.places_of(id..=id).next() == Some((id, place));
-        sounds_right && filter.job.map_or_else(is_first_copy, |wanted| wanted == job)
     }
 }
 
@@ -91,6 +123,7 @@ pub struct Catalog {
     shelves: BTreeMap<Name, Shelf>,
     pub styles: BTreeMap<Name, ContentHash>,
     pub built_in_style: ContentHash,
+    pub stars: Stars,
 }
 
 impl Catalog {
@@ -100,6 +133,15 @@ impl Catalog {
 
     pub fn shelf_mut(&mut self, archive: &Name) -> &mut Shelf {
         self.shelves.entry(archive.clone()).or_default()
+    }
+
+    pub fn sizes(&self) -> Vec<ArchiveSize> {
+        let size = |(name, shelf): (&Name, &Shelf)| ArchiveSize {
+            name: name.clone(),
+            sounds: shelf.sounds.len(),
+            tunes: shelf.tunes.len() as u32,
+        };
+        self.shelves.iter().map(size).collect()
     }
 
     /// A style of the user's may stand in front of the built-in one.
@@ -134,22 +176,30 @@ impl Catalog {
                 Err(Refusal::NoArchive(archive.clone()))
             };
         };
+        let kind_of =
+            |place: &Place| if matches!(place, Place::Sound(_)) { Kind::Sound } else { Kind::Tune };
+        // Favourites are few, so they are looked up and not searched for.
+        let mut starred: Vec<Place> = (self.stars.iter().filter(|_| filter.starred))
+            .flat_map(|&id| shelf.places_of(id..=id).map(|(_, place)| place))
+            .filter(|place| *place >= start && filter.wants(kind_of(place)))
+            .collect();
+        starred.sort_unstable();
         let (first_sound, first_tune) = match start {
             Place::Sound(at) => (at, 0),
             Place::Tune(at) => (u32::MAX, at),
         };
-        let sounds = (first_sound..if filter.wants(Kind::Sound) { shelf.sounds.len() } else { 0 })
-            .map(Place::Sound);
-        let tunes =
-            (first_tune..if filter.wants(Kind::Tune) { shelf.tunes.len() as u32 } else { 0 })
-                .map(Place::Tune);
+        let end =
+            |kind: Kind, held: u32| if filter.wants(kind) && !filter.starred { held } else { 0 };
+        let sounds = (first_sound..end(Kind::Sound, shelf.sounds.len())).map(Place::Sound);
+        let tunes = (first_tune..end(Kind::Tune, shelf.tunes.len() as u32)).map(Place::Tune);
         let (mut entries, mut tunes_listed) = (Vec::new(), 0);
-        for place in sounds.chain(tunes).filter(|&place| shelf.passes(filter, place)) {
+        for place in sounds.chain(tunes).chain(starred).filter(|&place| shelf.passes(filter, place))
+        {
             if entries.len() == size || tunes_listed == MAX_TUNES_PER_PAGE {
                 return Ok((entries, Some(place)));
             }
-            tunes_listed += usize::from(matches!(place, Place::Tune(_)));
-            entries.push(shelf.entry(archive, place));
+            tunes_listed += usize::from(kind_of(&place) == Kind::Tune);
+            entries.push(shelf.entry(archive, place, &self.stars));
         }
         Ok((entries, None))
     }
@@ -174,7 +224,7 @@ impl Catalog {
         if matches.any(|(_, _, other, _)| other != id) {
             return Err(Refusal::AmbiguousId(typed.to_owned()));
         }
-        Ok((shelf.entry(name, place), place))
+        Ok((shelf.entry(name, place, &self.stars), place))
     }
 
     /// The `count` other sounds of `archive` that are most like `profile`.
@@ -199,8 +249,8 @@ impl Catalog {
             return Err(Refusal::OtherMethod(archive.clone()));
         }
         let nearest = shelf.sounds.nearest(heard, character, count + 1).into_iter();
-        let entries =
-            nearest.map(|(at, distance)| (shelf.entry(archive, Place::Sound(at)), distance));
+        let entries = nearest
+            .map(|(at, distance)| (shelf.entry(archive, Place::Sound(at), &self.stars), distance));
         Ok(entries
             .filter(|(entry, _)| stored.is_none_or(|profile| entry.id() != profile.id))
             .take(count)

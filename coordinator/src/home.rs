@@ -2,7 +2,6 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -82,29 +81,24 @@ impl Home {
         Ok(HomeLock { address, _file: file })
     }
 
-    pub(crate) fn ensure_token(&self) -> Result<Token, HomeError> {
-        let path = self.token_file();
-        if !path.exists() {
+    pub(crate) fn ensure_token(path: &Path) -> Result<Token, HomeError> {
+        if path.symlink_metadata().is_err() {
             // The thread's generator is a cryptographic one, seeded by the system.
             let secret: [u8; 32] = rand::random();
-            write_durably(&path, format!("{}\n", hex::encode(secret)).as_bytes())
-                .map_err(at(&path))?;
+            let path = &std::path::absolute(path).map_err(at(path))?;
+            write_durably(path, format!("{}\n", hex::encode(secret)).as_bytes())
+                .map_err(at(path))?;
+            tracing::info!(file = %path.display(), "made a new token");
         }
-        Self::read_token(&path)
+        Self::read_token(path)
     }
 
-    /// Returns the URL at which this machine reaches `listening`.
-    pub(crate) fn publish_address(&self, mut listening: SocketAddr) -> Result<String, HomeError> {
-        match listening.ip() {
-            IpAddr::V4(ip) if ip.is_unspecified() => listening.set_ip(Ipv4Addr::LOCALHOST.into()),
-            IpAddr::V6(ip) if ip.is_unspecified() => listening.set_ip(Ipv6Addr::LOCALHOST.into()),
-            _ => {}
-        }
-        let (path, url) = (self.0.join("address"), format!("http://{listening}"));
+    pub(crate) fn publish_address(&self, url: &str) -> Result<(), HomeError> {
+        let path = self.0.join("address");
         staged(&path, url.as_bytes())
             .and_then(|file| Ok(file.persist(&path)?))
-            .map_err(at(&path))?;
-        Ok(url)
+            .map(drop)
+            .map_err(at(&path))
     }
 }
 
@@ -124,6 +118,6 @@ pub(crate) fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// Makes the names in a folder durable. Only Unix can open a folder as a file.
-pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }

@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
@@ -31,6 +32,9 @@ pub struct Keeper {
     /// `None` asks the thread to end.
     calls: Sender<Option<Call>>,
     commits: watch::Receiver<()>,
+    /// The seconds that each turn took: its calls, its commit and its sync. Their sum is the
+    /// coordinator's serial work.
+    pub turns: Histogram,
 }
 
 impl Keeper {
@@ -42,11 +46,13 @@ impl Keeper {
         stopped: CancellationToken,
     ) -> (Self, JoinHandle<Result<(), StoreError>>) {
         let ((calls, inbox), (announce, commits)) = (mpsc::channel(), watch::channel(()));
+        let turns = Histogram::new(exponential_buckets(1e-4, 4.0, 8));
+        let keeper = Self { calls, commits, turns: turns.clone() };
         let thread = thread::spawn(move || {
             let _stop_on_exit = stopped.drop_guard();
-            keep(scheduler, &store, &inbox, &announce)
+            keep(scheduler, &store, &inbox, &announce, &turns)
         });
-        (Self { calls, commits }, thread)
+        (keeper, thread)
     }
 
     /// Answers once all that `call` did or saw is on disk.
@@ -99,6 +105,7 @@ fn keep(
     store: &Store,
     inbox: &Receiver<Option<Call>>,
     announce: &watch::Sender<()>,
+    turns: &Histogram,
 ) -> Result<(), StoreError> {
     let mut stopping = false;
     while !stopping {
@@ -107,7 +114,7 @@ fn keep(
             Err(RecvTimeoutError::Timeout) => None,
             Err(RecvTimeoutError::Disconnected) => Some(None),
         };
-        let mut answers = Vec::new();
+        let (mut answers, start) = (Vec::new(), Instant::now());
         for call in first.into_iter().chain(inbox.try_iter()).take(MAX_CALLS_PER_SYNC) {
             stopping |= call.is_none();
             answers.extend(call.and_then(|call| call(&mut scheduler)));
@@ -119,6 +126,7 @@ fn keep(
             announce.send_replace(());
         }
         answers.into_iter().for_each(|answer| answer());
+        turns.observe(start.elapsed().as_secs_f64());
     }
     Ok(())
 }

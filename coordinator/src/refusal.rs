@@ -26,6 +26,14 @@ pub enum Refusal {
     OtherMethod(Name),
     #[error("{0} jobs are already under way, which is the limit")]
     TooManyJobs(usize),
+    #[error(
+        "job {0} came unfinished from a backup, which holds no checkpoints, so it cannot go on"
+    )]
+    NoCheckpoints(JobId),
+    #[error(
+        "archive '{0}' holds sounds of another search method than the backup's; restore into another home"
+    )]
+    OtherMethodInBackup(Name),
     #[error("the result is refused because {0}")]
     BadResult(&'static str),
     #[error(transparent)]

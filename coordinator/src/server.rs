@@ -1,26 +1,23 @@
 //! Starts and stops a coordinator.
 
+use std::error::Error;
 use std::io;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use subtle::ConstantTimeEq;
+use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-use tonic::service::interceptor::InterceptedService;
-use tonic::transport::Server;
+use tonic::service::Routes;
 use tonic::transport::server::TcpIncoming;
-use tonic::{Request, Status};
+use tonic::transport::{Identity, Server, ServerTlsConfig};
 use tunefinch_evolve::ContentHash;
-use tunefinch_proto::wire::archive_server::ArchiveServer;
-use tunefinch_proto::wire::blobs_server::BlobsServer;
-use tunefinch_proto::wire::jobs_server::JobsServer;
-use tunefinch_proto::wire::nodes_server::NodesServer;
-use tunefinch_proto::wire::styles_server::StylesServer;
-use tunefinch_proto::{KEEPALIVE, MAX_MESSAGE_BYTES, Token, wire};
+use tunefinch_proto::{KEEPALIVE, Token};
 
 use crate::home::HomeLock;
 use crate::keeper::Keeper;
+use crate::routes::routes;
 use crate::scheduler::{Scheduler, Status as JobStatus};
 use crate::service::Service;
 use crate::store::Store;
@@ -32,11 +29,18 @@ const SHUTDOWN_GRACE: Duration = Duration::from_millis(500);
 pub struct Config {
     pub home: Home,
     pub listen: SocketAddr,
-    /// The home's own token is used if this is `None`.
-    pub token: Option<Token>,
+    /// A new token is written there if there is no such file.
+    pub token_file: PathBuf,
+    pub tls: Option<Tls>,
     /// A standing coordinator outlives commands, and takes up the jobs of one that died.
     pub standing: bool,
     pub built_in_style: &'static [u8],
+}
+
+/// A certificate chain and its private key, in PEM.
+pub struct Tls {
+    pub certificate: Vec<u8>,
+    pub key: Vec<u8>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,44 +51,60 @@ pub enum ServeError {
     Store(#[from] StoreError),
     #[error("cannot listen on {address}: {cause}")]
     Listen { address: SocketAddr, cause: io::Error },
+    #[error("cannot use the TLS certificate and key: {0}")]
+    Tls(String),
     #[error("the coordinator crashed")]
     Crashed,
 }
 
 pub struct Coordinator {
     url: String,
+    local_url: String,
     token: Token,
     stopped: CancellationToken,
     keeper: Keeper,
     keeper_thread: JoinHandle<Result<(), StoreError>>,
-    server: tokio::task::JoinHandle<()>,
+    servers: JoinSet<()>,
     _lock: HomeLock,
 }
 
 impl Coordinator {
     /// Must be called within a tokio runtime.
     pub fn start(config: Config) -> Result<Self, ServeError> {
+        Store::check_format(config.home.path())?;
         let lock = config.home.lock()?;
         let store = Store::open(config.home.path())?;
-        let token = config.token.clone().map_or_else(|| config.home.ensure_token(), Ok)?;
-        let scheduler = restore(&store, &config)?;
+        let token = Home::ensure_token(&config.token_file)?;
+        let scheduler = take_up(&store, &config)?;
 
-        let cannot_listen = |cause| ServeError::Listen { address: config.listen, cause };
-        let incoming =
-            TcpIncoming::bind(config.listen).map_err(cannot_listen)?.with_nodelay(Some(true));
-        let url = config.home.publish_address(incoming.local_addr().map_err(cannot_listen)?)?;
+        let mut listeners = vec![Listener::bind(config.listen, config.tls.as_ref())?];
+        if config.tls.is_some() {
+            // Commands on this machine would not know the name on the certificate.
+            listeners.push(Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), None)?);
+        }
+        let [url, local_url] = [0, listeners.len() - 1].map(|at| listeners[at].url.clone());
+        config.home.publish_address(&local_url)?;
 
         let stopped = CancellationToken::new();
         let (keeper, keeper_thread) = Keeper::spawn(scheduler, store.clone(), stopped.clone());
         let service = Service::new(keeper.clone(), store, config.standing, config.built_in_style);
-        let server = tokio::spawn(serve(service, token.clone(), incoming, stopped.clone()));
+        let routes = routes(service, token.clone());
+        let servers = listeners
+            .into_iter()
+            .map(|listener| listener.serve(routes.clone(), stopped.clone()))
+            .collect();
         tracing::info!(%url, home = %config.home.path().display(), "coordinator listening");
-        Ok(Self { url, token, stopped, keeper, keeper_thread, server, _lock: lock })
+        Ok(Self { url, local_url, token, stopped, keeper, keeper_thread, servers, _lock: lock })
     }
 
-    /// Where this machine reaches it.
+    /// Where this machine reaches the port that it was asked to listen on.
     pub fn url(&self) -> &str {
         &self.url
+    }
+
+    /// Where this machine reaches it without TLS.
+    pub fn local_url(&self) -> &str {
+        &self.local_url
     }
 
     pub fn token(&self) -> Token {
@@ -101,17 +121,16 @@ impl Coordinator {
     }
 
     /// Commits what has arrived, then frees the home. Jobs under way stay open.
-    pub async fn shut_down(mut self) -> Result<(), ServeError> {
+    pub async fn shut_down(self) -> Result<(), ServeError> {
         self.keeper.stop();
         self.stopped.cancelled().await;
-        if tokio::time::timeout(SHUTDOWN_GRACE, &mut self.server).await.is_err() {
-            self.server.abort();
-        }
+        let _ = tokio::time::timeout(SHUTDOWN_GRACE, self.servers.join_all()).await;
         Ok(self.keeper_thread.join().map_err(|_| ServeError::Crashed)??)
     }
 }
 
-fn restore(store: &Store, config: &Config) -> Result<Scheduler, StoreError> {
+/// Loads the store, and in a standing coordinator goes on with the jobs of the last.
+fn take_up(store: &Store, config: &Config) -> Result<Scheduler, StoreError> {
     let (mut catalog, records) = store.load()?;
     catalog.built_in_style = ContentHash::of(config.built_in_style);
     let interrupted =
@@ -131,45 +150,53 @@ fn restore(store: &Store, config: &Config) -> Result<Scheduler, StoreError> {
     Ok(scheduler)
 }
 
-async fn serve(service: Service, token: Token, incoming: TcpIncoming, stopped: CancellationToken) {
-    let check = move |request: Request<()>| {
-        let offered =
-            request.metadata().get("authorization").map_or(&[][..], |value| value.as_bytes());
-        if offered.ct_eq(token.header()).into() {
-            Ok(request)
+/// `address` as this machine reaches it.
+pub fn from_here(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
         } else {
-            Err(Status::unauthenticated("a valid bearer token is needed"))
-        }
-    };
-    macro_rules! guarded {
-        ($server:expr) => {
-            InterceptedService::new(
-                $server.max_decoding_message_size(MAX_MESSAGE_BYTES),
-                check.clone(),
-            )
-        };
+            Ipv6Addr::LOCALHOST.into()
+        });
     }
-    let reflection = || {
-        let builder = tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(wire::DESCRIPTORS);
-        builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-    };
-    let (_reporter, health) = tonic_health::server::health_reporter();
-    let served = Server::builder()
-        .http2_keepalive_interval(Some(KEEPALIVE))
-        .http2_keepalive_timeout(Some(KEEPALIVE))
-        .trace_fn(|request| tracing::debug_span!("call", path = %request.uri().path()))
-        .add_service(health)
-        .add_service(guarded!(reflection().build_v1().expect("the descriptors are our own")))
-        .add_service(guarded!(reflection().build_v1alpha().expect("the descriptors are our own")))
-        .add_service(guarded!(ArchiveServer::new(service.clone())))
-        .add_service(guarded!(BlobsServer::new(service.clone())))
-        .add_service(guarded!(JobsServer::new(service.clone())))
-        .add_service(guarded!(NodesServer::new(service.clone())))
-        .add_service(guarded!(StylesServer::new(service)))
-        .serve_with_incoming_shutdown(incoming, stopped.cancelled())
-        .await;
-    if let Err(error) = served {
-        tracing::error!(%error, "the gRPC server failed");
+    address
+}
+
+struct Listener {
+    server: Server,
+    incoming: TcpIncoming,
+    url: String,
+}
+
+impl Listener {
+    fn bind(address: SocketAddr, tls: Option<&Tls>) -> Result<Self, ServeError> {
+        let mut server = Server::builder()
+            .accept_http1(true)
+            .http2_keepalive_interval(Some(KEEPALIVE))
+            .http2_keepalive_timeout(Some(KEEPALIVE))
+            .trace_fn(|request| tracing::debug_span!("call", path = %request.uri().path()));
+        if let Some(Tls { certificate, key }) = tls {
+            let config = ServerTlsConfig::new()
+                .identity(Identity::from_pem(certificate, key))
+                .timeout(KEEPALIVE);
+            server = server
+                .tls_config(config)
+                .map_err(|error| ServeError::Tls(error.source().unwrap_or(&error).to_string()))?;
+        }
+        let cannot_listen = |cause| ServeError::Listen { address, cause };
+        let incoming = TcpIncoming::bind(address).map_err(cannot_listen)?.with_nodelay(Some(true));
+        let (scheme, bound) =
+            (tls.map_or("http", |_| "https"), incoming.local_addr().map_err(cannot_listen)?);
+        Ok(Self { server, incoming, url: format!("{scheme}://{}", from_here(bound)) })
+    }
+
+    async fn serve(mut self, routes: Routes, stopped: CancellationToken) {
+        let served = self
+            .server
+            .add_routes(routes)
+            .serve_with_incoming_shutdown(self.incoming, stopped.cancelled());
+        if let Err(error) = served.await {
+            tracing::error!(%error, "the gRPC server failed");
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum IdError {
@@ -15,10 +15,8 @@ pub enum IdError {
 }
 
 /// A BLAKE3 hash. Styles and corpora travel under theirs, and a job's digest is one.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-pub struct ContentHash(#[serde(with = "serde_bytes")] [u8; 32]);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ContentHash([u8; 32]);
 
 impl ContentHash {
     pub fn of(bytes: &[u8]) -> Self {
@@ -48,7 +46,7 @@ impl FromStr for ContentHash {
 }
 
 /// The start of a hash of a sound's network or a tune's melody, so it is the same everywhere.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntryId(u64);
 
 impl EntryId {
@@ -103,3 +101,27 @@ impl FromStr for EntryId {
         }
     }
 }
+
+/// Hexadecimal in JSON, where a 64-bit number would lose digits; compact in MessagePack.
+macro_rules! serde_as_hex_or {
+    ($type:ty, $serialize:path, $deserialize:path) => {
+        impl Serialize for $type {
+            fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                if to.is_human_readable() { to.collect_str(self) } else { $serialize(&self.0, to) }
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                if from.is_human_readable() {
+                    String::deserialize(from)?.parse().map_err(de::Error::custom)
+                } else {
+                    $deserialize(from).map(Self)
+                }
+            }
+        }
+    };
+}
+
+serde_as_hex_or!(ContentHash, serde_bytes::serialize, serde_bytes::deserialize);
+serde_as_hex_or!(EntryId, u64::serialize, u64::deserialize);

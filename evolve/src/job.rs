@@ -6,17 +6,17 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ContentHash;
 use crate::ainet::Discover;
 use crate::melody::Compose;
 use crate::novelty::Senses;
 use crate::sampling::{Sample, Sampled};
 use crate::training::Train;
+use crate::{ContentHash, EntryId};
 
 const MAX_ISLANDS: u64 = 1024;
 const MAX_DEFAULT_ISLANDS: u64 = 256;
 /// Fewer would leave too little time for migrants to spread and the archive to be shared.
-const TASKS_PER_ISLAND: u64 = 20;
+pub(crate) const TASKS_PER_ISLAND: u64 = 20;
 /// Enough to keep a laptop busy, for any job big enough to share out.
 const LAPTOP_ISLANDS: u64 = 4;
 
@@ -141,6 +141,10 @@ pub enum Role {
 }
 
 impl Role {
+    pub fn name(self) -> &'static str {
+        if self == Self::Sampler { "sampler" } else { self.node_name() }
+    }
+
     /// The command that starts such a node.
     pub fn node_name(self) -> &'static str {
         match self {
@@ -207,6 +211,15 @@ pub struct Progress {
     pub digest: ContentHash,
     /// Once a model has been run for it.
     pub sampled: Option<Sampled>,
+}
+
+impl Progress {
+    /// Counts an entry. `text` is a tune's ABC, which its id does not cover, and empty for a sound.
+    pub fn admit(&mut self, id: EntryId, text: &str) {
+        self.digest =
+            self.digest.followed_by(&[&id.bits().to_be_bytes(), text.as_bytes()].concat());
+        (self.found, self.barren) = (self.found + 1, 0);
+    }
 }
 
 impl JobSpec {

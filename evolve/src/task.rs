@@ -104,7 +104,7 @@ impl Outcome {
         };
         let well_formed = match (&spec.work, &self.island, &self.harvest) {
             (Work::Discover(discover), Island::Sounds(population), Harvest::Sounds(sounds)) => {
-                sounds.len() <= discover.max_candidates()
+                sounds.len() <= discover.max_candidates(spec.islands)
                     && sounds.iter().all(|sound| {
                         sound.is_well_formed() && sound.profile.kind() == discover.method.kind()
                     })

@@ -14,6 +14,25 @@ pub struct Entry {
     pub archive: Name,
     pub job: JobId,
     pub content: Content,
+    pub starred: bool,
+}
+
+/// Part of a listing.
+#[derive(Clone, Debug, Default)]
+pub struct Page {
+    pub entries: Vec<Entry>,
+    /// The token of the next page, unless this is the last.
+    pub next: Option<String>,
+    /// The token at which sounds admitted from now on will start.
+    pub later_sounds: String,
+}
+
+/// What one archive stores.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ArchiveSize {
+    pub name: Name,
+    pub sounds: u32,
+    pub tunes: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,6 +62,7 @@ pub enum Kind {
 pub struct Filter {
     pub kind: Option<Kind>,
     pub job: Option<JobId>,
+    pub starred: bool,
     pub pitched: Option<bool>,
     pub pitch_hz: Option<RangeInclusive<f32>>,
     pub brightness_hz: Option<RangeInclusive<f32>>,

@@ -94,6 +94,8 @@ pub struct JobReport {
     pub share_done: f64,
     pub sampled: Option<Sampled>,
     pub trainee: Option<Trainee>,
+    /// Set while it has too few islands to use the workers.
+    pub advice: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! The `tunefinch.v1` gRPC protocol, its conversion to and from domain types, and a typed client.
 
+mod backups;
 mod client;
 pub mod codec;
 mod convert;
@@ -8,11 +9,12 @@ mod jobs;
 mod nodes;
 mod token;
 
-pub use client::{Client, ClientError};
+pub use backups::{Inventory, Verdict};
+pub use client::{Client, ClientError, Trust};
 pub use convert::{Invalid, optional_name};
-pub use entries::{Content, Entry, Filter, Kind, Likeness, ProfilePack};
+pub use entries::{ArchiveSize, Content, Entry, Filter, Kind, Likeness, Page, ProfilePack};
 pub use jobs::{JobReport, JobRequest, JobState, NamedStyle};
-pub use nodes::{Lease, LeaseId, Node, NodeId};
+pub use nodes::{ClusterStatus, Lease, LeaseId, Node, NodeId, NodeStatus};
 pub use token::Token;
 
 /// The generated wire types.
@@ -24,9 +26,10 @@ pub mod wire {
 }
 
 /// Rises whenever a task would be read, or would come out, differently than before.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 pub const MAX_BLOB_BYTES: usize = 256 << 20;
+pub const MAX_BACKUP_BYTES: u64 = 16 << 30;
 pub const CHUNK_BYTES: usize = 1 << 20;
 pub const MAX_PAGE: u32 = 10_000;
 pub const MAX_IDS: usize = 100;

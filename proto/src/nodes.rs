@@ -2,6 +2,8 @@
 
 use tunefinch_evolve::{Role, Task};
 
+use crate::ArchiveSize;
+
 pub type NodeId = u64;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,4 +26,23 @@ pub struct LeaseId {
 pub struct Lease {
     pub id: LeaseId,
     pub task: Task,
+}
+
+/// A node that has been heard from lately.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NodeStatus {
+    pub node: Node,
+    pub tasks_in_hand: u64,
+    pub tasks_done: u64,
+    /// Over the tasks that it finished lately.
+    pub evaluations_per_second: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClusterStatus {
+    pub version: String,
+    /// Whether the coordinator outlives the command that uses it.
+    pub standing: bool,
+    pub nodes: Vec<NodeStatus>,
+    pub archives: Vec<ArchiveSize>,
 }

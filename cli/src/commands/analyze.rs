@@ -13,10 +13,10 @@ use tunefinch_tune::measure::{Characteristics, Summary};
 use tunefinch_tune::{Performance, Tune};
 
 use crate::books::{Book, expand};
-use crate::delivery::merged;
 use crate::files::has_extension;
 use crate::options::Globals;
 use crate::output::{Output, counted, one_line, tell};
+use crate::present::merged;
 use crate::present::{
     characteristics_json, decimal, descriptors_json, descriptors_text, summary_json, summary_table,
 };

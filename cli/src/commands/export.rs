@@ -24,7 +24,7 @@ use crate::sounds::{Audition, TAKE_SECONDS, Varied, profiles_in};
 #[derive(Args)]
 pub struct Export {
     /// A sound's or tune's id, or its first four or more digits
-    #[arg(required_unless_present = "count", conflicts_with_all = ["count", "Selection"])]
+    #[arg(required_unless_present_any = ["count", "starred"], conflicts_with_all = ["count", "Selection"])]
     id: Option<String>,
     /// In place of an id: a pack of this many steady sounds, the most varied that pass the filters
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
@@ -119,6 +119,7 @@ impl Export {
         let entries = Cluster::with(globals, async |cluster| {
             let ids = &match &self.id {
                 Some(id) => vec![id.clone()],
+                None if self.count.is_none() => self.favourites(cluster).await?,
                 None => self.pack(cluster).await?,
             };
             cluster.call(|client| async move { client.get(self.archive.as_ref(), ids).await }).await
@@ -144,6 +145,28 @@ impl Export {
             output.emit(|| json!({"id": entry.id().to_string(), "files": files}), text)?;
         }
         output.finish()
+    }
+
+    /// All that the format suits.
+    async fn favourites(&self, cluster: &Cluster) -> Result<Vec<String>> {
+        let kind = match self.format {
+            Some(Format::Sfz | Format::Wavetable) => Some(Kind::Sound),
+            Some(Format::Abc | Format::Midi) => Some(Kind::Tune),
+            Some(Format::Wav | Format::Json) | None => None,
+        };
+        let mut filter = Filter { kind, ..self.selection.filter() };
+        filter.pitched =
+            filter.pitched.or((self.format == Some(Format::Wavetable)).then_some(true));
+        let (archive, filter) =
+            (&self.archive.clone().unwrap_or_else(Name::default_archive), &filter);
+        let entries = cluster
+            .call(|client| async move { client.list(archive, filter, usize::MAX).await })
+            .await?;
+        ensure!(
+            !entries.is_empty(),
+            "archive '{archive}' has no such favourites; mark some with `archive star`"
+        );
+        Ok(entries.iter().map(|entry| entry.id().to_string()).collect())
     }
 
     async fn pack(&self, cluster: &Cluster) -> Result<Vec<String>> {

@@ -6,14 +6,13 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use tunefinch_evolve::JobId;
-use tunefinch_proto::JobReport;
 
 use crate::cluster::Cluster;
 use crate::delivery::{Destination, conclude};
 use crate::files::Writer;
 use crate::follow::Follower;
 use crate::options::Globals;
-use crate::present::{job_json, job_kind};
+use crate::present::{JOB_HEADING, job_json, job_row};
 
 #[derive(Args)]
 pub struct Jobs {
@@ -55,7 +54,8 @@ impl Jobs {
             Action::Wait(collect) => return collect.run(globals, false, false).await,
             Action::Resume { collect, detach } => return collect.run(globals, true, detach).await,
             Action::List => {
-                Cluster::call_once(globals, |client| async move { client.jobs().await }).await?
+                Cluster::call_once(globals, |client| async move { client.jobs(0, false).await })
+                    .await?
             }
             Action::Cancel { id } => {
                 Cluster::call_once(globals, |client| async move {
@@ -69,26 +69,10 @@ impl Jobs {
             }
         };
         let mut output = globals.output();
-        output.text(format_args!(
-            "{:>5}  {:<8}  {:<11} {:>5} {:>12} {:>8}  Seed",
-            "Job", "Kind", "State", "Done", "Evaluations", "Found"
-        ))?;
-        jobs.iter().try_for_each(|job| output.emit(|| job_json(job), || row(job)))?;
+        output.text(JOB_HEADING)?;
+        jobs.iter().try_for_each(|job| output.emit(|| job_json(job), || job_row(job)))?;
         output.finish()
     }
-}
-
-fn row(job: &JobReport) -> String {
-    let (percent, seed) = ((100.0 * job.share_done).floor(), job.request.seed.unwrap_or_default());
-    let reason = job.state.reason().map_or(String::new(), |reason| format!("  {reason}"));
-    format!(
-        "{:>5}  {:<8}  {:<11} {percent:>4}% {:>12} {:>8}  {seed}{reason}",
-        job.id,
-        job_kind(job),
-        job.state.name(),
-        job.evaluations,
-        job.found
-    )
 }
 
 impl Collect {

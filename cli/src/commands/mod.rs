@@ -14,6 +14,7 @@ mod nodes;
 mod play;
 mod render;
 mod sample;
+mod status;
 pub mod style;
 mod train;
 
@@ -49,7 +50,7 @@ pub enum Command {
     /// Rerun a paper's experiment
     #[command(subcommand)]
     Experiment(experiment::Experiment),
-    /// Query the stored sounds and tunes
+    /// Query, check and back up the stored sounds and tunes
     #[command(subcommand)]
     Archive(archive::Archive),
     /// Look after learned styles
@@ -57,6 +58,10 @@ pub enum Command {
     Style(style::StyleCommand),
     /// Follow, stop and resume jobs
     Jobs(jobs::Jobs),
+    /// Show the nodes, their rates, and the jobs under way
+    Status,
+    /// Fail unless a coordinator answers; for a container's health check
+    Health(status::Health),
     /// Run a standing coordinator, which keeps the archive and hands out tasks
     Coordinator(nodes::CoordinatorCommand),
     /// Run a node that searches for sounds and tunes
@@ -88,6 +93,8 @@ impl Command {
             Self::Archive(command) => command.run(globals).await,
             Self::Style(command) => command.run(globals).await,
             Self::Jobs(command) => command.run(globals).await,
+            Self::Status => status::status(globals).await,
+            Self::Health(command) => command.run(globals).await,
             Self::Coordinator(command) => command.run(globals).await,
             Self::Worker(command) => command.run(globals, tunefinch_worker::run_worker).await,
             Self::Trainer(command) => {

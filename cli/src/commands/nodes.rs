@@ -1,18 +1,20 @@
 //! `tunefinch coordinator`, `worker` and `trainer`.
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
-use tunefinch_coordinator::{Config, Coordinator};
+use tunefinch_coordinator::{Config, Coordinator, Tls};
 use tunefinch_proto::{Client, ClientError};
 use tunefinch_worker::{Backoff, NodeError};
 
 use crate::cluster::BUILT_IN_STYLE;
-use crate::options::Globals;
+use crate::files;
+use crate::options::{Globals, MAX_PEM_BYTES, parse_address};
 use crate::signals::stop_requested;
 
 /// A node started beside its coordinator may be up first.
@@ -20,25 +22,37 @@ const FIRST_CONTACT: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 pub struct CoordinatorCommand {
-    /// The address to serve gRPC on
+    /// The address to serve gRPC and /metrics on
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7070", value_parser = parse_address)]
     listen: SocketAddr,
-}
-
-fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
-    text.to_socket_addrs()
-        .ok()
-        .and_then(|mut addresses| addresses.next())
-        .ok_or("expected HOST:PORT, such as 127.0.0.1:7070")
+    /// Serve TLS with this certificate chain, in PEM
+    #[arg(long, env = "TUNEFINCH_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// Its private key, in PEM
+    #[arg(long, env = "TUNEFINCH_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
 }
 
 impl CoordinatorCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         let stop = stop_requested()?;
+        let read = |path: &Path| files::read(path, MAX_PEM_BYTES);
+        let tls = match self.tls_cert.zip(self.tls_key) {
+            Some((certificate, key)) => {
+                Some(Tls { certificate: read(&certificate)?, key: read(&key)? })
+            }
+            None => None,
+        };
+        if tls.is_none() && !self.listen.ip().is_loopback() {
+            tracing::warn!(
+                "without --tls-cert, anyone who can read this network can read the token"
+            );
+        }
         let config = Config {
             home: globals.home()?,
             listen: self.listen,
-            token: globals.own_token()?,
+            token_file: globals.token_file()?,
+            tls,
             standing: true,
             built_in_style: BUILT_IN_STYLE,
         };
@@ -59,7 +73,7 @@ impl CoordinatorCommand {
 
 #[derive(Args)]
 pub struct NodeCommand {
-    /// What to call this node in logs [default: the host's name and the process's id]
+    /// What to call this node in logs and `status` [default: the host's name and the process's id]
     #[arg(long)]
     name: Option<String>,
 }
@@ -81,26 +95,23 @@ impl NodeCommand {
             tracing::info!("finishing the tasks in hand");
             stopper.cancel();
         });
-        let name = self.name.unwrap_or_else(|| {
-            format!("{}-{}", std::env::var("HOSTNAME").unwrap_or("node".into()), std::process::id())
-        });
+        let name = self.name.unwrap_or_else(|| format!("{}{}", host_prefix(), std::process::id()));
         tracing::info!(name, threads = globals.threads(), "pulling tasks");
         Ok(node(client, name, globals.threads(), stop).await?)
     }
+}
+
+/// How the default name of a node on this host starts. The coordinator keeps 64 characters.
+pub fn host_prefix() -> String {
+    gethostname::gethostname().to_string_lossy().chars().take(55).chain(['/']).collect()
 }
 
 async fn first_contact(globals: &Globals) -> Result<Client> {
     let (start, mut backoff) = (Instant::now(), Backoff::default());
     loop {
         let attempt = async {
-            let served_here = || globals.home().ok().filter(|home| home.is_served())?.address();
-            let url = globals
-                .coordinator
-                .clone()
-                .or_else(served_here)
-                .context("no coordinator serves this home; start one, or pass --coordinator")?;
-            let client = Client::new(&url, globals.token()?)?;
-            client.is_standing().await.context(url).map(|_| client)
+            let (client, url) = globals.client()?;
+            client.status().await.context(url).map(|_| client)
         };
         let may_pass = |error: &anyhow::Error| {
             matches!(error.downcast_ref(), None | Some(ClientError::Unreachable(_)))

@@ -12,10 +12,10 @@ use tunefinch_trainer::{Dialect, Model};
 use tunefinch_tune::style::{Setting, Style};
 
 use crate::cluster::Cluster;
-use crate::delivery::merged;
 use crate::files::{self, Writer, has_extension};
 use crate::options::Globals;
 use crate::output::counted;
+use crate::present::merged;
 use crate::present::{summary_json, summary_table};
 
 #[derive(Subcommand)]

@@ -7,7 +7,7 @@ use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::novelty::Sound;
 use tunefinch_evolve::sampling::Sampled;
 use tunefinch_evolve::training::{Train, Trainee};
-use tunefinch_evolve::{Checkpoint, EntryId, Harvest, Island, Outcome, Work};
+use tunefinch_evolve::{Checkpoint, Harvest, Island, Outcome, Work};
 
 use super::window::Window;
 use super::{Change, JobRecord};
@@ -77,12 +77,6 @@ impl Commit<'_> {
         self.record.spec.wanted().is_none_or(|wanted| self.record.progress.found < wanted)
     }
 
-    fn count(&mut self, id: EntryId, detail: &[u8]) {
-        let progress = &mut self.record.progress;
-        progress.digest = progress.digest.followed_by(&[&id.bits().to_be_bytes(), detail].concat());
-        (progress.found, progress.barren) = (progress.found + 1, 0);
-    }
-
     fn admit_sounds(&mut self, candidates: Vec<Sound>, discover: &Discover, island: u64) {
         let (archive, job) = (self.record.spec.archive.clone(), self.record.id);
         let seen = self
@@ -109,7 +103,7 @@ impl Commit<'_> {
             };
             if has_room && is_new {
                 shelf.push_sound(job, sound.profile.clone());
-                self.count(sound.profile.id, &[]);
+                self.record.progress.admit(sound.profile.id, "");
                 sounds.push(sound);
             }
         }
@@ -139,7 +133,7 @@ impl Commit<'_> {
         } else if has_room && !is_repeat && !(is_composed && has_twin()) {
             let position = shelf.tunes().len() as u32;
             shelf.push_tune(job, tune.clone());
-            self.count(tune.id, tune.abc.as_bytes());
+            self.record.progress.admit(tune.id, &tune.abc);
             self.changes.push(Change::Tune { archive, position, job, tune: Box::new(tune) });
         }
     }

@@ -8,14 +8,14 @@ use tunefinch_evolve::{Checkpoint, JobId, Outcome, Task};
 use tunefinch_proto::{Lease, LeaseId, Node};
 
 use super::window::{Holder, Window};
-use super::{JobRecord, LEASE_TTL, Scheduler, Status};
+use super::{JobRecord, Scheduler, Status};
 use crate::Refusal;
 
 impl Scheduler {
     /// The earliest free task of the job that holds the fewest leases. A node with nothing else
     /// to do gets a second copy of a slow task that is blocking commits.
     pub fn lease(&mut self, node: &Node, now: Instant) -> Option<Lease> {
-        self.nodes.insert((node.id, node.role), (node.clone(), now));
+        self.roster.hear(node, now);
         self.expire(now);
         let jobs = self.windows.iter().map(|(id, window)| (&self.records[id], window));
         let mut jobs: Vec<_> = jobs.filter(|(record, _)| self.blocker(record).is_none()).collect();
@@ -36,9 +36,10 @@ impl Scheduler {
         };
         let (job, number) = jobs.iter().find_map(free).or_else(|| jobs.iter().find_map(slow))?;
 
-        self.leases_given += 1;
-        let id = LeaseId { run: self.run, number: self.leases_given };
         let (record, window) = (&self.records[&job], self.windows.get_mut(&job)?);
+        self.totals.leased += 1;
+        self.totals.copied += u64::from(!window.is_free(number));
+        let id = LeaseId { run: self.run, number: self.totals.leased };
         window
             .hold(number, Holder { lease: id, node: (node.id, node.role), since: now, heard: now });
         let first_round = || {
@@ -56,7 +57,7 @@ impl Scheduler {
 
     /// Renews `leases`, and returns those of them that are not held any more.
     pub fn heartbeat(&mut self, node: &Node, leases: &[LeaseId], now: Instant) -> Vec<LeaseId> {
-        self.nodes.insert((node.id, node.role), (node.clone(), now));
+        self.roster.hear(node, now);
         let mut unwanted = leases.to_vec();
         for holder in self.windows.values_mut().flat_map(Window::holders_mut) {
             if unwanted.extract_if(.., |lease| *lease == holder.lease).count() > 0 {
@@ -68,16 +69,18 @@ impl Scheduler {
 
     /// The node is stopping, so its tasks are free at once.
     pub fn leave(&mut self, node: &Node) {
-        self.nodes.remove(&(node.id, node.role));
+        self.roster.remove(node);
         self.windows.values_mut().for_each(|window| window.release(node));
     }
 
     pub fn expire(&mut self, now: Instant) {
-        self.nodes.retain(|_, (_, heard)| now - *heard < LEASE_TTL);
+        self.roster.expire(now);
+        self.totals.expired +=
+            self.windows.values_mut().map(|window| window.expire(now)).sum::<u64>();
         let deadly: Vec<_> = self
             .windows
-            .iter_mut()
-            .filter_map(|(&id, window)| Some((id, window.expire(now)?)))
+            .iter()
+            .filter_map(|(&id, window)| Some((id, window.deadly_task()?)))
             .collect();
         for (id, task) in deadly {
             self.set_status(
@@ -108,7 +111,10 @@ impl Scheduler {
         let (reason, verdict) =
             match result.map(|outcome| (outcome.check(&record.spec, task), outcome)) {
                 Ok((Ok(()), outcome)) => {
-                    window.deliver(task, lease, outcome, now);
+                    let evaluations = outcome.evaluations;
+                    if let Some(holder) = window.deliver(task, lease, outcome, now) {
+                        self.roster.credit(holder.node, evaluations, holder.since, now);
+                    }
                     return Ok(());
                 }
                 Ok((Err(fault), _)) => {
@@ -116,6 +122,7 @@ impl Scheduler {
                 }
                 Err(reason) => (reason, Ok(())),
             };
+        self.totals.failed += 1;
         if window.fail(task, lease) {
             self.set_status(job, Status::Failed(reason));
         }

@@ -3,21 +3,26 @@
 //! This file holds the life of a job; `leases` hands out its tasks, and `admission` commits them.
 
 mod admission;
+mod adoption;
 mod leases;
 mod record;
+mod reports;
+mod roster;
 mod window;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use tunefinch_evolve::novelty::View;
-use tunefinch_evolve::{Checkpoint, ContentHash, JobId, JobSpec, Name, Progress, Role, Work};
-use tunefinch_proto::{JobReport, JobRequest, JobState, Node, NodeId};
+use tunefinch_evolve::novelty::{Senses, View};
+use tunefinch_evolve::{Checkpoint, ContentHash, EntryId, JobId, JobSpec, Name, Progress, Work};
+use tunefinch_proto::JobRequest;
 
 pub use record::{Change, JobRecord, Status};
+pub use reports::Totals;
 
 use self::admission::Commit;
+use self::roster::Roster;
 use self::window::Window;
 use crate::{Catalog, Refusal};
 
@@ -31,14 +36,14 @@ pub type Checkpoints = BTreeMap<u64, Arc<Checkpoint>>;
 pub struct Scheduler {
     /// Tells this run's leases from an earlier one's.
     run: u64,
-    leases_given: u64,
+    totals: Totals,
     catalog: Catalog,
     records: BTreeMap<JobId, JobRecord>,
     /// The jobs under way.
     windows: BTreeMap<JobId, Window>,
     /// The one sound search that may write to each archive.
     writers: BTreeMap<Name, JobId>,
-    nodes: BTreeMap<(NodeId, Role), (Node, Instant)>,
+    roster: Roster,
     changed_jobs: BTreeSet<JobId>,
     changes: Vec<Change>,
 }
@@ -48,12 +53,12 @@ impl Scheduler {
     pub fn new(run: u64, catalog: Catalog, records: impl IntoIterator<Item = JobRecord>) -> Self {
         Self {
             run,
-            leases_given: 0,
+            totals: Totals::default(),
             catalog,
             records: records.into_iter().map(|record| (record.id, record)).collect(),
             windows: BTreeMap::new(),
             writers: BTreeMap::new(),
-            nodes: BTreeMap::new(),
+            roster: Roster::default(),
             changed_jobs: BTreeSet::new(),
             changes: Vec::new(),
         }
@@ -87,7 +92,7 @@ impl Scheduler {
         )?;
         self.check_conflicts(&spec)?;
         self.check_room()?;
-        let id = self.records.last_key_value().map_or(1, |(last, _)| last + 1);
+        let id = self.next_job_id();
         let record = JobRecord {
             id,
             spec: Arc::new(spec),
@@ -104,30 +109,32 @@ impl Scheduler {
         Ok(id)
     }
 
-    fn check_conflicts(&self, spec: &JobSpec) -> Result<(), Refusal> {
-        let unfinished = || {
-            self.records
-                .values()
-                .filter(|record| record.status != Status::Done)
-                .map(|record| &record.spec)
+    fn next_job_id(&self) -> JobId {
+        self.records.last_key_value().map_or(1, |(last, _)| last + 1)
+    }
+
+    /// Whether sounds measured in this way can join `archive`: its first sound settles that, or
+    /// a search that may yet add one.
+    pub fn suits(&self, archive: &Name, kind: (bool, Senses)) -> bool {
+        let stored =
+            self.catalog.shelf(archive).and_then(|shelf| shelf.sounds().profiles().first());
+        let promised = |record: &JobRecord| match &record.spec.work {
+            Work::Discover(search)
+                if record.status.can_go_on() && record.spec.archive == *archive =>
+            {
+                Some(search.method.kind())
+            }
+            _ => None,
         };
+        let settled =
+            stored.map(|first| first.kind()).or_else(|| self.records().find_map(promised));
+        settled.is_none_or(|settled| settled == kind)
+    }
+
+    fn check_conflicts(&self, spec: &JobSpec) -> Result<(), Refusal> {
         match &spec.work {
-            Work::Discover(discover) => {
-                let stored = self
-                    .catalog
-                    .shelf(&spec.archive)
-                    .and_then(|shelf| shelf.sounds().profiles().first());
-                let method_of = |other: &Arc<JobSpec>| match &other.work {
-                    Work::Discover(other_search) if other.archive == spec.archive => {
-                        Some(other_search.method.kind())
-                    }
-                    _ => None,
-                };
-                let kind =
-                    stored.map(|first| first.kind()).or_else(|| unfinished().find_map(method_of));
-                if kind.is_some_and(|kind| kind != discover.method.kind()) {
-                    return Err(Refusal::OtherMethod(spec.archive.clone()));
-                }
+            Work::Discover(discover) if !self.suits(&spec.archive, discover.method.kind()) => {
+                return Err(Refusal::OtherMethod(spec.archive.clone()));
             }
             Work::Train(train) if !train.replace => {
                 let makes_it = |id: &JobId| matches!(&self.records[id].spec.work, Work::Train(other) if other.name == train.name);
@@ -150,7 +157,10 @@ impl Scheduler {
 
     /// Does nothing to a job that is under way or done.
     pub fn resume(&mut self, id: JobId, checkpoints: Checkpoints) -> Result<(), Refusal> {
-        if self.record(id)?.status != Status::Done && !self.windows.contains_key(&id) {
+        if self.record(id)?.status == Status::CutOff {
+            return Err(Refusal::NoCheckpoints(id));
+        }
+        if self.record(id)?.status.can_go_on() && !self.windows.contains_key(&id) {
             self.check_room()?;
             self.windows.insert(id, Window::from_checkpoints(checkpoints));
             self.set_status(id, Status::Open);
@@ -176,18 +186,19 @@ impl Scheduler {
         Ok(())
     }
 
+    pub fn star(&mut self, id: EntryId, starred: bool) {
+        let stars = &mut self.catalog.stars;
+        let has_changed = if starred { stars.insert(id) } else { stars.remove(&id) };
+        if has_changed {
+            self.changes.push(Change::Star { id, starred });
+        }
+    }
+
     /// The blobs that a style's name or an unfinished job still needs.
     pub fn blobs_in_use(&self) -> BTreeSet<ContentHash> {
         let mut used: BTreeSet<_> =
             self.catalog.named_styles().into_iter().map(|style| style.hash).collect();
-        for record in self.records.values().filter(|record| record.status != Status::Done) {
-            let mut work = record.spec.work.clone();
-            used.extend(work.styles_mut().into_iter().map(|style| style.hash));
-            used.extend(record.trainee.as_ref().map(|trainee| trainee.blob));
-            if let Work::Train(train) = work {
-                used.insert(train.corpus);
-            }
-        }
+        used.extend(self.records().flat_map(JobRecord::blobs_needed));
         used
     }
 
@@ -243,29 +254,6 @@ impl Scheduler {
             .filter(|&writer| record.is_sound_search() && writer != record.id)
     }
 
-    pub fn report(&self, id: JobId) -> Result<JobReport, Refusal> {
-        let record = self.record(id)?;
-        let role = record.spec.role(record.progress.cursor);
-        let state = match &record.status {
-            Status::Done => JobState::Done,
-            Status::Stopped => JobState::Stopped,
-            Status::Failed(reason) => JobState::Failed(reason.clone()),
-            Status::Open if !self.windows.contains_key(&id) => JobState::Interrupted,
-            Status::Open => match self.blocker(record) {
-                Some(writer) => JobState::Waiting(format!(
-                    "waiting for job {writer} to finish with archive '{}'",
-                    record.spec.archive
-                )),
-                None if self.nodes.keys().any(|&(_, own)| own == role) => JobState::Running,
-                None => JobState::Waiting(format!(
-                    "waiting for a {0}: start one with `tunefinch {0}`",
-                    role.node_name()
-                )),
-            },
-        };
-        Ok(record.report(state))
-    }
-
     /// Commits every result whose turn has come, and returns all that has changed since the last
     /// call. Nothing may be acknowledged until those changes are synced.
     pub fn commit(&mut self) -> Vec<Change> {
@@ -275,6 +263,8 @@ impl Scheduler {
             while !record.spec.is_finished(&record.progress)
                 && let Some(outcome) = window.take_outcome(record.progress.cursor)
             {
+                self.totals.committed += 1;
+                self.totals.evaluations += outcome.evaluations;
                 Commit { record, window, catalog: &mut self.catalog, changes: &mut self.changes }
                     .apply(outcome);
                 self.changed_jobs.insert(*id);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::novelty::{Sound, View};
 use tunefinch_evolve::training::Trainee;
-use tunefinch_evolve::{Checkpoint, ContentHash, JobId, JobSpec, Name, Progress, Work};
+use tunefinch_evolve::{Checkpoint, ContentHash, EntryId, JobId, JobSpec, Name, Progress, Work};
 use tunefinch_proto::{JobReport, JobRequest, JobState};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +15,14 @@ pub enum Status {
     Stopped,
     Failed(String),
     Done,
+    /// It was unfinished when it was backed up, and has been restored without its checkpoints.
+    CutOff,
+}
+
+impl Status {
+    pub fn can_go_on(&self) -> bool {
+        !matches!(self, Self::Done | Self::CutOff)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,7 +46,21 @@ impl JobRecord {
         matches!(self.spec.work, Work::Discover(_))
     }
 
-    pub(super) fn report(&self, state: JobState) -> JobReport {
+    /// The styles, corpus and weights that it would go on from.
+    pub fn blobs_needed(&self) -> Vec<ContentHash> {
+        if !self.status.can_go_on() {
+            return Vec::new();
+        }
+        let mut work = self.spec.work.clone();
+        let mut needed: Vec<_> = work.styles_mut().into_iter().map(|style| style.hash).collect();
+        if let Work::Train(train) = work {
+            needed.push(train.corpus);
+            needed.extend(self.trainee.as_ref().map(|trainee| trainee.blob));
+        }
+        needed
+    }
+
+    pub(super) fn report(&self, state: JobState, advice: Option<String>) -> JobReport {
         let spec = &self.spec;
         let request = JobRequest {
             work: spec.work.clone(),
@@ -52,6 +74,7 @@ impl JobRecord {
             id: self.id,
             request,
             state,
+            advice,
             evaluations: self.progress.evaluations,
             found: self.progress.found,
             archive_size: u64::from(self.held_before.unwrap_or(0)) + self.progress.found,
@@ -91,5 +114,9 @@ pub enum Change {
     Style {
         name: Name,
         hash: Option<ContentHash>,
+    },
+    Star {
+        id: EntryId,
+        starred: bool,
     },
 }

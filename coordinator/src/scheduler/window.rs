@@ -1,12 +1,12 @@
 //! A running job's open tasks: the next of each island, with who holds it and what came back.
 
 use std::collections::BTreeMap;
-
 use std::time::{Duration, Instant};
 
-use tunefinch_evolve::{Outcome, Role};
+use tunefinch_evolve::Outcome;
 use tunefinch_proto::{LeaseId, Node, NodeId};
 
+use super::roster::MemberId;
 use super::{Checkpoints, LEASE_TTL};
 
 /// Reported failures of one task that stop its job.
@@ -20,7 +20,7 @@ const MAX_HOLDERS: usize = 2;
 
 pub(super) struct Holder {
     pub lease: LeaseId,
-    pub node: (NodeId, Role),
+    pub node: MemberId,
     pub since: Instant,
     pub heard: Instant,
 }
@@ -82,28 +82,39 @@ impl Window {
             .for_each(|slot| slot.holders.retain(|holder| holder.node != (node.id, node.role)));
     }
 
-    /// Frees the leases that have gone unheard. Returns a task that too many nodes died on.
-    pub fn expire(&mut self, now: Instant) -> Option<u64> {
-        for slot in self.slots.values_mut() {
-            slot.expiries +=
-                slot.holders.extract_if(.., |holder| now - holder.heard >= LEASE_TTL).count()
-                    as u32;
-        }
+    /// Frees the leases that have gone unheard, and returns how many.
+    pub fn expire(&mut self, now: Instant) -> u64 {
+        let expire = |slot: &mut Slot| {
+            let expired =
+                slot.holders.extract_if(.., |holder| now - holder.heard >= LEASE_TTL).count();
+            slot.expiries += expired as u32;
+            expired as u64
+        };
+        self.slots.values_mut().map(expire).sum()
+    }
+
+    /// A task that too many nodes have died on.
+    pub fn deadly_task(&self) -> Option<u64> {
         self.slots
             .iter()
             .find(|(_, slot)| slot.outcome.is_none() && slot.expiries >= MAX_EXPIRIES)
             .map(|(&task, _)| task)
     }
 
-    /// The first result wins, even from a lease that has expired.
-    pub fn deliver(&mut self, task: u64, lease: LeaseId, outcome: Outcome, now: Instant) {
+    /// The first result wins, even from a lease that has expired. Returns who held a live one.
+    pub fn deliver(
+        &mut self,
+        task: u64,
+        lease: LeaseId,
+        outcome: Outcome,
+        now: Instant,
+    ) -> Option<Holder> {
         let slot = self.slots.entry(task).or_default();
-        if let Some(holder) = slot.holders.iter().find(|holder| holder.lease == lease) {
-            let took = now - holder.since;
-            self.usual = Some(self.usual.map_or(took, |usual| (usual * 7 + took) / 8));
-        }
-        slot.holders.clear();
         slot.outcome.get_or_insert(outcome);
+        let holder = slot.holders.drain(..).find(|holder| holder.lease == lease)?;
+        let took = now - holder.since;
+        self.usual = Some(self.usual.map_or(took, |usual| (usual * 7 + took) / 8));
+        Some(holder)
     }
 
     /// Returns whether the task has now failed too often. A repeated report counts once.

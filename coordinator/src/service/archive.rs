@@ -3,11 +3,12 @@
 use tonic::{Request, Response, Status};
 use tunefinch_evolve::{IdPrefix, Name};
 use tunefinch_proto::wire::archive_server::Archive;
-use tunefinch_proto::{Content, Filter, Invalid, MAX_IDS, MAX_PAGE, optional_name, wire};
+use tunefinch_proto::{Content, Entry, Filter, Invalid, MAX_IDS, MAX_PAGE, optional_name, wire};
 
 use super::{Reply, Service, bounded};
 use crate::Refusal;
 use crate::catalog::Place;
+use crate::scheduler::Scheduler;
 
 fn page_token(place: Place) -> String {
     match place {
@@ -25,6 +26,24 @@ fn page_start(token: &str) -> Result<Place, Status> {
     place.ok_or_else(|| Status::invalid_argument("the page token is not one that List gave"))
 }
 
+impl Service {
+    async fn find_all(
+        &self,
+        archive: Option<Name>,
+        ids: Vec<String>,
+    ) -> Result<Vec<(Entry, Place)>, Status> {
+        bounded("the number of ids", ids.len() as u32, 0, MAX_IDS as u32)?;
+        let prefixes: Vec<IdPrefix> =
+            ids.iter().map(|id| id.parse()).collect::<Result<_, _>>().map_err(Invalid::from)?;
+        let find_all = move |scheduler: &mut Scheduler| {
+            let find =
+                |(id, prefix): (&String, _)| scheduler.catalog().find(archive.as_ref(), id, prefix);
+            ids.iter().zip(&prefixes).map(find).collect::<Result<_, _>>()
+        };
+        Ok(self.keeper.durably(find_all).await??)
+    }
+}
+
 #[tonic::async_trait]
 impl Archive for Service {
     async fn list(&self, request: Request<wire::ListRequest>) -> Reply<wire::ListReply> {
@@ -32,33 +51,23 @@ impl Archive for Service {
         let (filter, start) = (Filter::try_from(&request)?, page_start(&request.page_token)?);
         let size = bounded("the page size", request.page_size, 100, MAX_PAGE)?;
         let archive = optional_name(request.archive)?.unwrap_or_else(Name::default_archive);
-        let (entries, next) = self
-            .keeper
-            .durably(move |scheduler| scheduler.catalog().page(&archive, &filter, start, size))
-            .await??;
+        let page = move |scheduler: &mut Scheduler| {
+            let sounds =
+                scheduler.catalog().shelf(&archive).map_or(0, |shelf| shelf.sounds().len());
+            scheduler.catalog().page(&archive, &filter, start, size).map(|page| (page, sounds))
+        };
+        let ((entries, next), sounds) = self.keeper.durably(page).await??;
         let next_page_token = next.map(page_token).unwrap_or_default();
         Ok(Response::new(wire::ListReply {
             entries: entries.into_iter().map(Into::into).collect(),
             next_page_token,
+            later_sounds_token: page_token(Place::Sound(sounds)),
         }))
     }
 
     async fn get(&self, request: Request<wire::GetRequest>) -> Reply<wire::GetReply> {
         let wire::GetRequest { archive, ids } = request.into_inner();
-        bounded("the number of ids", ids.len() as u32, 0, MAX_IDS as u32)?;
-        let archive = optional_name(archive)?;
-        let prefixes = ids
-            .iter()
-            .map(|id| id.parse())
-            .collect::<Result<Vec<IdPrefix>, _>>()
-            .map_err(Invalid::from)?;
-        let find_all = move |scheduler: &mut crate::scheduler::Scheduler| {
-            ids.iter()
-                .zip(&prefixes)
-                .map(|(id, prefix)| scheduler.catalog().find(archive.as_ref(), id, prefix))
-                .collect::<Result<Vec<_>, _>>()
-        };
-        let mut found = self.keeper.durably(find_all).await??;
+        let mut found = self.find_all(optional_name(archive)?, ids).await?;
         let entries = self.on_disk(move |store| {
             for (entry, place) in &mut found {
                 if let (Content::Sound(_, network), Place::Sound(position)) =
@@ -70,6 +79,16 @@ impl Archive for Service {
             Ok(found.into_iter().map(|(entry, _)| entry.into()).collect())
         });
         Ok(Response::new(wire::GetReply { entries: entries.await? }))
+    }
+
+    async fn star(&self, request: Request<wire::StarRequest>) -> Reply<wire::StarReply> {
+        let wire::StarRequest { ids, starred } = request.into_inner();
+        let found = self.find_all(None, ids).await?;
+        let star = move |scheduler: &mut Scheduler| {
+            found.iter().for_each(|(entry, _)| scheduler.star(entry.id(), starred))
+        };
+        self.keeper.durably(star).await?;
+        Ok(Response::new(wire::StarReply {}))
     }
 
     async fn nearest(&self, request: Request<wire::NearestRequest>) -> Reply<wire::NearestReply> {

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use prost::Message;
 use tonic::{Request, Response, Status};
 use tunefinch_evolve::{ContentHash, Name, Work};
 use tunefinch_proto::wire::jobs_server::Jobs;
@@ -11,7 +12,10 @@ use tunefinch_proto::{JobRequest, wire};
 use super::{Reply, Service, bounded};
 use crate::scheduler::Scheduler;
 
-const JOBS_PER_PAGE: usize = 1000;
+/// With one more job, a page is within the 4 MiB that gRPC clients take by default.
+const PAGE_BYTES: usize = 1 << 20;
+/// A request is stored again with each commit, and sent with each task.
+const MAX_REQUEST_BYTES: usize = 2 << 20;
 /// Programs that read JSON numbers as doubles can pass such a seed back unharmed.
 const SPARE_SEEDS: u64 = 1 << 32;
 
@@ -41,6 +45,12 @@ impl Service {
 #[tonic::async_trait]
 impl Jobs for Service {
     async fn submit(&self, request: Request<wire::JobRequest>) -> Reply<wire::Job> {
+        if request.get_ref().encoded_len() > MAX_REQUEST_BYTES {
+            return Err(Status::invalid_argument(format!(
+                "a job's request holds at most {} MiB",
+                MAX_REQUEST_BYTES >> 20
+            )));
+        }
         let mut request = JobRequest::try_from(request.into_inner())?;
         self.secure_blobs(&mut request.work).await?;
         let spare_seed = rand::random_range(0..SPARE_SEEDS);
@@ -69,12 +79,17 @@ impl Jobs for Service {
     }
 
     async fn list(&self, request: Request<wire::ListJobsRequest>) -> Reply<wire::ListJobsReply> {
-        let after = request.into_inner().after;
+        let wire::ListJobsRequest { after, under_way } = request.into_inner();
         let page = move |scheduler: &mut Scheduler| {
-            let later = scheduler.records().filter(|record| record.id > after).take(JOBS_PER_PAGE);
-            later
-                .map(|record| scheduler.report(record.id).map(Into::into))
-                .collect::<Result<_, _>>()
+            let (mut jobs, mut bytes) = (Vec::new(), 0);
+            for record in scheduler.records().filter(|record| record.id > after) {
+                if bytes < PAGE_BYTES && (!under_way || scheduler.state(record).is_under_way()) {
+                    let job = wire::Job::from(scheduler.report(record.id)?);
+                    bytes += job.encoded_len();
+                    jobs.push(job);
+                }
+            }
+            Ok::<_, Status>(jobs)
         };
         Ok(Response::new(wire::ListJobsReply { jobs: self.keeper.durably(page).await?? }))
     }

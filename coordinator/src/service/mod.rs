@@ -1,6 +1,8 @@
 //! The gRPC handlers: they convert, ask the keeper, and convert back.
 
 mod archive;
+mod backups;
+mod cluster;
 mod jobs;
 mod nodes;
 mod styles;
@@ -22,7 +24,7 @@ type Reply<T> = Result<Response<T>, Status>;
 
 #[derive(Clone)]
 pub struct Service {
-    keeper: Keeper,
+    pub keeper: Keeper,
     /// For reading only.
     store: Store,
     standing: bool,
@@ -82,7 +84,12 @@ impl From<Stopping> for Status {
 
 impl From<StoreError> for Status {
     fn from(error: StoreError) -> Self {
-        Self::data_loss(error.to_string())
+        let code = if matches!(error, StoreError::Full) {
+            Code::ResourceExhausted
+        } else {
+            Code::DataLoss
+        };
+        Self::new(code, error.to_string())
     }
 }
 
@@ -98,7 +105,10 @@ impl From<Refusal> for Status {
             | Refusal::BadResult(_)
             | Refusal::Spec(_) => Code::InvalidArgument,
             Refusal::StyleExists(_) => Code::AlreadyExists,
-            Refusal::OtherMethod(_) | Refusal::BuiltIn => Code::FailedPrecondition,
+            Refusal::OtherMethod(_)
+            | Refusal::OtherMethodInBackup(_)
+            | Refusal::NoCheckpoints(_)
+            | Refusal::BuiltIn => Code::FailedPrecondition,
             Refusal::TooManyJobs(_) => Code::ResourceExhausted,
         };
         Self::new(code, refusal.to_string())

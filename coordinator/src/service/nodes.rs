@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use tonic::{Request, Response, Status};
-use tunefinch_evolve::Name;
+use tunefinch_evolve::{Island, Name, Outcome};
 use tunefinch_proto::wire::finish_request::Result as WireResult;
 use tunefinch_proto::wire::nodes_server::Nodes;
-use tunefinch_proto::{Invalid, LeaseId, Node, codec, wire};
+use tunefinch_proto::{Invalid, LeaseId, codec, wire};
 
 use super::{Reply, Service};
 
@@ -15,17 +15,24 @@ const LEASE_PATIENCE: Duration = Duration::from_secs(3);
 const FETCH_BYTES: usize = 2 << 20;
 const MAX_REASON_CHARS: usize = 500;
 
+impl Service {
+    /// The scheduler checks the rest, but cannot look on the disk.
+    fn read_outcome(&self, bytes: &[u8]) -> Result<Outcome, String> {
+        let outcome: Outcome =
+            codec::decode(bytes).map_err(|error| format!("it is malformed: {error}"))?;
+        match &outcome.island {
+            Island::Training(trainee) if !self.store.blobs.contains(trainee.blob) => {
+                Err("its weights were never sent".into())
+            }
+            _ => Ok(outcome),
+        }
+    }
+}
+
 #[tonic::async_trait]
 impl Nodes for Service {
-    async fn about(&self, _: Request<wire::AboutRequest>) -> Reply<wire::AboutReply> {
-        Ok(Response::new(wire::AboutReply {
-            version: env!("CARGO_PKG_VERSION").into(),
-            standing: self.standing,
-        }))
-    }
-
     async fn lease(&self, request: Request<wire::Node>) -> Reply<wire::LeaseReply> {
-        let node = Node::try_from(request.into_inner())?;
+        let node = request.into_inner().if_compatible()?;
         let lease = self.long_poll(LEASE_PATIENCE, || async {
             let node = node.clone();
             let lease = self
@@ -58,7 +65,7 @@ impl Nodes for Service {
         request: Request<wire::HeartbeatRequest>,
     ) -> Reply<wire::HeartbeatReply> {
         let wire::HeartbeatRequest { node, leases, leaving } = request.into_inner();
-        let node = Node::try_from(node.unwrap_or_default())?;
+        let node = node.unwrap_or_default().if_compatible()?;
         let leases: Vec<LeaseId> = leases.into_iter().map(Into::into).collect();
         let unwanted = self.keeper.promptly(move |scheduler| {
             let unwanted = scheduler.heartbeat(&node, &leases, Instant::now());
@@ -77,13 +84,17 @@ impl Nodes for Service {
         let (Some(lease), Some(result)) = (lease, result) else {
             return Err(Status::invalid_argument("a lease and a result are needed"));
         };
+        let is_claimed = matches!(result, WireResult::Outcome(_));
         let result = match result {
-            WireResult::Outcome(bytes) => codec::decode(&bytes)
-                .map_err(|error| format!("a node sent a malformed result: {error}")),
-            WireResult::Failure(reason) => {
-                Err(reason.replace(char::is_control, " ").chars().take(MAX_REASON_CHARS).collect())
-            }
+            WireResult::Outcome(bytes) => self
+                .read_outcome(&bytes)
+                .map_err(|fault| format!("the result is refused because {fault}")),
+            WireResult::Failure(reason) => Err(reason),
         };
+        let result = result.map_err(|reason| {
+            reason.replace(char::is_control, " ").chars().take(MAX_REASON_CHARS).collect::<String>()
+        });
+        let refusal = result.as_ref().err().filter(|_| is_claimed).map(Status::invalid_argument);
         if let Err(reason) = &result {
             tracing::warn!(job, task, reason, "task failed");
         }
@@ -92,7 +103,7 @@ impl Nodes for Service {
                 scheduler.finish(lease.into(), job, task, result, Instant::now())
             })
             .await??;
-        Ok(Response::new(wire::FinishReply {}))
+        refusal.map_or(Ok(Response::new(wire::FinishReply {})), Err)
     }
 
     async fn fetch_sounds(

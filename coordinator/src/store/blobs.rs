@@ -55,6 +55,11 @@ impl Blobs {
         Ok(())
     }
 
+    /// Space on the store's disk that is freed when the file is closed.
+    pub fn scratch_file(&self) -> io::Result<fs::File> {
+        tempfile::tempfile_in(&self.0)
+    }
+
     pub fn get(&self, hash: ContentHash) -> io::Result<Vec<u8>> {
         fs::read(self.path(hash))
     }

@@ -1,23 +1,32 @@
 //! What the coordinator keeps on disk: records in sled, and large values as files.
 
 mod blobs;
+mod error;
+mod keys;
 mod pages;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 use tunefinch_evolve::melody::ComposedTune;
-use tunefinch_evolve::{JobId, Name};
-use tunefinch_proto::ProfilePack;
+use tunefinch_evolve::novelty::Sound;
+use tunefinch_evolve::{EntryId, JobId, Name};
 use tunefinch_proto::codec::{self, encode};
+use tunefinch_proto::{ArchiveSize, ProfilePack};
 use tunefinch_sound::ctrnn::Network;
 
 pub use blobs::Blobs;
+pub use error::StoreError;
 
-use self::pages::Pages;
+use self::keys::{
+    CHECKPOINT, FAVOURITE, JOB, NETWORKS, PROFILES, STYLE, TUNE, check_position, key,
+    last_number_in, name_in,
+};
+use self::pages::{Pages, Record};
 use crate::Catalog;
 use crate::home::write_durably;
 use crate::scheduler::{Change, Checkpoints, JobRecord};
@@ -26,46 +35,6 @@ use crate::scheduler::{Change, Checkpoints, JobRecord};
 const FORMAT: &str = "1";
 /// Sounds to a record: enough to be cheap to write, few enough that one is cheap to read.
 const PACK: usize = 32;
-
-// Keys are one of these, a name and a zero byte if the record has one, then big-endian numbers.
-const JOB: u8 = b'j';
-const CHECKPOINT: u8 = b'c';
-const PROFILES: u8 = b'p';
-const NETWORKS: u8 = b'n';
-const TUNE: u8 = b't';
-const STYLE: u8 = b's';
-
-#[derive(Debug, thiserror::Error)]
-pub enum StoreError {
-    #[error("the store failed: {0}")]
-    Io(#[from] io::Error),
-    #[error("the store failed: {0}")]
-    Sled(#[from] sled::Error),
-    #[error("the store is damaged: {0}")]
-    Damaged(String),
-    #[error("{} has store format '{found}', and this release reads format {FORMAT}; it is left untouched", home.display())]
-    Format { home: PathBuf, found: String },
-}
-
-fn key(kind: u8, name: Option<&Name>, numbers: &[u64]) -> Vec<u8> {
-    let name = name.into_iter().flat_map(|name| name.as_str().bytes().chain([0]));
-    [kind]
-        .into_iter()
-        .chain(name)
-        .chain(numbers.iter().flat_map(|number| number.to_be_bytes()))
-        .collect()
-}
-
-fn name_in(key: &[u8]) -> Result<Name, StoreError> {
-    let name = key[1..].split(|&byte| byte == 0).next().unwrap_or_default();
-    String::from_utf8_lossy(name)
-        .parse()
-        .map_err(|_| StoreError::Damaged("a key has no name".into()))
-}
-
-fn last_number_in(key: &[u8]) -> u64 {
-    key.last_chunk().copied().map_or(0, u64::from_be_bytes)
-}
 
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, StoreError> {
     codec::decode(bytes).map_err(|error| StoreError::Damaged(error.to_string()))
@@ -78,24 +47,55 @@ pub struct Store {
     pub blobs: Blobs,
 }
 
+/// A whole entry.
+pub enum Stored {
+    Sound(Sound),
+    Tune(ComposedTune),
+}
+
+impl Stored {
+    pub fn id(&self) -> EntryId {
+        match self {
+            Self::Sound(sound) => sound.profile.id,
+            Self::Tune(tune) => tune.id,
+        }
+    }
+
+    pub fn is_well_formed(&self) -> bool {
+        match self {
+            Self::Sound(sound) => sound.is_well_formed(),
+            Self::Tune(tune) => tune.is_well_formed(),
+        }
+    }
+}
+
 /// A pack's profiles and networks, as they are stored.
 pub type RawPack = (Vec<u8>, Vec<u8>);
 
 impl Store {
+    /// Whether `home` has a store yet. It only reads, so a store of another format is left as it is.
+    pub fn check_format(home: &Path) -> Result<bool, StoreError> {
+        match fs::read_to_string(home.join("format")) {
+            Ok(found) if found.trim() == FORMAT => Ok(true),
+            Ok(found) => Err(StoreError::Format {
+                home: home.to_owned(),
+                found: found.trim().chars().take(20).collect(),
+            }),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                Ok(false)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
     pub fn open(home: &Path) -> Result<Self, StoreError> {
-        let marker = home.join("format");
-        match fs::read_to_string(&marker) {
-            Ok(found) if found.trim() == FORMAT => {}
-            Ok(found) => {
-                return Err(StoreError::Format {
-                    home: home.to_owned(),
-                    found: found.trim().chars().take(20).collect(),
-                });
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                write_durably(&marker, format!("{FORMAT}\n").as_bytes())?
-            }
-            Err(error) => return Err(error.into()),
+        if !Self::check_format(home)? {
+            write_durably(&home.join("format"), format!("{FORMAT}\n").as_bytes())?;
         }
         Ok(Self {
             blobs: Blobs::open(home.join("blobs"))?,
@@ -105,36 +105,37 @@ impl Store {
 
     pub fn load(&self) -> Result<(Catalog, Vec<JobRecord>), StoreError> {
         let mut catalog = Catalog::default();
-        let gap = |key: &[u8]| {
-            StoreError::Damaged(format!(
-                "entries before number {} are missing",
-                last_number_in(key)
-            ))
-        };
         for record in self.pages.with_prefix(&[PROFILES]) {
             let (key, value) = record?;
             let (shelf, ProfilePack { job, profiles }) =
                 (catalog.shelf_mut(&name_in(&key)?), decode(&value)?);
-            if last_number_in(&key) != u64::from(shelf.sounds().len()) {
-                return Err(gap(&key));
-            }
+            check_position(&key, shelf.sounds().len())?;
             profiles.into_iter().for_each(|profile| shelf.push_sound(job, profile));
         }
         for record in self.pages.with_prefix(&[TUNE]) {
             let (key, value) = record?;
             let (shelf, (job, tune)): (_, (JobId, ComposedTune)) =
                 (catalog.shelf_mut(&name_in(&key)?), decode(&value)?);
-            if last_number_in(&key) != shelf.tunes().len() as u64 {
-                return Err(gap(&key));
-            }
+            check_position(&key, shelf.tunes().len() as u32)?;
             shelf.push_tune(job, tune);
         }
         for record in self.pages.with_prefix(&[STYLE]) {
             let (key, value) = record?;
             catalog.styles.insert(name_in(&key)?, decode(&value)?);
         }
+        for record in self.pages.with_prefix(&[FAVOURITE]) {
+            catalog.stars.insert(decode(&record?.1)?);
+        }
         let jobs = self.pages.with_prefix(&[JOB]).map(|record| decode(&record?.1));
         Ok((catalog, jobs.collect::<Result<_, _>>()?))
+    }
+
+    pub fn job(&self, id: JobId) -> Result<Option<JobRecord>, StoreError> {
+        self.pages
+            .with_prefix(&key(JOB, None, &[id]))
+            .next()
+            .map(|record| decode(&record?.1))
+            .transpose()
     }
 
     pub fn checkpoints(&self, job: JobId) -> Result<Checkpoints, StoreError> {
@@ -187,6 +188,9 @@ impl Store {
                 Change::Style { name, hash } => {
                     drop(writes.insert(key(STYLE, Some(&name), &[]), hash.as_ref().map(encode)))
                 }
+                Change::Star { id, starred } => drop(
+                    writes.insert(key(FAVOURITE, None, &[id.bits()]), starred.then(|| encode(&id))),
+                ),
             }
         }
         self.pages.write(writes)?;
@@ -218,15 +222,9 @@ impl Store {
         until: u32,
         most_bytes: usize,
     ) -> Result<Vec<RawPack>, StoreError> {
-        let records = |kind: u8| {
-            self.pages.between(
-                &key(kind, Some(archive), &[from.into()]),
-                &key(kind, Some(archive), &[until.max(from).into()]),
-            )
-        };
         let (mut packs, mut bytes) = (Vec::new(), 0);
-        for (profiles, networks) in records(PROFILES).zip(records(NETWORKS)) {
-            let (profiles, networks) = (profiles?.1, networks?.1);
+        for pack in self.raw_packs(archive, from..until.max(from)) {
+            let (profiles, networks) = pack?.1;
             bytes += profiles.len() + networks.len();
             packs.push((profiles, networks));
             if bytes >= most_bytes {
@@ -234,5 +232,60 @@ impl Store {
             }
         }
         Ok(packs)
+    }
+
+    fn numbered(
+        &self,
+        kind: u8,
+        archive: &Name,
+        positions: &Range<u32>,
+    ) -> impl Iterator<Item = Result<Record, StoreError>> + use<> {
+        let [start, end] =
+            [positions.start, positions.end].map(|at| key(kind, Some(archive), &[at.into()]));
+        self.pages.between(&start, &end)
+    }
+
+    /// Each with its key.
+    fn raw_packs(
+        &self,
+        archive: &Name,
+        starts: Range<u32>,
+    ) -> impl Iterator<Item = Result<(Vec<u8>, RawPack), StoreError>> + use<> {
+        let [profiles, networks] =
+            [PROFILES, NETWORKS].map(|kind| self.numbered(kind, archive, &starts));
+        profiles.zip(networks).map(|(profiles, networks)| {
+            let (key, profiles) = profiles?;
+            Ok((key, (profiles, networks?.1)))
+        })
+    }
+
+    /// Reads the entries that `size` counts back from the disk, in order, each with its job.
+    pub fn read_entries<E: From<StoreError>>(
+        &self,
+        size: &ArchiveSize,
+        mut visit: impl FnMut(JobId, Stored) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut sounds, mut tunes) = (0, 0);
+        for pack in self.raw_packs(&size.name, 0..size.sounds) {
+            let (key, (profiles, networks)) = pack?;
+            check_position(&key, sounds)?;
+            let (ProfilePack { job, profiles }, networks) =
+                (decode(&profiles)?, decode::<Vec<Network>>(&networks)?);
+            for (profile, network) in profiles.into_iter().zip(networks) {
+                visit(job, Stored::Sound(Sound { profile, network }))?;
+                sounds += 1;
+            }
+        }
+        for record in self.numbered(TUNE, &size.name, &(0..size.tunes)) {
+            let (key, value) = record?;
+            check_position(&key, tunes)?;
+            let (job, tune) = decode(&value)?;
+            visit(job, Stored::Tune(tune))?;
+            tunes += 1;
+        }
+        if (sounds, tunes) != (size.sounds, size.tunes) {
+            Err(StoreError::Damaged(format!("archive '{}' lacks its last entries", size.name)))?;
+        }
+        Ok(())
     }
 }

@@ -15,7 +15,7 @@ const PIECE_BYTES: usize = 4000;
 const LOCK_TRIES: usize = 2500;
 const CACHE_BYTES: u64 = 32 << 20;
 
-type Record = (Vec<u8>, Vec<u8>);
+pub type Record = (Vec<u8>, Vec<u8>);
 
 #[derive(Clone)]
 pub struct Pages {

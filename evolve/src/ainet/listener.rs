@@ -95,7 +95,7 @@ impl<'a> Known<'a> {
         descriptors: Descriptors,
         pitch_hz: Option<f32>,
     ) -> bool {
-        let has_room = (self.finds.archive().len() as usize) < self.discover.max_candidates();
+        let has_room = (self.finds.archive().len() as usize) < self.discover.max_finds();
         let is_wanted = self.discover.steering.admits_twins()
             || self.novelty_among_finds(&cell.features).is_novel();
         if !has_room || !is_wanted {
@@ -134,8 +134,9 @@ impl<'a> Known<'a> {
         (network.shape() == self.discover.shape).then(cell)
     }
 
-    pub fn into_finds(self) -> Vec<Sound> {
-        self.finds.into_sounds()
+    /// Up to `most` of the finds: those that lie where sounds are scarcest.
+    pub fn into_candidates(self, most: usize) -> Vec<Sound> {
+        self.census.scarcest(self.finds.into_sounds(), most)
     }
 }
 

@@ -84,7 +84,7 @@ fn evolve(
     if search.is_match() {
         search.put_forward_closest(listener);
     }
-    (search.population, search.known.into_finds())
+    (search.population, search.known.into_candidates(discover.max_candidates(task.spec.islands)))
 }
 
 struct Search<'a> {

@@ -5,7 +5,7 @@ use tunefinch_sound::ctrnn::{Network, NetworkError, Shape, Transfer};
 
 use super::Steering;
 use crate::SpecError;
-use crate::job::check_range;
+use crate::job::{TASKS_PER_ISLAND, check_range};
 use crate::novelty::Method;
 
 const MAX_EVALUATIONS: u64 = 10_000_000_000;
@@ -14,6 +14,12 @@ const MAX_COUNT: u64 = 100_000;
 const PATIENCE: u64 = 30_000;
 /// Bounds a task's result at a few megabytes, whatever the size of network.
 const MAX_CANDIDATE_GENES: usize = 400_000;
+/// Shared among the islands. Every worker fetches every sound, so without this bound a cluster's
+/// traffic would grow with the square of its size.
+const MAX_CANDIDATES_PER_ROUND: u64 = 32_768;
+/// A large job's tasks grow with its islands, by this many evaluations for each. With all islands
+/// busy, the coordinator then sees the same number of tasks a second whatever the job's size.
+const TASK_SIZE_PER_ISLAND: u64 = 96;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Discover {
@@ -84,10 +90,16 @@ impl Discover {
         self.method.is_paper().then_some(PATIENCE)
     }
 
-    pub(crate) fn max_candidates(&self) -> usize {
-        if let Steering::Import(networks) = &self.steering {
-            return networks.len();
+    /// How many sounds a task may hand in.
+    pub fn max_candidates(&self, islands: u64) -> usize {
+        match &self.steering {
+            Steering::Import(networks) => networks.len(),
+            _ => self.max_finds().min((MAX_CANDIDATES_PER_ROUND / islands) as usize),
         }
+    }
+
+    /// How many sounds a task may find, to choose its candidates from.
+    pub(super) fn max_finds(&self) -> usize {
         let shapes = self.steering.networks().iter().map(Network::shape).chain([self.shape]);
         MAX_CANDIDATE_GENES / shapes.map(Shape::gene_count).fold(100, usize::max)
     }
@@ -108,7 +120,10 @@ impl Discover {
                 ))
             }
             Method::Paper(_) => Ok((self.budget(), [50, 1000, 1000])),
-            Method::Improved => Ok((self.budget(), [256, 1280, 8192])),
+            Method::Improved => {
+                let balanced = (self.budget() / TASKS_PER_ISLAND * TASK_SIZE_PER_ISLAND).isqrt();
+                Ok((self.budget(), [256, balanced.max(1280), 24_576]))
+            }
             Method::Lively(_) => Ok((self.budget(), [256, 512, 1024])),
         }
     }

@@ -71,7 +71,7 @@ impl ComposedTune {
         format!("X:{number}\n{}", self.abc)
     }
 
-    pub(crate) fn is_well_formed(&self) -> bool {
+    pub fn is_well_formed(&self) -> bool {
         self.abc.len() <= MAX_ABC_BYTES
             && self.title == title(self.id)
             && self

@@ -78,7 +78,7 @@ impl Features {
             Self::Paper(paper) => paper
                 .mfcc
                 .iter()
-                .chain([&paper.dominant_hz, &paper.centroid_hz])
+                .chain([&paper.dominant_hz, &paper.centroid_hz, &paper.power_centroid_hz])
                 .all(|value| value.is_finite()),
         }
     }

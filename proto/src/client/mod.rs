@@ -1,12 +1,15 @@
 //! A client that speaks in domain types.
 
+mod archive;
+mod backups;
+mod jobs;
 mod nodes;
-mod users;
+mod styles;
 
 use std::error::Error;
 
 use tonic::service::interceptor::InterceptedService;
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Code, Status};
 
 use crate::{Invalid, KEEPALIVE, Token};
@@ -15,6 +18,10 @@ use crate::{Invalid, KEEPALIVE, Token};
 pub enum ClientError {
     #[error("'{0}' is not a coordinator's address, such as http://127.0.0.1:7070")]
     Address(String),
+    #[error("cannot use TLS: {0}")]
+    Tls(String),
+    #[error(transparent)]
+    File(#[from] std::io::Error),
     /// The call may or may not have taken effect, and is worth trying again.
     #[error("cannot reach the coordinator ({0})")]
     Unreachable(String),
@@ -26,9 +33,13 @@ pub enum ClientError {
     Malformed(String),
 }
 
+fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
+    std::iter::successors(error.source(), |&error| error.source()).last()
+}
+
 impl From<Status> for ClientError {
     fn from(status: Status) -> Self {
-        let deepest = std::iter::successors(status.source(), |&error| error.source()).last();
+        let deepest = root_cause(&status);
         match status.code() {
             // A broken stream reports Unknown; any failure of the transport has a source.
             code if deepest.is_some()
@@ -53,6 +64,26 @@ impl From<Invalid> for ClientError {
     }
 }
 
+/// Whom a client believes over TLS. The default is the system's authorities.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Trust {
+    /// Certificates in PEM, to be believed in place of the system's.
+    pub authority: Option<Vec<u8>>,
+    /// The name that the coordinator's certificate must have, if not the host of its address.
+    pub name: Option<String>,
+}
+
+impl From<Trust> for ClientTlsConfig {
+    fn from(Trust { authority, name }: Trust) -> Self {
+        let config = Self::new().timeout(KEEPALIVE);
+        let config = match authority {
+            Some(pem) => config.ca_certificate(Certificate::from_pem(pem)),
+            None => config.with_native_roots(),
+        };
+        name.into_iter().fold(config, Self::domain_name)
+    }
+}
+
 /// Cheap to clone. It connects on first use, and again after a break.
 #[derive(Clone)]
 pub struct Client {
@@ -69,15 +100,26 @@ macro_rules! service {
 use service;
 
 impl Client {
-    /// Must be called within a tokio runtime. The scheme may be left out.
-    pub fn new(address: &str, token: Token) -> Result<Self, ClientError> {
-        let url =
-            if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
-        let endpoint = Endpoint::from_shared(url)
-            .ok()
-            .filter(|endpoint| endpoint.uri().scheme_str() == Some("http"));
+    /// Must be called within a tokio runtime. An address with no scheme is `https` if `trust`
+    /// says anything, and otherwise `http`.
+    pub fn new(address: &str, token: Token, trust: Trust) -> Result<Self, ClientError> {
+        let wants_tls = trust != Trust::default();
+        let usual = if wants_tls { "https" } else { "http" };
+        let (scheme, host) = address.split_once("://").unwrap_or((usual, address));
+        let bad_address = || ClientError::Address(address.to_owned());
+        let endpoint =
+            Endpoint::from_shared(format!("{scheme}://{host}")).map_err(|_| bad_address())?;
+        let endpoint = match scheme {
+            "https" => endpoint.tls_config(trust.into()).map_err(|error| {
+                ClientError::Tls(root_cause(&error).unwrap_or(&error).to_string())
+            })?,
+            "http" if wants_tls => {
+                return Err(ClientError::Tls(format!("{address} is not an https address")));
+            }
+            "http" => endpoint,
+            _ => return Err(bad_address()),
+        };
         let channel = endpoint
-            .ok_or_else(|| ClientError::Address(address.to_owned()))?
             .tcp_nodelay(true)
             .connect_timeout(KEEPALIVE)
             .http2_keep_alive_interval(KEEPALIVE)

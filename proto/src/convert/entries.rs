@@ -52,7 +52,13 @@ impl From<Entry> for wire::Entry {
                     .collect(),
             }),
         };
-        Self { id, archive: entry.archive.to_string(), job: entry.job, content: Some(content) }
+        Self {
+            id,
+            archive: entry.archive.to_string(),
+            job: entry.job,
+            content: Some(content),
+            starred: entry.starred,
+        }
     }
 }
 
@@ -102,7 +108,12 @@ impl TryFrom<wire::Entry> for Entry {
                 })
             }
         };
-        Ok(Self { archive: entry.archive.try_into()?, job: entry.job, content })
+        Ok(Self {
+            archive: entry.archive.try_into()?,
+            job: entry.job,
+            content,
+            starred: entry.starred,
+        })
     }
 }
 
@@ -124,7 +135,12 @@ impl TryFrom<wire::Descriptors> for Descriptors {
     fn try_from(
         wire::Descriptors { peak_hz, brightness_hz, noisiness, timbre, rms }: wire::Descriptors,
     ) -> Result<Self, Invalid> {
-        Ok(Self { peak_hz, brightness_hz, noisiness, timbre: coefficients(timbre)?, rms })
+        let descriptors =
+            Self { peak_hz, brightness_hz, noisiness, timbre: coefficients(timbre)?, rms };
+        descriptors
+            .is_finite()
+            .then_some(descriptors)
+            .ok_or_else(|| Invalid("the descriptors are not finite".into()))
     }
 }
 
@@ -204,6 +220,7 @@ impl From<&Filter> for wire::ListRequest {
         Self {
             kind: kind.into(),
             job: filter.job,
+            starred: filter.starred,
             pitched: filter.pitched,
             pitch_hz: bounds(&filter.pitch_hz),
             brightness_hz: bounds(&filter.brightness_hz),
@@ -228,6 +245,7 @@ impl TryFrom<&wire::ListRequest> for Filter {
         Ok(Self {
             kind,
             job: request.job,
+            starred: request.starred,
             pitched: request.pitched,
             pitch_hz: range(request.pitch_hz),
             brightness_hz: range(request.brightness_hz),

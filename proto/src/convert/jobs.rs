@@ -155,6 +155,7 @@ impl From<JobReport> for wire::Job {
             archive_size: report.archive_size,
             digest: report.digest.to_string(),
             share_done: report.share_done,
+            advice: text_or_empty(report.advice),
             trainee: report.trainee.map(Into::into),
             sampled: report
                 .sampled
@@ -184,6 +185,7 @@ impl TryFrom<wire::Job> for JobReport {
             archive_size: job.archive_size,
             digest: job.digest.parse()?,
             share_done: job.share_done,
+            advice: Some(job.advice).filter(|advice| !advice.is_empty()),
             trainee: job.trainee.map(Trainee::try_from).transpose()?,
             sampled: job
                 .sampled

@@ -3,6 +3,7 @@
 mod entries;
 mod jobs;
 mod nodes;
+mod reports;
 mod training;
 mod tunes;
 

@@ -1,5 +1,6 @@
 //! Nodes, leases and styles on the wire.
 
+use tonic::Status;
 use tunefinch_evolve::Role;
 
 use super::Invalid;
@@ -26,12 +27,6 @@ impl TryFrom<wire::Node> for Node {
     type Error = Invalid;
 
     fn try_from(node: wire::Node) -> Result<Self, Invalid> {
-        if node.protocol != PROTOCOL {
-            let theirs = node.protocol;
-            return Err(Invalid(format!(
-                "this node speaks protocol {theirs} and the coordinator {PROTOCOL}; run the same release on both"
-            )));
-        }
         let role = match wire::Role::try_from(node.role)? {
             wire::Role::Worker => Role::Worker,
             wire::Role::Trainer => Role::Trainer,
@@ -39,6 +34,19 @@ impl TryFrom<wire::Node> for Node {
         };
         let name = node.name.chars().filter(|c| !c.is_control()).take(64).collect();
         Ok(Self { id: node.id, name, role, threads: node.threads })
+    }
+}
+
+impl wire::Node {
+    /// The node, unless its tasks would come out differently from ours.
+    pub fn if_compatible(self) -> Result<Node, Status> {
+        if self.protocol != PROTOCOL {
+            let theirs = self.protocol;
+            return Err(Status::failed_precondition(format!(
+                "this node speaks protocol {theirs} and the coordinator {PROTOCOL}; run the same release on both"
+            )));
+        }
+        Ok(self.try_into()?)
     }
 }
 

@@ -1,24 +1,28 @@
 //! `tunefinch archive`.
 
-use std::ops::RangeInclusive;
+mod backup;
+mod list;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::{Args, Subcommand, ValueEnum, value_parser};
+use clap::{Args, Subcommand, value_parser};
 use serde_json::json;
 use tunefinch_evolve::ainet::{Discover, Steering};
 use tunefinch_evolve::novelty::Method;
-use tunefinch_evolve::{JobId, Name, Work};
-use tunefinch_proto::{Content, Entry, Filter, JobRequest, Kind, Likeness};
+use tunefinch_evolve::{Name, Work};
+use tunefinch_proto::{Content, Entry, JobRequest, Likeness};
 use tunefinch_sound::ctrnn::Patch;
 use tunefinch_tune::measure::Characteristics;
 
+pub use list::Selection;
+
+use self::list::List;
 use crate::cluster::Cluster;
-use crate::delivery::merged;
 use crate::follow::Follower;
-use crate::options::{Globals, parse_bounds};
-use crate::output::{counted, tell};
-use crate::present::{entry_json, entry_row};
+use crate::options::Globals;
+use crate::output::counted;
+use crate::present::{entry_json, entry_row, merged};
 use crate::sources;
 
 #[derive(Subcommand)]
@@ -53,103 +57,23 @@ pub enum Archive {
         #[arg(long, value_name = "NAME", default_value_t = Name::default_archive())]
         archive: Name,
     },
+    /// Mark entries as favourites
+    Star(Ids),
+    /// Take that mark away
+    Unstar(Ids),
+    /// Read back and check everything that is stored, or a backup
+    Verify(backup::Verify),
+    /// Write the sounds, tunes, styles and jobs to one file; jobs may be running
+    Backup(backup::Backup),
+    /// Add what a backup holds and this home lacks
+    Restore(backup::Restore),
 }
 
 #[derive(Args)]
-pub struct List {
-    /// The archive to list
-    #[arg(long, value_name = "NAME", default_value_t = Name::default_archive())]
-    archive: Name,
-    /// Only entries of this kind
-    #[arg(long, value_enum)]
-    kind: Option<KindName>,
-    #[command(flatten)]
-    selection: Selection,
-    /// Only sounds, from the least of this to the most; by pitch, the unpitched come last
-    #[arg(long, value_enum, value_name = "BY", conflicts_with = "kind")]
-    sort: Option<Order>,
-    /// From the most to the least
-    #[arg(long, requires = "sort")]
-    reverse: bool,
-    /// List at most this many
-    #[arg(long, value_name = "N")]
-    limit: Option<usize>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Order {
-    Pitch,
-    Brightness,
-    Noisiness,
-}
-
-#[derive(Args)]
-pub struct Selection {
-    /// Only what this job found
-    #[arg(long, value_name = "ID")]
-    job: Option<JobId>,
-    /// Only sounds with a pitch
-    #[arg(long, conflicts_with = "unpitched")]
-    pitched: bool,
-    /// Only sounds without one
-    #[arg(long)]
-    unpitched: bool,
-    /// Only sounds with a fundamental in this range, in Hz
-    #[arg(long, value_name = "LOW..HIGH", value_parser = parse_bounds)]
-    pitch: Option<RangeInclusive<f32>>,
-    /// Only sounds with a spectral centroid in this range, in Hz
-    #[arg(long, value_name = "LOW..HIGH", value_parser = parse_bounds)]
-    brightness: Option<RangeInclusive<f32>>,
-    /// Only sounds with a spectral density in this range: 2.5 is a sine, 2300 white noise
-    #[arg(long, value_name = "LOW..HIGH", value_parser = parse_bounds)]
-    noisiness: Option<RangeInclusive<f32>>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum KindName {
-    Sound,
-    Tune,
-}
-
-impl List {
-    async fn entries(&self, globals: &Globals) -> Result<Vec<Entry>> {
-        let kind = self.kind.map(|kind| match kind {
-            KindName::Sound => Kind::Sound,
-            KindName::Tune => Kind::Tune,
-        });
-        let (filter, limit) =
-            (&Filter { kind, ..self.selection.filter() }, self.limit.unwrap_or(usize::MAX));
-        let fetched = if self.sort.is_some() { usize::MAX } else { limit };
-        let mut entries = Cluster::call_once(globals, |client| async move {
-            client.list(&self.archive, filter, fetched).await
-        })
-        .await?;
-        if let Some(order) = self.sort {
-            let value = |entry: &Entry| match (&entry.content, order) {
-                (Content::Sound(profile, _), Order::Pitch) => profile.pitch_hz,
-                (Content::Sound(profile, _), Order::Brightness) => {
-                    Some(profile.descriptors.brightness_hz)
-                }
-                (Content::Sound(profile, _), Order::Noisiness) => {
-                    Some(profile.descriptors.noisiness)
-                }
-                (Content::Tune(_), _) => None,
-            };
-            let key = |entry: &Entry| {
-                value(entry)
-                    .map_or(f32::INFINITY, |value| if self.reverse { -value } else { value })
-            };
-            entries.retain(|entry| matches!(entry.content, Content::Sound(..)));
-            entries.sort_by(|a, b| key(a).total_cmp(&key(b)));
-            entries.truncate(limit);
-        }
-        if entries.is_empty() {
-            let such =
-                if *filter == Filter::default() && self.sort.is_none() { "" } else { "such " };
-            tell(format_args!("Archive '{}' has no {such}entries.", self.archive));
-        }
-        Ok(entries)
-    }
+pub struct Ids {
+    /// Ids, or their first four or more digits
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
 }
 
 /// Returns the networks read and the sounds added. Nothing is added unless every file can be read.
@@ -181,19 +105,6 @@ async fn import(globals: &Globals, files: &[PathBuf], archive: &Name) -> Result<
     .await
 }
 
-impl Selection {
-    pub fn filter(&self) -> Filter {
-        Filter {
-            kind: None,
-            job: self.job,
-            pitched: (self.pitched || self.unpitched).then_some(self.pitched),
-            pitch_hz: self.pitch.clone(),
-            brightness_hz: self.brightness.clone(),
-            noisiness: self.noisiness.clone(),
-        }
-    }
-}
-
 impl Archive {
     /// The home is let go before anything is printed, since a pager may keep us waiting.
     pub async fn run(&self, globals: &Globals) -> Result<()> {
@@ -217,6 +128,22 @@ impl Archive {
                     },
                 )?;
             }
+            Self::Star(Ids { ids }) | Self::Unstar(Ids { ids }) => {
+                let starred = matches!(self, Self::Star(_));
+                let entries = Cluster::call_once(globals, |client| async move {
+                    client.star(ids, starred).await?;
+                    client.get(None, ids).await
+                });
+                for entry in entries.await? {
+                    output.emit(
+                        || json!({"id": entry.id(), "starred": entry.starred}),
+                        || entry_row(&entry),
+                    )?;
+                }
+            }
+            Self::Verify(verify) => verify.run(globals, &mut output).await?,
+            Self::Backup(backup) => backup.run(globals, &mut output).await?,
+            Self::Restore(restore) => restore.run(globals, &mut output).await?,
             Self::Show { id, archive } => {
                 let entries = Cluster::call_once(globals, |client| async move {
                     client.get(archive.as_ref(), std::slice::from_ref(id)).await

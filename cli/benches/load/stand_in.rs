@@ -1,0 +1,120 @@
+//! A worker that waits in place of searching, but leases, fetches and reports as a real one does.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, RwLock};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+use tokio::task::JoinSet;
+use tunefinch_evolve::novelty::{Library, Sound};
+use tunefinch_evolve::{Harvest, Island, Outcome, Role, Task, Work, ainet};
+use tunefinch_proto::{Client, JobRequest, Node, wire};
+use tunefinch_sound::ctrnn::Network;
+
+use crate::server::{RawClient, Server};
+
+const REAL_TASKS: u32 = 16;
+/// In dB, on each axis of timbre: enough that nearly every copy is admitted, which is the most
+/// work for the coordinator.
+const JITTER: f32 = 4.0;
+
+/// What real tasks were like.
+pub struct Model {
+    pub task_time: Duration,
+    fetches: bool,
+    island: Island,
+    candidates: usize,
+    sounds: Vec<Sound>,
+    worked_micros: AtomicU64,
+}
+
+fn node(id: u64) -> Node {
+    Node { id, name: format!("stand-in-{id}"), role: Role::Worker, threads: 1 }
+}
+
+impl Model {
+    /// Runs the first few tasks of `request` on one thread. Later tasks, with an archive to
+    /// search, take longer and so load a coordinator less.
+    pub async fn measure(request: JobRequest) -> Result<Self> {
+        let server = Server::start_fresh()?;
+        let client = server.client()?;
+        client.submit(request).await?;
+        let (mut sounds, mut island, mut time) = (Vec::new(), Island::default(), Duration::ZERO);
+        for _ in 0..REAL_TASKS {
+            let task = client.lease(&node(0)).await?.context("no task")?.task;
+            let (Work::Discover(discover), start) = (&task.spec.work, Instant::now()) else {
+                bail!("not a search")
+            };
+            let outcome = ainet::advance(&task, discover, &RwLock::new(Library::default()));
+            time += start.elapsed();
+            let Harvest::Sounds(found) = outcome.harvest else { bail!("no sounds") };
+            sounds.extend(found);
+            island = outcome.island;
+        }
+        let (task_time, candidates) = (time / REAL_TASKS, sounds.len() / REAL_TASKS as usize);
+        println!("A real task takes {task_time:.2?} and returns {candidates} candidates.\n");
+        Ok(Self { task_time, fetches: true, island, candidates, sounds, worked_micros: 0.into() })
+    }
+
+    pub fn with(&self, task_time: Duration, fetches: bool) -> Self {
+        let (island, sounds) = (self.island.clone(), self.sounds.clone());
+        Self { task_time, fetches, island, sounds, worked_micros: 0.into(), ..*self }
+    }
+
+    /// By all the stand-ins together.
+    pub fn worked(&self) -> Duration {
+        Duration::from_micros(self.worked_micros.load(Ordering::Relaxed))
+    }
+
+    fn outcome(&self, task: &Task) -> Result<Outcome> {
+        let (mut rng, mut sounds) = (task.rng(), Vec::new());
+        for _ in 0..self.candidates {
+            let Sound { mut profile, network } =
+                self.sounds.choose(&mut rng).context("no sounds")?.clone();
+            let mut genes = network.genes().to_vec();
+            genes[..3].fill_with(|| rng.random());
+            let network = Network::new(network.shape(), genes, network.dt())?;
+            profile.id = Sound::id_of(&network);
+            profile
+                .descriptors
+                .timbre
+                .iter_mut()
+                .for_each(|axis| *axis += rng.random_range(-JITTER..JITTER));
+            sounds.push(Sound { profile, network });
+        }
+        Ok(Outcome {
+            evaluations: task.evaluations(),
+            island: self.island.clone(),
+            harvest: Harvest::Sounds(sounds),
+            sampled: None,
+        })
+    }
+}
+
+/// Runs until it is dropped.
+pub async fn stand_in(
+    client: Client,
+    mut raw: RawClient,
+    id: u64,
+    model: Arc<Model>,
+) -> Result<()> {
+    let (node, mut held, mut reports) = (node(id), 0, JoinSet::new());
+    loop {
+        reports.try_join_next().transpose()?.transpose()?;
+        let Some(lease) = client.lease(&node).await? else { continue };
+        let (archive, until) = (lease.task.spec.archive.to_string(), lease.task.start.view.end());
+        while model.fetches && held < until {
+            let request = wire::FetchSoundsRequest { archive: archive.clone(), from: held, until };
+            for pack in raw.fetch_sounds(request).await?.into_inner().packs {
+                held += rmp::decode::read_array_len(&mut &pack.networks[..])?;
+            }
+        }
+        let time = model.task_time.mul_f32(rand::random_range(0.8..1.2));
+        tokio::time::sleep(time).await;
+        model.worked_micros.fetch_add(time.as_micros() as u64, Ordering::Relaxed);
+        let (client, outcome) = (client.clone(), model.outcome(&lease.task)?);
+        reports.spawn(async move { client.finish(&lease, &Ok(outcome)).await });
+    }
+}

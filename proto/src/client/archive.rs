@@ -1,0 +1,98 @@
+//! The calls on stored sounds and tunes.
+
+use tunefinch_evolve::Name;
+
+use super::{Client, ClientError, convert_all, service};
+use crate::convert::text_or_empty;
+use crate::{Entry, Filter, Likeness, MAX_IDS, MAX_PAGE, Page, wire};
+
+impl Client {
+    /// Up to `size` entries, from where `token` says; an empty one is the start.
+    pub async fn page(
+        &self,
+        archive: &Name,
+        filter: &Filter,
+        token: String,
+        size: usize,
+    ) -> Result<Page, ClientError> {
+        let request = wire::ListRequest {
+            archive: archive.to_string(),
+            page_token: token,
+            page_size: size.min(MAX_PAGE as usize) as u32,
+            ..filter.into()
+        };
+        let reply = service!(self, archive_client::ArchiveClient).list(request).await?.into_inner();
+        Ok(Page {
+            entries: convert_all(reply.entries)?,
+            next: Some(reply.next_page_token).filter(|token| !token.is_empty()),
+            later_sounds: reply.later_sounds_token,
+        })
+    }
+
+    /// Up to `limit` entries, through as many pages as that takes.
+    pub async fn list(
+        &self,
+        archive: &Name,
+        filter: &Filter,
+        limit: usize,
+    ) -> Result<Vec<Entry>, ClientError> {
+        let (mut entries, mut next) = (Vec::new(), Some(String::new()));
+        while let Some(token) = next.filter(|_| entries.len() < limit) {
+            let page = self.page(archive, filter, token, limit - entries.len()).await?;
+            entries.extend(page.entries);
+            next = page.next;
+        }
+        Ok(entries)
+    }
+
+    pub async fn star(&self, ids: &[String], starred: bool) -> Result<(), ClientError> {
+        for ids in ids.chunks(MAX_IDS) {
+            let request = wire::StarRequest { ids: ids.to_vec(), starred };
+            service!(self, archive_client::ArchiveClient).star(request).await?;
+        }
+        Ok(())
+    }
+
+    /// Whole entries, from any archive unless one is named.
+    pub async fn get(
+        &self,
+        archive: Option<&Name>,
+        ids: &[String],
+    ) -> Result<Vec<Entry>, ClientError> {
+        let mut entries = Vec::new();
+        for ids in ids.chunks(MAX_IDS) {
+            let request = wire::GetRequest { archive: text_or_empty(archive), ids: ids.to_vec() };
+            entries.extend(
+                service!(self, archive_client::ArchiveClient)
+                    .get(request)
+                    .await?
+                    .into_inner()
+                    .entries,
+            );
+        }
+        convert_all(entries)
+    }
+
+    pub async fn nearest(
+        &self,
+        archive: Option<&Name>,
+        like: &Likeness,
+        count: u32,
+    ) -> Result<Vec<(Entry, f32)>, ClientError> {
+        let (id, descriptors) = match like {
+            Likeness::Stored(id) => (id.clone(), None),
+            Likeness::Heard(heard) => (String::new(), Some((*heard).into())),
+        };
+        let request =
+            wire::NearestRequest { archive: text_or_empty(archive), id, count, descriptors };
+        let neighbours = service!(self, archive_client::ArchiveClient)
+            .nearest(request)
+            .await?
+            .into_inner()
+            .neighbours;
+        let convert = |neighbour: wire::Neighbour| {
+            Ok((neighbour.entry.unwrap_or_default().try_into()?, neighbour.distance))
+        };
+        neighbours.into_iter().map(convert).collect()
+    }
+}

@@ -1,0 +1,61 @@
+//! The calls on jobs, and on the cluster that runs them.
+
+use std::time::Duration;
+
+use tunefinch_evolve::JobId;
+
+use super::{Client, ClientError, convert_all, service};
+use crate::{ClusterStatus, JobReport, JobRequest, wire};
+
+impl Client {
+    pub async fn status(&self) -> Result<ClusterStatus, ClientError> {
+        let reply =
+            service!(self, cluster_client::ClusterClient).status(wire::StatusRequest {}).await?;
+        Ok(reply.into_inner().try_into()?)
+    }
+
+    pub async fn submit(&self, request: JobRequest) -> Result<JobReport, ClientError> {
+        Ok(service!(self, jobs_client::JobsClient)
+            .submit(wire::JobRequest::from(request))
+            .await?
+            .into_inner()
+            .try_into()?)
+    }
+
+    /// The job once it is no longer under way, or as it stands after `timeout`.
+    pub async fn wait(&self, id: JobId, timeout: Duration) -> Result<JobReport, ClientError> {
+        let request = wire::WaitRequest { id, timeout_ms: timeout.as_millis() as u32 };
+        Ok(service!(self, jobs_client::JobsClient).wait(request).await?.into_inner().try_into()?)
+    }
+
+    pub async fn cancel(&self, id: JobId) -> Result<JobReport, ClientError> {
+        Ok(service!(self, jobs_client::JobsClient)
+            .cancel(wire::JobId { id })
+            .await?
+            .into_inner()
+            .try_into()?)
+    }
+
+    pub async fn resume(&self, id: JobId) -> Result<JobReport, ClientError> {
+        Ok(service!(self, jobs_client::JobsClient)
+            .resume(wire::JobId { id })
+            .await?
+            .into_inner()
+            .try_into()?)
+    }
+
+    /// Those after job `after`, oldest first; perhaps only those `under_way`.
+    pub async fn jobs(&self, after: JobId, under_way: bool) -> Result<Vec<JobReport>, ClientError> {
+        let mut jobs: Vec<JobReport> = Vec::new();
+        loop {
+            let request =
+                wire::ListJobsRequest { after: jobs.last().map_or(after, |job| job.id), under_way };
+            let page =
+                service!(self, jobs_client::JobsClient).list(request).await?.into_inner().jobs;
+            if page.is_empty() {
+                return Ok(jobs);
+            }
+            jobs.extend(convert_all::<_, JobReport>(page)?);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The calls on styles and blobs.
+
+use tunefinch_evolve::{ContentHash, Name};
+
+use super::{Client, ClientError, convert_all, service};
+use crate::{CHUNK_BYTES, Invalid, NamedStyle, wire};
+
+impl Client {
+    pub async fn styles(&self) -> Result<Vec<NamedStyle>, ClientError> {
+        convert_all(
+            service!(self, styles_client::StylesClient)
+                .list(wire::ListStylesRequest {})
+                .await?
+                .into_inner()
+                .styles,
+        )
+    }
+
+    /// Names a style that was sent with [`Self::put_blob`].
+    pub async fn import_style(
+        &self,
+        name: &Name,
+        hash: ContentHash,
+        replace: bool,
+    ) -> Result<(), ClientError> {
+        service!(self, styles_client::StylesClient)
+            .import(wire::ImportStyleRequest {
+                name: name.to_string(),
+                hash: hash.to_string(),
+                replace,
+            })
+            .await?;
+        Ok(())
+    }
+
+    pub async fn remove_style(&self, name: &Name) -> Result<(), ClientError> {
+        service!(self, styles_client::StylesClient)
+            .remove(wire::RemoveStyleRequest { name: name.to_string() })
+            .await?;
+        Ok(())
+    }
+
+    pub async fn put_blob(&self, bytes: &[u8]) -> Result<ContentHash, ClientError> {
+        let chunks: Vec<_> =
+            bytes.chunks(CHUNK_BYTES).map(|data| wire::Chunk { data: data.to_vec() }).collect();
+        let reply = service!(self, blobs_client::BlobsClient)
+            .put(tokio_stream::iter(chunks))
+            .await?
+            .into_inner();
+        Ok(reply.hash.parse().map_err(Invalid::from)?)
+    }
+
+    pub async fn get_blob(&self, hash: ContentHash) -> Result<Vec<u8>, ClientError> {
+        let mut chunks = service!(self, blobs_client::BlobsClient)
+            .get(wire::BlobHash { hash: hash.to_string() })
+            .await?
+            .into_inner();
+        let mut bytes = Vec::new();
+        while let Some(chunk) = chunks.message().await? {
+            bytes.extend(chunk.data);
+        }
+        if ContentHash::of(&bytes) == hash {
+            Ok(bytes)
+        } else {
+            Err(ClientError::Malformed(format!("blob {hash} is damaged")))
+        }
+    }
+}
