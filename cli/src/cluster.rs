@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -48,9 +48,9 @@ impl Cluster {
         command: impl AsyncFnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
         let cluster = Self { globals: globals.clone(), link: Arc::new(Mutex::new(Link::Broken)) };
-        if let Some(url) = &globals.coordinator {
+        if globals.coordinator.is_some() {
             // A wrong address should fail at once, not after the patience shown to a restart.
-            cluster.client().await?.status().await.with_context(|| url.clone())?;
+            globals.reach().await?;
         }
         let result = command(&cluster).await;
         cluster.close().await.and(result)

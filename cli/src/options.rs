@@ -11,7 +11,7 @@ use clap::{Args, ValueEnum, value_parser};
 use tunefinch_coordinator::Home;
 use tunefinch_evolve::sampling::Wishes;
 use tunefinch_evolve::{Name, Work};
-use tunefinch_proto::{Client, JobRequest, Token, Trust};
+use tunefinch_proto::{Client, ClientError, ClusterStatus, JobRequest, Token, Trust};
 use tunefinch_tune::{Dance, Key, Meter, abc};
 
 use crate::files;
@@ -101,6 +101,19 @@ impl Globals {
             }
         };
         Ok((Client::new(&url, self.token()?, trust)?, url))
+    }
+
+    /// The same, once it has answered.
+    pub async fn reach(&self) -> Result<(Client, ClusterStatus)> {
+        let (client, url) = self.client()?;
+        let status = client.status().await.map_err(|error| {
+            let is_plain =
+                !url.starts_with("https") && self.tls_ca.is_none() && self.coordinator.is_some();
+            let may_need_tls = is_plain && matches!(error, ClientError::Unreachable(_));
+            let hint = if may_need_tls { " (if it serves TLS, start with https://)" } else { "" };
+            anyhow::Error::new(error).context(format!("{url}{hint}"))
+        })?;
+        Ok((client, status))
     }
 
     pub fn threads(&self) -> usize {

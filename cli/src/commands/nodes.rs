@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -109,18 +109,14 @@ pub fn host_prefix() -> String {
 async fn first_contact(globals: &Globals) -> Result<Client> {
     let (start, mut backoff) = (Instant::now(), Backoff::default());
     loop {
-        let attempt = async {
-            let (client, url) = globals.client()?;
-            client.status().await.context(url).map(|_| client)
-        };
         let may_pass = |error: &anyhow::Error| {
             matches!(error.downcast_ref(), None | Some(ClientError::Unreachable(_)))
         };
-        match attempt.await {
+        match globals.reach().await {
             Err(error) if may_pass(&error) && start.elapsed() < FIRST_CONTACT => {
                 backoff.wait().await
             }
-            result => return result,
+            result => return Ok(result?.0),
         }
     }
 }

@@ -86,9 +86,8 @@ pub struct Health {
 
 impl Health {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        let (client, url) = globals.client()?;
-        let answer = timeout(HEALTH_PATIENCE, client.status()).await;
-        let status = answer.with_context(|| format!("{url} does not answer"))?.context(url)?;
+        let answer = timeout(HEALTH_PATIENCE, globals.reach()).await;
+        let (_, status) = answer.context("the coordinator does not answer")??;
         let is_heard = status.nodes.iter().any(|own| own.node.name.starts_with(&host_prefix()));
         ensure!(is_heard || !self.node, "the coordinator has not heard from a node on this host");
         let mut output = globals.output();

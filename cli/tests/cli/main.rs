@@ -1,11 +1,15 @@
 //! Runs the built command as a user would.
 
 mod album;
+mod backups;
 mod bad_input;
 mod cluster;
 mod controls;
+mod faults;
+mod guards;
 mod instruments;
 mod lstm;
+mod operation;
 mod outside;
 mod sandbox;
 mod sounds;

@@ -1,13 +1,16 @@
 //! A scratch folder, with a home of its own, to run commands in.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
+use tokio::runtime::Runtime;
+use tunefinch_proto::{Client, Token, Trust};
 
 pub struct Sandbox(TempDir);
 
@@ -83,13 +86,16 @@ impl Sandbox {
 
     /// A standing coordinator on this home, and its URL.
     pub fn coordinator(&self, listen: &str) -> (Running, String) {
-        let mut child = self
-            .command(&format!("coordinator --json --listen {listen}"))
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        self.serve(&mut self.command(&format!("coordinator --json --listen {listen}")))
+    }
+
+    /// Starts a command that prints a `url`, and logs to the file `log`.
+    pub fn serve(&self, command: &mut Command) -> (Running, String) {
+        let log = fs::File::options().create(true).append(true).open(self.path("log")).unwrap();
+        let mut child = command.stderr(log).spawn().unwrap();
         let mut line = String::new();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        assert!(!line.is_empty(), "{}", self.read("log"));
         (
             Running(Some(child)),
             serde_json::from_str::<Value>(&line).unwrap()["url"].as_str().unwrap().to_owned(),
@@ -102,21 +108,46 @@ impl Sandbox {
     }
 
     pub fn wait_for(&self, job: usize, key: &str, more_than: u64) -> u64 {
-        let deadline = Instant::now() + Duration::from_secs(120);
-        loop {
+        let mut reached = 0;
+        eventually("the job to go on", || {
             // Asking any sooner would make this the command that serves the home.
-            let jobs = if self.path("home/address").exists() {
-                self.lines("jobs list")
-            } else {
-                Vec::new()
-            };
-            match jobs.get(job - 1).and_then(|job| job[key].as_u64()) {
-                Some(done) if done > more_than => return done,
-                _ => assert!(Instant::now() < deadline, "job {job} made no progress"),
-            }
-            std::thread::sleep(Duration::from_millis(10));
-        }
+            let jobs = self.path("home/address").exists().then(|| self.lines("jobs list"));
+            reached = jobs.and_then(|jobs| jobs.get(job - 1)?[key].as_u64()).unwrap_or(0);
+            reached > more_than
+        });
+        reached
     }
+
+    /// The typed client, and a runtime to call it on.
+    pub fn client(&self, url: &str) -> (Runtime, Client) {
+        let (runtime, token) = (Runtime::new().unwrap(), Token::new(&self.token()).unwrap());
+        let client = runtime.block_on(async { Client::new(url, token, Trust::default()) });
+        (runtime, client.unwrap())
+    }
+
+    pub fn token(&self) -> String {
+        self.read("home/token").trim().to_owned()
+    }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !is_so() {
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// The status and the whole reply. `request` is such as "GET /path", and each header ends in CRLF.
+pub fn http(url: &str, request: &str, headers: &str, body: &[u8]) -> (u16, Vec<u8>) {
+    let mut stream = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
+    write!(stream, "{request} HTTP/1.0\r\n{headers}content-length: {}\r\n\r\n", body.len())
+        .unwrap();
+    stream.write_all(body).unwrap();
+    let mut reply = Vec::new();
+    stream.read_to_end(&mut reply).unwrap();
+    (str::from_utf8(&reply[9..12]).unwrap().parse().unwrap(), reply)
 }
 
 #[track_caller]

@@ -96,10 +96,7 @@ impl Commit<'_> {
             let is_new = if discover.steering.admits_twins() {
                 !shelf.places_of(id..=id).any(|(_, place)| matches!(place, Place::Sound(at) if at >= first || view.contains(at)))
             } else {
-                shelf
-                    .sounds()
-                    .novelty(&discover.method, &sound.profile.features(), &unseen)
-                    .is_novel()
+                shelf.sounds().is_novel(&discover.method, &sound.profile.features(), &unseen)
             };
             if has_room && is_new {
                 shelf.push_sound(job, sound.profile.clone());

@@ -80,12 +80,8 @@ impl<'a> Known<'a> {
         }
         let in_archive =
             self.library().archive().novelty(&self.discover.method, features, self.view);
-        in_archive.nearer(self.novelty_among_finds(features))
-    }
-
-    fn novelty_among_finds(&self, features: &Features) -> Novelty {
         let finds = self.finds.archive();
-        finds.novelty(&self.discover.method, features, &View::first(finds.len()))
+        in_archive.nearer(finds.novelty(&self.discover.method, features, &View::first(finds.len())))
     }
 
     /// Keeps `cell` as a candidate, unless a find is too like it or the task has its fill.
@@ -95,9 +91,10 @@ impl<'a> Known<'a> {
         descriptors: Descriptors,
         pitch_hz: Option<f32>,
     ) -> bool {
-        let has_room = (self.finds.archive().len() as usize) < self.discover.max_finds();
+        let finds = self.finds.archive();
+        let has_room = (finds.len() as usize) < self.discover.max_finds();
         let is_wanted = self.discover.steering.admits_twins()
-            || self.novelty_among_finds(&cell.features).is_novel();
+            || finds.is_novel(&self.discover.method, &cell.features, &View::first(finds.len()));
         if !has_room || !is_wanted {
             return false;
         }

@@ -61,6 +61,20 @@ impl NoveltyArchive {
         }
     }
 
+    /// Whether nothing in `view` is within the threshold. It is several times faster than asking
+    /// how far the nearest is.
+    pub fn is_novel(&self, method: &Method, features: &Features, view: &View) -> bool {
+        let Some(point) = features.point() else {
+            return self.novelty(method, features, view).is_novel();
+        };
+        let mut is_novel = true;
+        self.index.search(&point, view, THRESHOLD.powi(2), |_, _| {
+            is_novel = false;
+            0.0
+        });
+        is_novel
+    }
+
     /// The positions of the `count` nearest sounds, nearest first, with their distances.
     pub fn nearest(
         &self,
