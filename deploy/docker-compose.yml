@@ -38,7 +38,7 @@ services:
       dockerfile: deploy/Dockerfile
       args:
         USER_ID: ${TUNEFINCH_USER_ID:-1000}
-    command: [coordinator, --listen, "0.0.0.0:7070"]
+    command: [coordinator, --listen, "0.0.0.0:7070", --explore, "0.0.0.0:7071"]
     restart: unless-stopped
     environment:
       # The coordinator writes a random token here at its first start.
@@ -49,6 +49,8 @@ services:
       - token:/run/tunefinch
     ports:
       - 127.0.0.1:${TUNEFINCH_GRPC_PORT:-7070}:7070
+      - 127.0.0.1:${TUNEFINCH_EXPLORER_PORT:-7071}:7071
+    tmpfs: [/tmp]
     healthcheck:
       test: [CMD, tunefinch, health]
       interval: 3s

@@ -29,6 +29,8 @@ pub struct Cluster {
 
 enum Link {
     Guest(Client),
+    /// To a standing coordinator in this process, which outlives the link.
+    Fixed(Client),
     Host(Client, Box<Embedded>),
     /// The next call looks for the coordinator again.
     Broken,
@@ -39,6 +41,10 @@ enum Link {
 struct Embedded {
     coordinator: Coordinator,
     nodes: JoinSet<Result<(), NodeError>>,
+}
+
+fn local_client(coordinator: &Coordinator) -> Result<Client, ClientError> {
+    Client::new(coordinator.local_url(), coordinator.token(), Trust::default())
 }
 
 impl Cluster {
@@ -54,6 +60,13 @@ impl Cluster {
         }
         let result = command(&cluster).await;
         cluster.close().await.and(result)
+    }
+
+    pub fn beside(globals: &Globals, coordinator: &Coordinator) -> Result<Self> {
+        Ok(Self {
+            globals: globals.clone(),
+            link: Arc::new(Mutex::new(Link::Fixed(local_client(coordinator)?))),
+        })
     }
 
     /// Whether the coordinator is this command's own.
@@ -116,7 +129,7 @@ impl Cluster {
                 embedded.nodes.try_join_next().transpose()?.transpose()?;
                 Ok(client.clone())
             }
-            Link::Guest(client) => Ok(client.clone()),
+            Link::Guest(client) | Link::Fixed(client) => Ok(client.clone()),
             Link::Broken | Link::Closed => bail!("the command is stopping"),
         }
     }
@@ -160,7 +173,7 @@ impl Cluster {
     }
 
     fn host(&self, coordinator: Coordinator) -> Result<Link> {
-        let client = Client::new(coordinator.local_url(), coordinator.token(), Trust::default())?;
+        let client = local_client(&coordinator)?;
         let (threads, mut nodes) = (self.globals.threads(), JoinSet::new());
         nodes.spawn(run_worker(
             client.clone(),

@@ -8,7 +8,7 @@ use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 use tunefinch_evolve::{JobId, Work};
-use tunefinch_proto::{JobReport, JobRequest, JobState};
+use tunefinch_proto::{Client, ClientError, JobReport, JobRequest, JobState};
 
 use crate::cluster::Cluster;
 use crate::output::{counted, tell};
@@ -126,6 +126,15 @@ impl<'a> Follower<'a> {
             bar.set_position((job.share_done * BAR_STEPS as f64) as u64);
         }
     }
+}
+
+/// An album is two jobs, which stop together.
+pub async fn cancel_whole(client: Client, id: JobId) -> Result<JobReport, ClientError> {
+    let job = client.cancel(id).await?;
+    if let Some(sounds) = job.request.album_sounds {
+        client.cancel(sounds).await?;
+    }
+    Ok(job)
 }
 
 fn standing_of(job: &JobReport) -> String {

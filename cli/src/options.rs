@@ -140,7 +140,7 @@ pub struct JobOptions {
 
 #[derive(Args)]
 pub struct SearchOptions {
-    /// The archive to add to [default: "default", or "paper" for the paper's method]
+    /// The archive to add to [default: "default"; or "paper", "temporal" or "probed", for those searches]
     #[arg(long, value_name = "NAME")]
     pub archive: Option<Name>,
     /// Populations that evolve side by side, which is the most threads the job can use [default: follows the budget]

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 use tunefinch_evolve::Work;
+use tunefinch_evolve::melody::Compose;
 use tunefinch_evolve::novelty::Profile;
+use tunefinch_evolve::sampling::Sample;
 use tunefinch_proto::{ClusterStatus, Content, Entry, JobReport};
 use tunefinch_sound::analysis::{Descriptors, Motion};
 use tunefinch_tune::measure::{Characteristic, Characteristics, Summary};
@@ -56,12 +58,18 @@ pub fn job_json(job: &JobReport) -> Value {
             "archive_size": job.archive_size,
         }),
     };
+    let style = match &job.request.work {
+        Work::Compose(Compose { style, .. }) | Work::Sample(Sample { style, .. }) => {
+            json!({"style": style.name})
+        }
+        _ => Value::Null,
+    };
     let sampled = job
         .sampled
         .as_ref()
         .map(|sampled| json!({"backend": sampled.backend, "characters": sampled.characters}));
     merged(
-        merged(merged(common, own), sampled.unwrap_or_default()),
+        merged(merged(merged(common, own), style), sampled.unwrap_or_default()),
         json!({"digest": job.digest.to_string()}),
     )
 }

@@ -9,7 +9,7 @@ use tunefinch_evolve::novelty::{Method, Picker, Profile, Sound};
 use tunefinch_evolve::{JobId, Name, Work};
 use tunefinch_proto::{Content, Filter, JobReport, Kind};
 use tunefinch_sound::analysis::{Analyser, Descriptors};
-use tunefinch_sound::audio::{Encoding, Steadiness, Take, samples_in, wav_bytes};
+use tunefinch_sound::audio::{Encoding, Steadiness, TAKE_SECONDS, Take, samples_in, wav_bytes};
 use tunefinch_sound::ctrnn::Voice;
 
 use crate::cluster::Cluster;
@@ -18,7 +18,6 @@ use crate::output::{counted, tell};
 use crate::present::merged;
 use crate::present::profile_json;
 
-pub const TAKE_SECONDS: f32 = 2.5;
 /// Sounds that one thread renders at once: a whole group of SIMD lanes.
 const GROUP: usize = 32;
 /// Sounds picked before any is heard. It must not follow the threads, since the picks would.

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use tunefinch_proto::Content;
+use tunefinch_evolve::novelty::Sound;
+use tunefinch_proto::{Content, Entry};
 use tunefinch_sound::analysis::{Analyser, Descriptors, Window};
-use tunefinch_sound::audio::{decode, loudest_frame};
+use tunefinch_sound::audio::{Instrument, decode, loudest_frame};
 use tunefinch_sound::ctrnn::{Network, Patch, read_json};
-use tunefinch_tune::abc;
+use tunefinch_tune::{Tune, abc};
 
 use crate::cluster::Cluster;
 use crate::files;
@@ -28,21 +29,45 @@ pub fn read_patches(path: &Path) -> Result<Vec<Patch>> {
         .map_err(|error| anyhow!("{}: {error}", path.display()))
 }
 
-pub async fn stored(globals: &Globals, id: &str) -> Result<Content> {
-    let ids = &[id.to_owned()];
-    let found =
-        Cluster::call_once(globals, |client| async move { client.get(None, ids).await }).await?;
-    Ok(found.into_iter().next().context("the coordinator sent no entry")?.content)
+/// Whole entries. The home is opened only if there are any to get.
+pub async fn stored(globals: &Globals, ids: &[String]) -> Result<Vec<Entry>> {
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    Cluster::call_once(globals, |client| async move { client.get(None, ids).await }).await
 }
 
-/// That of a stored sound, or the only one in a JSON file.
-pub async fn network(globals: &Globals, name: &str) -> Result<Network> {
-    if is_id(name) {
-        let Content::Sound(_, Some(network)) = stored(globals, name).await? else {
-            bail!("{name} is a tune, not a sound")
-        };
-        return Ok(network);
+pub fn network_of(entry: &Entry) -> Result<&Network> {
+    match &entry.content {
+        Content::Sound(_, network) => network.as_ref().context("the coordinator sent no network"),
+        Content::Tune(_) => bail!("{} is a tune, not a sound", entry.id()),
     }
+}
+
+pub fn tune_of(entry: &Entry) -> Result<Tune> {
+    let Content::Tune(tune) = &entry.content else {
+        bail!("{} is a sound, not a tune", entry.id())
+    };
+    abc::read_tune(&tune.numbered(1))
+        .context("this unconstrained sample is not valid ABC, so it cannot be played")
+}
+
+pub fn instrument_of(network: &Network) -> Result<Instrument> {
+    Instrument::of(network).with_context(|| format!("{} is silent", Sound::id_of(network)))
+}
+
+/// For each name, that of a stored sound or the only one in a JSON file.
+pub async fn networks(globals: &Globals, names: &[String]) -> Result<Vec<Network>> {
+    let ids: Vec<_> = names.iter().filter(|name| is_id(name)).cloned().collect();
+    let mut entries = stored(globals, &ids).await?.into_iter();
+    let network = |name: &String| match is_id(name).then(|| entries.next()).flatten() {
+        Some(entry) => network_of(&entry).cloned(),
+        None => only_network(name),
+    };
+    names.iter().map(network).collect()
+}
+
+fn only_network(name: &str) -> Result<Network> {
     let mut patches = read_patches(Path::new(name))?;
     ensure!(
         patches.len() == 1,
@@ -59,7 +84,11 @@ pub fn read_frame(path: &Path) -> Result<Vec<f32>> {
 }
 
 pub fn hear(path: &Path) -> Result<Descriptors> {
-    let heard = Analyser::default().spectrum(&read_frame(path)?, Window::Hann).descriptors();
-    ensure!(heard.rms >= SILENT_RMS, "{} is silent", path.display());
+    describe_frame(&read_frame(path)?).with_context(|| path.display().to_string())
+}
+
+pub fn describe_frame(frame: &[f32]) -> Result<Descriptors> {
+    let heard = Analyser::default().spectrum(frame, Window::Hann).descriptors();
+    ensure!(heard.rms >= SILENT_RMS, "the recording is silent");
     Ok(heard)
 }

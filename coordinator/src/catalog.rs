@@ -135,13 +135,17 @@ impl Catalog {
         self.shelves.entry(archive.clone()).or_default()
     }
 
+    /// Of sounds and of tunes.
+    pub fn counts(&self, archive: &Name) -> (u32, u32) {
+        self.shelf(archive).map_or((0, 0), |shelf| (shelf.sounds.len(), shelf.tunes.len() as u32))
+    }
+
     pub fn sizes(&self) -> Vec<ArchiveSize> {
-        let size = |(name, shelf): (&Name, &Shelf)| ArchiveSize {
-            name: name.clone(),
-            sounds: shelf.sounds.len(),
-            tunes: shelf.tunes.len() as u32,
+        let size = |name: &Name| {
+            let (sounds, tunes) = self.counts(name);
+            ArchiveSize { name: name.clone(), sounds, tunes }
         };
-        self.shelves.iter().map(size).collect()
+        self.shelves.keys().map(size).collect()
     }
 
     /// A style of the user's may stand in front of the built-in one.

@@ -23,7 +23,8 @@ spec:
     spec:
       containers:
         - name: tunefinch
-          args: [coordinator, --listen, "0.0.0.0:7070"]
+          # The explorer has no TLS, so it is reached by `kubectl port-forward` alone.
+          args: [coordinator, --listen, "0.0.0.0:7070", --explore, "127.0.0.1:7071"]
           env:
             - {name: TUNEFINCH_TLS_CERT, value: /run/tunefinch/tls.crt}
             - {name: TUNEFINCH_TLS_KEY, value: /run/tunefinch/tls.key}
@@ -47,6 +48,9 @@ spec:
             failureThreshold: 6
           volumeMounts:
             - {name: home, mountPath: /var/lib/tunefinch}
+            - {name: scratch, mountPath: /tmp}
+      volumes:
+        - {name: scratch, emptyDir: {}}
   volumeClaimTemplates:
     - metadata:
         name: home

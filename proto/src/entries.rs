@@ -23,8 +23,8 @@ pub struct Page {
     pub entries: Vec<Entry>,
     /// The token of the next page, unless this is the last.
     pub next: Option<String>,
-    /// The token at which sounds admitted from now on will start.
-    pub later_sounds: String,
+    /// The token at which later sounds will start; or later tunes, if only tunes are listed.
+    pub later: String,
 }
 
 /// What one archive stores.

@@ -1,13 +1,16 @@
 //! Plays a tune on three sounds and mixes them.
 
 use anyhow::Result;
-use tunefinch_sound::audio::{Envelope, NoteEvent, Sampler, Stem, mix, samples_in};
+use rayon::prelude::*;
+use tunefinch_sound::audio::{
+    Encoding, Envelope, NoteEvent, Sampler, Stem, mix, samples_in, wav_bytes,
+};
 use tunefinch_tune::accompaniment::Accompaniment;
 use tunefinch_tune::{Beats, Performance, PlayedNote, Tune};
 
 /// A shorter tune is played through again.
-const SHORTEST_SECONDS: f32 = 25.0;
-const LEAD_IN_SECONDS: f32 = 0.1;
+pub const SHORTEST_SECONDS: f32 = 25.0;
+pub const LEAD_IN_SECONDS: f32 = 0.1;
 const TAIL_SECONDS: f32 = 0.8;
 /// The last notes are held this much longer.
 const FERMATA_SECONDS: f32 = 0.6;
@@ -40,15 +43,20 @@ impl Part {
     }
 }
 
-/// Interleaved stereo; `samplers` are in the order of [`Part::ALL`].
-pub fn perform(tune: &Tune, samplers: &[Sampler<'_>; 3]) -> Result<Vec<f32>> {
-    Ok(mix(&stems(tune, samplers, SHORTEST_SECONDS)?
-        .into_iter()
-        .map(|(_, stem)| stem)
-        .collect::<Vec<_>>()))
+/// `pace` is in quarter notes a minute.
+pub fn seconds(time: Beats, pace: u16) -> f32 {
+    (time.quarters() * 60.0 / f64::from(pace)) as f32
+}
+
+/// The mix of [`stems`], as a stereo WAV file.
+pub fn perform(tune: &Tune, samplers: &[Sampler<'_>; 3], shortest: f32) -> Result<Vec<u8>> {
+    let stems: Vec<_> =
+        stems(tune, samplers, shortest)?.into_iter().map(|(_, stem)| stem).collect();
+    Ok(wav_bytes(&mix(&stems), 2, Encoding::Pcm16)?)
 }
 
 /// The parts that have notes, played through again until they last `shortest` seconds.
+/// `samplers` are in the order of [`Part::ALL`].
 pub fn stems(tune: &Tune, samplers: &[Sampler<'_>; 3], shortest: f32) -> Result<Vec<(Part, Stem)>> {
     let performance = tune.perform()?;
     let band = Accompaniment::of(&performance);
@@ -59,7 +67,7 @@ pub fn stems(tune: &Tune, samplers: &[Sampler<'_>; 3], shortest: f32) -> Result<
         samples.resize(samples.len() + samples_in(TAIL_SECONDS), 0.0);
         (part, Stem { samples, level_db: Some(level_db), pan })
     };
-    let parts = Part::ALL.into_iter().zip([&performance.notes, &band.chords, &band.bass]);
+    let parts = Part::ALL.into_par_iter().zip([&performance.notes, &band.chords, &band.bass]);
     Ok(parts.filter(|(_, notes)| !notes.is_empty()).map(stem).collect())
 }
 
@@ -70,7 +78,7 @@ fn events(
     envelope: Envelope,
     shortest: f32,
 ) -> Vec<NoteEvent> {
-    let seconds = |time: Beats| (time.quarters() * 60.0 / f64::from(pace)) as f32;
+    let seconds = |time: Beats| seconds(time, pace);
     let passes = (shortest / seconds(performance.end)).ceil().max(1.0) as i64;
     let last_onset = performance.notes.last().map(|note| note.onset);
     let event = |(pass, note): (i64, &PlayedNote)| {

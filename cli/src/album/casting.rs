@@ -11,8 +11,6 @@ use super::band::Part;
 use crate::cluster::Cluster;
 use crate::sounds::{audition, profiles_of};
 
-/// A sound must repeat itself this closely, or its chords would be rough.
-const MIN_PERIODICITY: f32 = 0.98;
 const AUDITIONS_PER_ROUND: usize = 32;
 
 pub struct Player {
@@ -73,9 +71,8 @@ pub async fn cast(cluster: &Cluster, job: &JobReport, tracks: usize) -> Result<[
                     .await?
                     .into_iter()
                     .filter_map(|audition| {
-                        let steadiness = audition
-                            .steadiness
-                            .filter(|steadiness| steadiness.periodicity >= MIN_PERIODICITY)?;
+                        let steadiness =
+                            audition.steadiness.filter(|steadiness| steadiness.is_periodic())?;
                         let pitch_hz = steadiness
                             .pitch_hz
                             .filter(|pitch| steadiness.descriptors.peak_hz < 1.5 * pitch)?;

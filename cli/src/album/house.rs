@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use tunefinch_sound::audio::{Encoding, Instrument, wav_bytes};
+use tunefinch_sound::audio::{Instrument, Sampler};
 use tunefinch_sound::ctrnn::{Patch, read_json};
 use tunefinch_tune::Tune;
 
-use super::band;
+use super::band::{self, Part};
 
 /// Melody, chords and bass.
 static PLAYERS: LazyLock<Vec<Instrument>> = LazyLock::new(|| {
@@ -16,8 +16,11 @@ static PLAYERS: LazyLock<Vec<Instrument>> = LazyLock::new(|| {
     patches.iter().map(player).collect()
 });
 
+pub fn samplers() -> [Sampler<'static>; 3] {
+    Part::ALL.map(|part| PLAYERS[part as usize].sampler())
+}
+
 /// A stereo WAV file.
 pub fn play(tune: &Tune) -> Result<Vec<u8>> {
-    let samplers = [0, 1, 2].map(|part| PLAYERS[part].sampler());
-    Ok(wav_bytes(&band::perform(tune, &samplers)?, 2, Encoding::Pcm16)?)
+    band::perform(tune, &samplers(), band::SHORTEST_SECONDS)
 }

@@ -13,7 +13,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use tunefinch_evolve::EntryId;
 use tunefinch_proto::JobReport;
-use tunefinch_sound::audio::{Encoding, Sampler, wav_bytes};
+use tunefinch_sound::audio::Sampler;
 use tunefinch_tune::{Tune, abc, midi};
 
 use self::band::Part;
@@ -73,13 +73,10 @@ pub async fn make(
         .with_style(ProgressStyle::with_template("mix       {wide_bar} {pos}/{len} tracks")?);
     tracks.par_iter().enumerate().by_uniform_blocks(TRACKS_AT_ONCE).try_for_each(
         |(index, track)| {
-            let stereo = band::perform(
-                track.tune,
-                &players(index).map(|player| Sampler::new(&player.take, player.pitch_hz)),
-            )?;
+            let samplers = players(index).map(|player| Sampler::new(&player.take, player.pitch_hz));
             writer.write(
                 &folder.join(format!("tracks/{}.wav", track.stem)),
-                &wav_bytes(&stereo, 2, Encoding::Pcm16)?,
+                &band::perform(track.tune, &samplers, band::SHORTEST_SECONDS)?,
             )?;
             writer.write(
                 &folder.join(format!("midi/{}.mid", track.stem)),

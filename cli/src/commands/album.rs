@@ -55,7 +55,7 @@ impl Album {
         destination.check(&tunes)?;
         Cluster::with(globals, async |cluster| {
             // An unknown style must be found out before the first job starts.
-            super::style::named(cluster, &self.style).await?;
+            crate::styles::named(cluster, &self.style).await?;
             let follower = Follower::new(cluster, destination.as_options())?;
             let sounds = follower.submit(sounds, detach).await?;
             let tunes = follower

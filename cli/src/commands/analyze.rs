@@ -52,7 +52,7 @@ impl Analyze {
                 }
                 continue;
             }
-            match Book::read(path).and_then(|book| book.report_faults().map(|()| book)) {
+            match Book::read(path).and_then(|book| book.report_faults(tell).map(|()| book)) {
                 Ok(book) => {
                     tunes += book.entries.len();
                     measured.extend(self.measure_book(&book, &mut output)?);

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use tunefinch_evolve::Work;
 use tunefinch_evolve::ainet::{Discover, Steering};
 use tunefinch_evolve::novelty::{Method, Metric, Senses};
-use tunefinch_sound::ctrnn::{Network, Transfer};
+use tunefinch_sound::ctrnn::Transfer;
 
 use crate::delivery::{Destination, run_job};
 use crate::files::Writer;
@@ -105,11 +105,7 @@ impl DiscoverCommand {
             probe: self.probe,
         };
         let method = Method::chosen(metrics.collect(), senses)?;
-        let mut favourites = Vec::new();
-        for name in &self.like {
-            favourites.push(sources::network(globals, name).await?);
-        }
-        let shape = favourites.first().map(Network::shape);
+        let favourites = sources::networks(globals, &self.like).await?;
         let steering = match &self.target {
             Some(path) => Steering::Match(sources::hear(path)?),
             None if favourites.is_empty() => Steering::Free,
@@ -123,10 +119,8 @@ impl DiscoverCommand {
         let request = self.search.request(Work::Discover(Discover {
             evaluations: self.evaluations,
             count: self.count,
-            steering,
             random: self.method == MethodName::Random,
-            shape: shape.unwrap_or(usual.shape),
-            ..usual
+            ..usual.steered(steering)
         }));
         run_job(
             globals,

@@ -7,8 +7,8 @@ use clap::{Args, Subcommand, value_parser};
 use serde_json::json;
 use tunefinch_evolve::training::{Choices, Recipe};
 
-use crate::books::Corpus;
 use crate::cluster::Cluster;
+use crate::corpus::Corpus;
 use crate::experiment::{Table, sounds, survey, tunes};
 use crate::files::Writer;
 use crate::follow::Follower;

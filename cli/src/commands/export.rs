@@ -2,24 +2,20 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, ValueEnum, value_parser};
+use anyhow::{Result, ensure};
+use clap::{Args, value_parser};
 use rayon::prelude::*;
 use serde_json::json;
 use tunefinch_evolve::Name;
-use tunefinch_proto::{Content, Entry, Filter, Kind};
-use tunefinch_sound::audio::{Instrument, formats, wavetable};
-use tunefinch_sound::ctrnn::Network;
-use tunefinch_tune::{abc, midi};
+use tunefinch_proto::{Entry, Filter, Kind};
 
 use super::archive::Selection;
-use crate::album::house;
 use crate::cluster::Cluster;
+use crate::exports::{Format, files_of};
 use crate::files::Writer;
 use crate::options::Globals;
 use crate::output::counted;
-use crate::present::entry_json;
-use crate::sounds::{Audition, TAKE_SECONDS, Varied, profiles_in};
+use crate::sounds::{Audition, Varied, profiles_in};
 
 #[derive(Args)]
 pub struct Export {
@@ -42,75 +38,6 @@ pub struct Export {
     archive: Option<Name>,
     #[command(flatten)]
     writer: Writer,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    /// A sound in tune, with its loop and root note; or a tune played with chords and bass
-    Wav,
-    /// A multisampled instrument
-    Sfz,
-    /// For Serum, Vital and Surge
-    Wavetable,
-    /// All that the archive knows of the entry
-    Json,
-    Abc,
-    Midi,
-}
-
-/// Each one's path within the folder, and its bytes. The last is the one to open.
-type Files = Vec<(String, Vec<u8>)>;
-
-fn sound_files(id: &str, network: &Network, format: Format) -> Result<Files> {
-    let instrument = || Instrument::of(network).with_context(|| format!("{id} is silent"));
-    Ok(match format {
-        Format::Wav => {
-            let instrument = instrument()?;
-            vec![(
-                format!("{id}.wav"),
-                formats::looped_wav(&instrument, instrument.root_key(), TAKE_SECONDS)?.0,
-            )]
-        }
-        Format::Sfz => formats::sfz(&instrument()?, id)?,
-        Format::Wavetable => {
-            let table = wavetable(network);
-            ensure!(
-                !table.is_empty(),
-                "{id} has no pitch, so it has no cycle to make a wavetable of"
-            );
-            vec![(format!("{id}-wavetable.wav"), formats::wavetable_wav(&table))]
-        }
-        _ => bail!("{id} is a sound, which can be exported as wav, sfz, wavetable or json"),
-    })
-}
-
-fn files_of(entry: &Entry, format: Option<Format>) -> Result<Files> {
-    let id = entry.id().to_string();
-    let read = |text: &str| {
-        abc::read_tune(text)
-            .context("this unconstrained sample is not valid ABC, so it cannot be played")
-    };
-    let (extension, bytes) = match (&entry.content, format) {
-        (_, Some(Format::Json)) => ("json", format!("{}\n", entry_json(entry)).into_bytes()),
-        (Content::Sound(_, network), _) => {
-            return sound_files(
-                &id,
-                network.as_ref().context("the coordinator sent no network")?,
-                format.unwrap_or(Format::Wav),
-            );
-        }
-        (Content::Tune(tune), None | Some(Format::Abc)) => ("abc", tune.numbered(1).into_bytes()),
-        (Content::Tune(tune), Some(Format::Midi)) => {
-            ("mid", midi::write(&read(&tune.numbered(1))?)?)
-        }
-        (Content::Tune(tune), Some(Format::Wav)) => {
-            ("wav", house::play(&read(&tune.numbered(1))?)?)
-        }
-        (Content::Tune(_), _) => {
-            bail!("{id} is a tune, which can be exported as abc, midi, wav or json")
-        }
-    };
-    Ok(vec![(format!("{id}.{extension}"), bytes)])
 }
 
 impl Export {

@@ -47,10 +47,10 @@ fn symbols_for(entry: &Entry, harmoniser: &Harmoniser) -> Vec<(usize, String)> {
 impl Harmonize {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         let book = Book::read(&self.file)?;
-        book.report_faults()?;
+        book.report_faults(tell)?;
         self.out.as_ref().map_or(Ok(()), |out| self.writer.check_file(out))?;
         let style =
-            Cluster::with(globals, async |cluster| super::style::load(cluster, &self.style).await)
+            Cluster::with(globals, async |cluster| crate::styles::load(cluster, &self.style).await)
                 .await?;
         let symbols: Vec<_> =
             book.entries.par_iter().map(|entry| symbols_for(entry, &style.harmoniser)).collect();

@@ -10,7 +10,7 @@ use tunefinch_evolve::JobId;
 use crate::cluster::Cluster;
 use crate::delivery::{Destination, conclude};
 use crate::files::Writer;
-use crate::follow::Follower;
+use crate::follow::{Follower, cancel_whole};
 use crate::options::Globals;
 use crate::present::{JOB_HEADING, job_json, job_row};
 
@@ -58,14 +58,7 @@ impl Jobs {
                     .await?
             }
             Action::Cancel { id } => {
-                Cluster::call_once(globals, |client| async move {
-                    let job = client.cancel(id).await?;
-                    if let Some(sounds) = job.request.album_sounds {
-                        client.cancel(sounds).await?;
-                    }
-                    Ok(vec![job])
-                })
-                .await?
+                vec![Cluster::call_once(globals, |client| cancel_whole(client, id)).await?]
             }
         };
         let mut output = globals.output();

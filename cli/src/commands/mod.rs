@@ -6,6 +6,7 @@ mod archive;
 mod compose;
 mod discover;
 mod experiment;
+mod explore;
 mod export;
 mod harmonize;
 mod jobs;
@@ -15,7 +16,7 @@ mod play;
 mod render;
 mod sample;
 mod status;
-pub mod style;
+mod style;
 mod train;
 
 use anyhow::Result;
@@ -27,6 +28,8 @@ use crate::options::Globals;
 pub enum Command {
     /// Discover sounds, compose tunes, and play the tunes on the sounds
     Album(album::Album),
+    /// Hear, breed and download sounds and tunes in a browser
+    Explore(explore::Explore),
     /// Search for new synthesiser sounds
     Discover(discover::DiscoverCommand),
     /// Evolve new tunes in a style
@@ -79,6 +82,7 @@ impl Command {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         match self {
             Self::Album(command) => command.run(globals).await,
+            Self::Explore(command) => command.run(globals).await,
             Self::Discover(command) => command.run(globals).await,
             Self::Compose(command) => command.run(globals).await,
             Self::Sample(command) => command.run(globals).await,

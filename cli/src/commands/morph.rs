@@ -34,10 +34,8 @@ pub struct Morph {
 impl Morph {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         self.writer.check_file(&self.out)?;
-        let (from, to) = (
-            sources::network(globals, &self.from).await?,
-            sources::network(globals, &self.to).await?,
-        );
+        let ends = sources::networks(globals, &[self.from.clone(), self.to.clone()]).await?;
+        let (from, to) = (&ends[0], &ends[1]);
         ensure!(
             from.shape() == to.shape(),
             "{} and {} differ in their neurons or transfer function, so no path joins them",
@@ -46,7 +44,7 @@ impl Morph {
         );
         let voice_at = |seconds: f32| {
             let progress = (seconds / self.seconds - HELD_SHARE) / (1.0 - 2.0 * HELD_SHARE);
-            Voice::standard(&from.towards(&to, progress).expect("the shapes are the same"))
+            Voice::standard(&from.towards(to, progress).expect("the shapes are the same"))
         };
         let take = Take::record_gliding(voice_at, samples_in(self.seconds));
         write_audio(globals, &take.at_full_level(), Encoding::Pcm16, &self.out, self.writer)

@@ -12,7 +12,8 @@ use tunefinch_coordinator::{Config, Coordinator, Tls};
 use tunefinch_proto::{Client, ClientError};
 use tunefinch_worker::{Backoff, NodeError};
 
-use crate::cluster::BUILT_IN_STYLE;
+use crate::cluster::{BUILT_IN_STYLE, Cluster};
+use crate::explorer::Explorer;
 use crate::files;
 use crate::options::{Globals, MAX_PEM_BYTES, parse_address};
 use crate::signals::stop_requested;
@@ -25,6 +26,9 @@ pub struct CoordinatorCommand {
     /// The address to serve gRPC and /metrics on
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7070", value_parser = parse_address)]
     listen: SocketAddr,
+    /// Also serve the explorer's page, on this address
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    explore: Option<SocketAddr>,
     /// Serve TLS with this certificate chain, in PEM
     #[arg(long, env = "TUNEFINCH_TLS_CERT", value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -56,14 +60,23 @@ impl CoordinatorCommand {
             standing: true,
             built_in_style: BUILT_IN_STYLE,
         };
+        let explorer = match self.explore {
+            Some(address) => Some(Explorer::bind(address).await?),
+            None => None,
+        };
         let coordinator = Coordinator::start(config)?;
-        let mut output = globals.output();
+        let (mut output, link) =
+            (globals.output(), explorer.as_ref().map(|explorer| &explorer.url));
+        let invitation =
+            link.map(|link| format!("\nThe explorer is at {link}")).unwrap_or_default();
         output.emit(
-            || json!({"url": coordinator.url()}),
-            || format!("Listening on {}", coordinator.url()),
+            || json!({"url": coordinator.url(), "explorer": link}),
+            || format!("Listening on {}{invitation}", coordinator.url()),
         )?;
         output.finish()?;
+        let cluster = Cluster::beside(globals, &coordinator)?;
         tokio::select! {
+            Some(Err(error)) = async { Some(explorer?.serve(cluster).await) } => return Err(error),
             () = stop => tracing::info!("stopping"),
             () = coordinator.failed() => {}
         }

@@ -3,14 +3,14 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use rayon::prelude::*;
 use serde_json::json;
-use tunefinch_proto::Content;
 use tunefinch_sound::audio::{Encoding, Instrument, NoteEvent, Stem, mix, stems_of_mix, wav_bytes};
+use tunefinch_sound::ctrnn::Network;
+use tunefinch_tune::Tune;
 use tunefinch_tune::midi_notes::{self, TimedNote};
-use tunefinch_tune::{Tune, abc};
 
 use crate::album::band::{self, Part};
 use crate::books::Book;
@@ -48,11 +48,6 @@ pub struct Play {
     stems: bool,
     #[command(flatten)]
     writer: Writer,
-}
-
-async fn instrument(globals: &Globals, name: &str) -> Result<Instrument> {
-    Instrument::of(&sources::network(globals, name).await?)
-        .with_context(|| format!("{name} is silent"))
 }
 
 fn check_length(seconds: f64) -> Result<()> {
@@ -93,15 +88,18 @@ impl Play {
             |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let out = self.out.clone().unwrap_or_else(|| format!("{}.wav", name_of(path)).into());
         self.writer.check_file(&out)?;
-        let melody = instrument(globals, &self.sound).await?;
+        // In the order of the band's parts, with the melody's sound for any that has none.
+        let names = [&None, &self.chord_sound, &self.bass_sound]
+            .map(|own| own.as_ref().unwrap_or(&self.sound).clone());
+        let networks = sources::networks(globals, &names).await?;
         let parts = if has_extension(path, &["mid", "midi"]) {
             ensure!(
                 self.chord_sound.is_none() && self.bass_sound.is_none() && self.tune.is_none(),
                 "--chord-sound, --bass-sound and --tune are for ABC"
             );
-            midi_stems(path, &melody)?
+            midi_stems(path, &sources::instrument_of(&networks[0])?)?
         } else {
-            self.band_stems(globals, &self.read_tune(globals).await?, &melody).await?
+            band_stems(&self.read_tune(globals).await?, &networks)?
         };
         ensure!(!parts.is_empty(), "{} has no notes to play, drums aside", self.source);
 
@@ -131,28 +129,15 @@ impl Play {
         if !sources::is_id(&self.source) {
             return Book::read(Path::new(&self.source))?.chosen_tune(self.tune);
         }
-        let Content::Tune(tune) = sources::stored(globals, &self.source).await? else {
-            bail!("{} is a sound, not a tune", self.source)
-        };
-        Ok(abc::read_tune(&tune.numbered(1))?)
+        sources::tune_of(&sources::stored(globals, std::slice::from_ref(&self.source)).await?[0])
     }
+}
 
-    async fn band_stems(
-        &self,
-        globals: &Globals,
-        tune: &Tune,
-        melody: &Instrument,
-    ) -> Result<Vec<(String, Stem)>> {
-        check_length(tune.perform()?.end.quarters() * 60.0 / f64::from(tune.pace()))?;
-        let mut others = [None, None];
-        for (other, name) in others.iter_mut().zip([&self.chord_sound, &self.bass_sound]) {
-            if let Some(name) = name {
-                *other = Some(instrument(globals, name).await?);
-            }
-        }
-        let samplers =
-            [&None, &others[0], &others[1]].map(|own| own.as_ref().unwrap_or(melody).sampler());
-        let stems = band::stems(tune, &samplers, 0.0)?;
-        Ok(stems.into_iter().map(|(part, stem)| (part.name().to_lowercase(), stem)).collect())
-    }
+fn band_stems(tune: &Tune, networks: &[Network]) -> Result<Vec<(String, Stem)>> {
+    check_length(band::seconds(tune.perform()?.end, tune.pace()).into())?;
+    let instruments: Vec<_> =
+        networks.par_iter().map(sources::instrument_of).collect::<Result<_>>()?;
+    let stems =
+        band::stems(tune, &Part::ALL.map(|part| instruments[part as usize].sampler()), 0.0)?;
+    Ok(stems.into_iter().map(|(part, stem)| (part.name().to_lowercase(), stem)).collect())
 }

@@ -7,14 +7,13 @@ use clap::{Args, value_parser};
 use serde_json::json;
 use tunefinch_sound::SAMPLE_RATE;
 use tunefinch_sound::audio::{
-    Encoding, GLIDE_STEP, Take, render_gliding, render_raw, samples_in, wav_bytes,
+    Encoding, GLIDE_STEP, TAKE_SECONDS, Take, render_gliding, render_raw, samples_in, wav_bytes,
 };
 use tunefinch_sound::ctrnn::{Input, Patch, Voice};
 
 use crate::files::Writer;
 use crate::options::Globals;
 use crate::output::{counted, tell};
-use crate::sounds::TAKE_SECONDS;
 use crate::sources::read_patches;
 
 const MAX_SECONDS: u32 = 600;

@@ -1,22 +1,18 @@
 //! `tunefinch style`.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use serde_json::{Value, json};
+use serde_json::json;
 use tunefinch_evolve::Name;
-use tunefinch_proto::{MAX_BLOB_BYTES, NamedStyle, codec};
-use tunefinch_trainer::{Dialect, Model};
-use tunefinch_tune::style::{Setting, Style};
+use tunefinch_proto::{MAX_BLOB_BYTES, codec};
+use tunefinch_tune::style::Style;
 
 use crate::cluster::Cluster;
 use crate::files::{self, Writer, has_extension};
 use crate::options::Globals;
-use crate::output::counted;
-use crate::present::merged;
-use crate::present::{summary_json, summary_table};
+use crate::styles::{describe, fetch};
 
 #[derive(Subcommand)]
 pub enum StyleCommand {
@@ -45,24 +41,6 @@ pub enum StyleCommand {
     },
     /// Remove a style; the tunes made with it stay
     Remove { name: Name },
-}
-
-pub async fn named(cluster: &Cluster, name: &Name) -> Result<NamedStyle> {
-    let styles = cluster.call(|client| async move { client.styles().await }).await?;
-    styles
-        .into_iter()
-        .find(|style| style.name == *name)
-        .with_context(|| format!("there is no style named '{name}'"))
-}
-
-/// A style's file.
-pub async fn fetch(cluster: &Cluster, name: &Name) -> Result<Vec<u8>> {
-    let hash = named(cluster, name).await?.hash;
-    cluster.call(|client| async move { client.get_blob(hash).await }).await
-}
-
-pub async fn load(cluster: &Cluster, name: &Name) -> Result<Style> {
-    Ok(codec::decode(&fetch(cluster, name).await?)?)
 }
 
 impl StyleCommand {
@@ -135,49 +113,4 @@ impl StyleCommand {
         }
         output.finish()
     }
-}
-
-fn describe(name: &Name, bytes: &[u8]) -> Result<(Value, String)> {
-    let style: Style = codec::decode(bytes).map_err(|error| {
-        anyhow::anyhow!("{}", error.to_string().chars().take(100).collect::<String>())
-    })?;
-    let card = Model::from_onnx(&style.model)?.card;
-    let tally = |of: fn(&Setting) -> String| {
-        let mut counts = BTreeMap::<String, usize>::new();
-        style.settings().for_each(|setting| *counts.entry(of(setting)).or_default() += 1);
-        let mut counts: Vec<_> = counts.into_iter().collect();
-        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let text = counts
-            .iter()
-            .map(|(what, count)| format!("{what} ({count})"))
-            .collect::<Vec<_>>()
-            .join(", ");
-        (Value::from_iter(counts), text)
-    };
-    let (meters, keys) = (
-        tally(|setting| setting.pulse.meter().to_string()),
-        tally(|setting| setting.key.to_string()),
-    );
-    let (shape, variant) = (card.architecture, card.variant.name());
-    let (cell, recipe) = (
-        format!("{:?}", shape.cell).to_lowercase(),
-        if card.dialect == Dialect::Canonical { "tuned" } else { "thesis" },
-    );
-    let loss =
-        card.validation_loss.map_or(String::new(), |loss| format!(", held-out loss {loss:.3}"));
-    let text = format!(
-        "Style '{name}', from {}\nModel: {} x {} {cell} cells, recipe {recipe}, {variant}{loss}\nMeters: {}\nKeys: {}\n\n{}",
-        counted(style.targets.tunes, "tune"),
-        shape.layers,
-        shape.cells,
-        meters.1,
-        keys.1,
-        summary_table(&style.targets)
-    );
-    let json = json!({
-        "name": name, "bytes": bytes.len(), "recipe": recipe, "variant": variant,
-        "cell": cell, "layers": shape.layers, "cells": shape.cells,
-        "validation_loss": card.validation_loss, "meters": meters.0, "keys": keys.0,
-    });
-    Ok((merged(json, summary_json(&style.targets)), text))
 }

@@ -4,21 +4,17 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-
 use tunefinch_evolve::training::{CellKind, Choices, Optimiser, Recipe, Schedule, Train, Variant};
-use tunefinch_evolve::{ContentHash, Name, Work};
+use tunefinch_evolve::{Name, Work};
 use tunefinch_proto::JobRequest;
 
-use crate::books::Corpus;
 use crate::cluster::Cluster;
+use crate::corpus::Corpus;
 use crate::delivery::{Destination, conclude};
 use crate::files::Writer;
 use crate::follow::Follower;
 use crate::options::{Globals, JobOptions, one_of};
 use crate::output::{counted, tell};
-
-/// With fewer, a model trained from nothing learns its tunes by heart and little else.
-const ENOUGH_TUNES: usize = 300;
 
 #[derive(Args)]
 #[command(mut_arg("force", |force| force.help("Replace a style of that name, and overwrite the plot")))]
@@ -127,24 +123,20 @@ impl From<ModelOptions> for Choices {
 
 impl TrainCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        let Corpus { text: corpus, tunes } = &Corpus::read(&self.paths)?;
-        let (choices, mut from) = (Choices::from(self.model), self.from);
-        if from.is_none()
-            && tunes.len() < ENOUGH_TUNES
-            && !self.from_scratch
-            && !choices.shape_the_model()
-        {
-            let base = from.insert(Name::built_in_style());
+        let (corpus, choices) = (&Corpus::read(&self.paths)?, Choices::from(self.model));
+        let usual =
+            corpus.usual_base(choices).filter(|_| self.from.is_none() && !self.from_scratch);
+        if let Some(base) = &usual {
             tell(format_args!(
                 "With only {}, fine-tuning style '{base}'; --from-scratch starts from nothing",
-                counted(tunes.len(), "tune")
+                counted(corpus.tunes.len(), "tune")
             ));
         }
         let train = Train::new(
             self.name,
-            ContentHash::of(corpus.as_bytes()),
+            corpus.hash(),
             self.writer.is_forced(),
-            from,
+            self.from.or(usual),
             choices,
         );
         let (request, destination) = (
@@ -153,7 +145,9 @@ impl TrainCommand {
         );
         destination.check(&request)?;
         Cluster::with(globals, async |cluster| {
-            cluster.call(|client| async move { client.put_blob(corpus.as_bytes()).await }).await?;
+            cluster
+                .call(|client| async move { client.put_blob(corpus.text.as_bytes()).await })
+                .await?;
             let follower = Follower::new(cluster, destination.as_options())?;
             let job = follower.submit(request, self.job.detach).await?;
             conclude(globals, &follower, &job, self.job.detach, &destination).await

@@ -15,12 +15,12 @@ use tunefinch_tune::measure::{Characteristic, Characteristics, Grid, Summary};
 use tunefinch_tune::{Tune, abc};
 
 use super::{Table, survey};
-use crate::books::Corpus;
-use crate::commands::style;
+use crate::corpus::Corpus;
 use crate::delivery::contents_of;
 use crate::files::Writer;
 use crate::follow::Follower;
 use crate::plot::{Plot, Series, loss_series};
+use crate::styles;
 
 pub struct Experiment<'a> {
     pub follower: &'a Follower<'a>,
@@ -61,7 +61,7 @@ impl Experiment<'_> {
             curves.push(loss_series(label, &trainee.epochs, |epoch| epoch.validation_loss));
             techniques.push(self.sample(&name, label, &trainee).await?);
             if variant == Variant::Regularized {
-                style = Some(style::load(self.follower.cluster, &name).await?);
+                style = Some(styles::load(self.follower.cluster, &name).await?);
                 for (label, fitness) in
                     [("EA (thesis)", Fitness::Thesis), ("EA (default)", Fitness::Style)]
                 {

@@ -5,6 +5,7 @@ mod backups;
 mod bad_input;
 mod cluster;
 mod controls;
+mod explorer;
 mod faults;
 mod guards;
 mod instruments;

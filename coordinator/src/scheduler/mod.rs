@@ -234,10 +234,7 @@ impl Scheduler {
             {
                 continue;
             }
-            let (sounds, tunes) = self
-                .catalog
-                .shelf(archive)
-                .map_or((0, 0), |shelf| (shelf.sounds().len(), shelf.tunes().len() as u32));
+            let (sounds, tunes) = self.catalog.counts(archive);
             if record.is_sound_search() {
                 record.view = View::first(sounds);
             }

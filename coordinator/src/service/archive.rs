@@ -3,7 +3,9 @@
 use tonic::{Request, Response, Status};
 use tunefinch_evolve::{IdPrefix, Name};
 use tunefinch_proto::wire::archive_server::Archive;
-use tunefinch_proto::{Content, Entry, Filter, Invalid, MAX_IDS, MAX_PAGE, optional_name, wire};
+use tunefinch_proto::{
+    Content, Entry, Filter, Invalid, Kind, MAX_IDS, MAX_PAGE, optional_name, wire,
+};
 
 use super::{Reply, Service, bounded};
 use crate::Refusal;
@@ -52,16 +54,20 @@ impl Archive for Service {
         let size = bounded("the page size", request.page_size, 100, MAX_PAGE)?;
         let archive = optional_name(request.archive)?.unwrap_or_else(Name::default_archive);
         let page = move |scheduler: &mut Scheduler| {
-            let sounds =
-                scheduler.catalog().shelf(&archive).map_or(0, |shelf| shelf.sounds().len());
-            scheduler.catalog().page(&archive, &filter, start, size).map(|page| (page, sounds))
+            let (sounds, tunes) = scheduler.catalog().counts(&archive);
+            let later = if filter.kind == Some(Kind::Tune) {
+                Place::Tune(tunes)
+            } else {
+                Place::Sound(sounds)
+            };
+            scheduler.catalog().page(&archive, &filter, start, size).map(|page| (page, later))
         };
-        let ((entries, next), sounds) = self.keeper.durably(page).await??;
+        let ((entries, next), later) = self.keeper.durably(page).await??;
         let next_page_token = next.map(page_token).unwrap_or_default();
         Ok(Response::new(wire::ListReply {
             entries: entries.into_iter().map(Into::into).collect(),
             next_page_token,
-            later_sounds_token: page_token(Place::Sound(sounds)),
+            later_token: page_token(later),
         }))
     }
 

@@ -75,6 +75,16 @@ impl Discover {
         Ok(Self { shape, ..self })
     }
 
+    /// A search around favourites takes the shape of the first.
+    pub fn steered(self, steering: Steering) -> Self {
+        let shape = if let Steering::Like(favourites) = &steering {
+            favourites.first().map(Network::shape)
+        } else {
+            None
+        };
+        Self { shape: shape.unwrap_or(self.shape), steering, ..self }
+    }
+
     pub fn budget(&self) -> u64 {
         if let Steering::Import(networks) = &self.steering {
             return networks.len() as u64;

@@ -8,6 +8,7 @@ use tunefinch_tune::{Beats, Key, Meter, Performance, PlayedNote, Tune, abc};
 use super::title::title;
 use crate::EntryId;
 
+const MAX_TITLE_BYTES: usize = 200;
 const MAX_ABC_BYTES: usize = 32 << 10;
 
 /// Only unconstrained samples, which may not be tunes at all, lack a key or meter.
@@ -73,7 +74,7 @@ impl ComposedTune {
 
     pub fn is_well_formed(&self) -> bool {
         self.abc.len() <= MAX_ABC_BYTES
-            && self.title == title(self.id)
+            && self.title.len() <= MAX_TITLE_BYTES
             && self
                 .characteristics
                 .is_none_or(|values| values.0.iter().all(|value| value.is_finite()))

@@ -25,7 +25,7 @@ impl Client {
         Ok(Page {
             entries: convert_all(reply.entries)?,
             next: Some(reply.next_page_token).filter(|token| !token.is_empty()),
-            later_sounds: reply.later_sounds_token,
+            later: reply.later_token,
         })
     }
 

@@ -8,10 +8,12 @@ mod mel;
 mod motion;
 mod paper;
 mod pitch;
+mod spectrogram;
 mod spectrum;
 
 pub use descriptors::{Descriptors, Inaudible};
 pub use mel::COEFFICIENTS;
 pub use motion::Motion;
 pub use paper::PaperFeatures;
+pub use spectrogram::{SPECTROGRAM_HZ, spectrogram};
 pub use spectrum::{Analyser, BIN_HZ, FRAME, Spectrum, Window};

@@ -1,11 +1,10 @@
 //! Audio files in, as mono at our rate.
 
-use std::fs::File;
 use std::ops::RangeInclusive;
 
 use symphonia::core::errors::Error;
 use symphonia::core::formats::TrackType;
-use symphonia::core::io::MediaSourceStream;
+use symphonia::core::io::{MediaSource, MediaSourceStream};
 
 use super::resample::resample;
 use crate::SAMPLE_RATE;
@@ -37,8 +36,8 @@ impl From<Error> for DecodeError {
     }
 }
 
-/// Decodes a file, averages its channels and converts it to [`SAMPLE_RATE`].
-pub fn decode(file: File) -> Result<Vec<f32>, DecodeError> {
+/// Decodes a `File` or a `Cursor`, averages its channels and converts it to [`SAMPLE_RATE`].
+pub fn decode(file: impl MediaSource + 'static) -> Result<Vec<f32>, DecodeError> {
     let stream = MediaSourceStream::new(Box::new(file), Default::default());
     let mut format = symphonia::default::get_probe().probe(
         &Default::default(),

@@ -2,14 +2,11 @@
 
 use super::cycle::{CYCLE, cycle_of};
 use super::take::{FULL_LEVEL, peak};
-use super::{Sampler, Take, samples_in};
+use super::{Sampler, Steadiness, Take};
 use crate::SAMPLE_RATE;
 use crate::analysis::{Analyser, FRAME};
-use crate::ctrnn::{Network, Voice};
+use crate::ctrnn::Network;
 
-const TAKE_SECONDS: f32 = 2.5;
-/// A take that repeats itself less closely would not loop smoothly.
-const MIN_PERIODICITY: f32 = 0.98;
 /// As many as the highest key needs for its loop.
 const FROZEN_CYCLES: usize = 160;
 const MIDDLE_C_HZ: f32 = 261.625_57;
@@ -28,10 +25,9 @@ impl Instrument {
     /// `None` if the network is silent. One whose pitch does not last is frozen where the search
     /// heard it, and one with no pitch sounds as it is on middle C.
     pub fn of(network: &Network) -> Option<Self> {
-        let take = Take::record(vec![Voice::standard(network)], samples_in(TAKE_SECONDS)).remove(0);
+        let take = Take::of(network);
         let mut analyser = Analyser::default();
-        let steady =
-            take.steadiness(&mut analyser).filter(|steady| steady.periodicity >= MIN_PERIODICITY);
+        let steady = take.steadiness(&mut analyser).filter(Steadiness::is_periodic);
         if let Some(take_hz) = steady.and_then(|steady| steady.pitch_hz) {
             return Some(Self { take, take_hz, pitch_hz: Some(take_hz) });
         }

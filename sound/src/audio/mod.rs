@@ -17,7 +17,7 @@ pub use glide::render_gliding;
 pub use instrument::Instrument;
 pub use mix::{Stem, mix, stems_of_mix};
 pub use sampler::{Envelope, NoteEvent, Sampler};
-pub use take::{GLIDE_STEP, Steadiness, Take, render_raw};
+pub use take::{GLIDE_STEP, Steadiness, TAKE_SECONDS, Take, render_raw};
 pub use wav::{Encoding, wav_bytes};
 
 /// A time as a number of samples.

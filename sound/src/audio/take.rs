@@ -7,8 +7,12 @@ use fearless_simd::Level;
 use super::{render_gliding, samples_in};
 use crate::WARM_UP;
 use crate::analysis::{Analyser, Descriptors, FRAME, Window};
-use crate::ctrnn::{BLOCK, Voice, record};
+use crate::ctrnn::{BLOCK, Network, Voice, record};
 
+/// How long a sound is rendered for, to be heard or played.
+pub const TAKE_SECONDS: f32 = 2.5;
+/// A take that repeats itself less closely would not loop smoothly.
+const MIN_PERIODICITY: f32 = 0.98;
 /// -1 dBFS.
 pub(super) const FULL_LEVEL: f32 = 0.891;
 /// A peak under -80 dBFS is rounding noise, which must not be raised to full level.
@@ -50,7 +54,18 @@ pub struct Steadiness {
     pub periodicity: f32,
 }
 
+impl Steadiness {
+    pub fn is_periodic(&self) -> bool {
+        self.periodicity >= MIN_PERIODICITY
+    }
+}
+
 impl Take {
+    /// Under the standard inputs, for [`TAKE_SECONDS`].
+    pub fn of(network: &Network) -> Self {
+        Self::record(vec![Voice::standard(network)], samples_in(TAKE_SECONDS)).remove(0)
+    }
+
     pub fn record(mut voices: Vec<Voice>, samples: usize) -> Vec<Self> {
         render_raw(&mut voices, WARM_UP, samples).into_iter().map(Self::centred).collect()
     }
