@@ -13,7 +13,9 @@ from pathlib import Path
 from statistics import median
 
 from chord_roots import shares, without_chords
-from harness import Bench, cpu_has, with_onnx_runtime
+from cluster_sections import cluster, explorer
+from harness import Bench, with_onnx_runtime
+from interfaces import everyday, interfaces
 from sound_sections import instruments, matching, variety
 
 THESIS_EVALUATIONS_PER_S = 1000
@@ -25,7 +27,7 @@ REGULARISED = (
 
 def album(bench: Bench) -> None:
     runs = [bench.tunefinch(f"album --threads 2 --seed {n}") for n in range(bench.repeats)]
-    bench.report("`album` from an empty home, s", median(run.wall_s for run in runs), most=30)
+    bench.report("`album` from an empty home, s", median(run.wall_s for run in runs), most=10)
     bench.report("Its peak memory, MB", max(run.peak_mb for run in runs), most=500)
 
 
@@ -45,8 +47,11 @@ def search(bench: Bench) -> None:
         speedups.append(one.wall_s / two.wall_s)
     bench.report("`discover`, evaluations a CPU second", median(rates))
     bench.report("The numba peer", median(peer))
-    bench.report("Ratio", median(ratios), least=3 if cpu_has("avx512_vbmi2") else 2)
+    bench.report("Ratio", median(ratios), least=4 if bench.has_avx512 else 2.5)
     bench.report("Two threads over one", median(speedups), least=1.6)
+    long = bench.tunefinch(f"discover --evaluations {10 * evaluations} --seed 0 --threads 1")
+    kept = 10 * evaluations / long.cpu_s / median(rates)
+    bench.report("The rate at 2,000,000 evaluations, over that", kept, least=0.75)
 
 
 def melody(bench: Bench) -> None:
@@ -71,7 +76,7 @@ def melody(bench: Bench) -> None:
     bench.report("`compose --fitness thesis --count 50`, CPU s", median(seconds), most=25)
     bench.report("Different tunes inside all eight ranges", min(inside), least=48)
     bench.report("Evaluations a CPU second", median(rates))
-    bench.report("Over the thesis's 1,000", median(rates) / THESIS_EVALUATIONS_PER_S, least=150)
+    bench.report("Over the thesis's 1,000", median(rates) / THESIS_EVALUATIONS_PER_S, least=400)
 
 
 def training(bench: Bench) -> None:
@@ -87,9 +92,9 @@ def training(bench: Bench) -> None:
     rate, has_bf16 = run.result["characters"] / run.cpu_s, "torch_train_bf16" in before
     bench.report("`--recipe thesis`, held-out loss", run.result["validation_loss"], most=1.0)
     bench.report("Its characters a CPU second", rate)
-    bench.report("Over PyTorch f32", rate / peer("torch_train_f32"), least=2 if has_bf16 else 1.5)
+    bench.report("Over PyTorch f32", rate / peer("torch_train_f32"), least=2)
     if has_bf16:
-        bench.report("Over PyTorch bf16", rate / peer("torch_train_bf16"))
+        bench.report("Over PyTorch bf16", rate / peer("torch_train_bf16"), least=2)
     rate = sampled.result["characters"] / sampled.cpu_s
     bench.report("Sampling it on ONNX Runtime, characters a CPU second", rate)
     bench.report("Over Python's onnxruntime", rate / peer("onnxruntime_sample_b64"), least=1)
@@ -173,6 +178,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
         *(training, regularised, sampling),
         *(composing, migration, harmonizing),
         *(variety, matching, instruments),
+        *(cluster, explorer, everyday, interfaces),
     )
 }
 
@@ -183,9 +189,12 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     parser.add_argument("--binary", type=Path, default=Path("target/release/tunefinch"))
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--avx2", action="store_true", help="for a binary built without AVX-512")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(args.binary.resolve(), args.corpus.resolve(), Path(scratch), args.repeats)
+        if args.avx2:
+            bench.keep_peers_to_avx2()
         for name in args.only:
             print(f"\n| {name.capitalize()} | Figure | Target |\n|---|---|---|", flush=True)
             SECTIONS[name](bench)

@@ -7,7 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -51,14 +52,43 @@ class Bench:
         self.scratch = scratch
         self.repeats = repeats
         self.missed: list[str] = []
+        self.has_avx512 = "avx512_vbmi2" in Path("/proc/cpuinfo").read_text().split()
+
+    def keep_peers_to_avx2(self) -> None:
+        self.has_avx512 = False
+        os.environ |= {
+            "NUMBA_CPU_NAME": "znver3",
+            "NUMBA_CPU_FEATURES": "",
+            "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+            "ATEN_CPU_CAPABILITY": "avx2",
+            "ONEDNN_MAX_CPU_ISA": "AVX2",
+            "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+        }
+
+    def empty_scratch(self) -> None:
+        shutil.rmtree(self.scratch)
+        self.scratch.mkdir()
+
+    def command(self, line: str) -> list[str]:
+        words = [str(self.corpus) if word == "CORPUS" else word for word in line.split()]
+        return [str(self.binary), "--home", "home", "--json", *words]
 
     def tunefinch(self, line: str, fresh: bool = True, env: Mapping[str, str] | None = None) -> Run:
         """Runs a command in the scratch folder, which is emptied first if `fresh`."""
         if fresh:
-            shutil.rmtree(self.scratch)
-            self.scratch.mkdir()
-        words = [str(self.corpus) if word == "CORPUS" else word for word in line.split()]
-        return timed([str(self.binary), *words, "--home", "home", "--json"], self.scratch, env)
+            self.empty_scratch()
+        return timed(self.command(line), self.scratch, env)
+
+    @contextmanager
+    def running(self, line: str) -> Iterator["subprocess.Popen[bytes]"]:
+        """A node or the explorer, which is killed afterwards."""
+        with subprocess.Popen(
+            self.command(line), cwd=self.scratch, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
 
     def peer(self, script: str, *arguments: str) -> Any:
         return timed([sys.executable, str(PEERS / script), *arguments], self.scratch).result
@@ -76,8 +106,10 @@ class Bench:
         print(f"| {name} | {shown} | {target} |", flush=True)
 
 
-def cpu_has(flag: str) -> bool:
-    return flag in Path("/proc/cpuinfo").read_text().split()
+def first_line(process: "subprocess.Popen[bytes]") -> Any:
+    """What a coordinator or the explorer prints once it listens."""
+    assert process.stdout is not None
+    return json.loads(process.stdout.readline())
 
 
 def with_onnx_runtime() -> dict[str, str]:

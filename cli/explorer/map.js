@@ -240,12 +240,12 @@ export class SoundMap {
     const pixels = new Uint32Array(this.#image.data.buffer).fill(0);
     const zoom = (this.whole[0].high - this.whole[0].low) / (this.view[0].high - this.view[0].low);
     const room = zoom * Math.sqrt((width * height) / (this.shown.length + 1));
-    const size = Math.round(Math.min(Math.max(0.42 * room, scale), 8 * scale));
+    const size = Math.round(Math.min(Math.max(0.5 * room, scale), 8 * scale));
     const disc = Int32Array.from({ length: size * size }, (_, at) => at)
       .filter(
         (at) =>
           Math.hypot((at % size) - (size - 1) / 2, Math.floor(at / size) - (size - 1) / 2) <=
-          size / 2,
+          size / 2 + 0.05,
       )
       .map((at) => Math.floor(at / size) * width + (at % size));
     const { xGain, yGain, xOffset, yOffset } = this.#projection();
@@ -282,7 +282,8 @@ export class SoundMap {
     });
     for (const [at, label] of xs) {
       context.fillRect(Math.round(at * xGain + xOffset), 0, 1, height);
-      if (at * xGain + xOffset > 24) labels.push([label, at * xGain + xOffset + 4, height - 6]);
+      const x = at * xGain + xOffset;
+      if (x > 24 && x < width - 30) labels.push([label, x + 4, height - 6]);
     }
     for (const [at, label] of ys) {
       const y = at * yGain + yOffset;

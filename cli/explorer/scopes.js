@@ -1,6 +1,6 @@
 // Draws a sound's waveform and spectrogram.
 
-import { brief, fitCanvas, themeColour } from "./dom.js";
+import { fitCanvas, themeColour } from "./dom.js";
 
 /** @typedef {{low: number, high: number, levels: number[][]}} Spectrogram */
 
@@ -63,9 +63,9 @@ export function drawSpectrogram(canvas, { low, high, levels }) {
     lineWidth: 2.5,
     textBaseline: "middle",
   });
-  for (const hz of [100, 1000, 10000]) {
+  for (const [label, hz] of Object.entries({ "100 Hz": 100, "1 kHz": 1000, "10 kHz": 10000 })) {
     const y = height * (1 - Math.log(hz / low) / Math.log(high / low));
-    context.strokeText(`${brief(hz)} Hz`, 4, y);
-    context.fillText(`${brief(hz)} Hz`, 4, y);
+    context.strokeText(label, 4, y);
+    context.fillText(label, 4, y);
   }
 }

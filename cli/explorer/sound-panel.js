@@ -61,6 +61,7 @@ async function showSelected() {
 
 export function setUpSoundPanel() {
   on(["selection"], reporting(showSelected));
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", reporting(showSelected));
   on(["selection", "stars"], () => showStar(byId("star-sound"), selected?.id));
   on(["sounds", "stars"], () =>
     showChips(

@@ -7,7 +7,7 @@ use serde_json::json;
 use tunefinch_evolve::ainet::{Discover, Steering};
 use tunefinch_evolve::melody::{Compose, ComposedTune};
 use tunefinch_evolve::sampling::Sample;
-use tunefinch_evolve::{JobId, Name, Work};
+use tunefinch_evolve::{Name, Work};
 use tunefinch_proto::{Content, Filter, JobReport, JobRequest, Kind};
 
 use crate::cluster::Cluster;
@@ -104,7 +104,9 @@ pub async fn conclude(
     }
     let job = follower.finish(job.id).await?;
     match &job.request.work {
-        Work::Discover(_) => deliver_sounds(cluster, &job, destination, &mut output).await?,
+        Work::Discover(discover) => {
+            deliver_sounds(cluster, &job, discover, destination, &mut output).await?
+        }
         Work::Compose(_) | Work::Sample(_) => {
             deliver_tunes(cluster, &job, destination, &mut output).await?
         }
@@ -145,6 +147,7 @@ fn deliver_style(
 async fn deliver_sounds(
     cluster: &Cluster,
     job: &JobReport,
+    discover: &Discover,
     destination: &Destination,
     output: &mut Output,
 ) -> Result<()> {
@@ -155,25 +158,34 @@ async fn deliver_sounds(
         counted(job.archive_size, "sound")
     );
     let mut extra = json!({});
+    let is_needed = destination.out.is_some() || matches!(discover.steering, Steering::Match(_));
+    let profiles =
+        if is_needed { sounds::offered(cluster, job, discover).await? } else { Vec::new() };
     if let Some(folder) = &destination.out {
-        let written = sounds::write_most_varied(cluster, job, folder, destination.writer).await?;
+        let written = sounds::write_best(
+            cluster,
+            &job.request.archive(),
+            discover,
+            &profiles,
+            folder,
+            destination.writer,
+        )
+        .await?;
         text += &format!("Wrote {} to {}.\n", counted(written, "sound"), folder.display());
         extra = json!({"written": written, "out": folder.to_string_lossy()});
     }
-    if let Work::Discover(Discover { steering: Steering::Match(target), .. }) = &job.request.work {
-        let mut profiles = sounds::profiles_of(cluster, job, Some(job.id)).await?;
-        sounds::sort_by_match(&mut profiles, target);
-        if let Some(closest) = profiles.first() {
-            let distance = target.timbre_distance(&closest.descriptors);
-            text += &format!(
-                "The closest is {}, {distance:.1} dB from the recording's timbre.\n",
-                closest.id
-            );
-            extra = merged(
-                extra,
-                json!({"closest": closest.id.to_string(), "mfcc_distance": decimal(distance)}),
-            );
-        }
+    if let Steering::Match(target) = &discover.steering
+        && let Some(closest) = profiles.first()
+    {
+        let distance = target.timbre_distance(&closest.descriptors);
+        text += &format!(
+            "The closest is {}, {distance:.1} dB from the recording's timbre.\n",
+            closest.id
+        );
+        extra = merged(
+            extra,
+            json!({"closest": closest.id.to_string(), "mfcc_distance": decimal(distance)}),
+        );
     }
     output.emit(|| merged(job_json(job), extra), || format!("{text}Digest {}", job.digest))
 }
@@ -232,28 +244,20 @@ pub async fn tunes_of(cluster: &Cluster, job: &JobReport) -> Result<Vec<Composed
             tell(format_args!("warning: only {} of {}: {why}", job.found, counted(*count, "tune")));
         }
     }
-    let tune = |content| if let Content::Tune(tune) = content { Some(tune) } else { None };
-    Ok(contents_of(cluster, job, Kind::Tune, Some(job.id))
-        .await?
-        .into_iter()
-        .filter_map(tune)
-        .collect())
+    tunes_found_by(cluster, job).await
 }
 
-/// The entries of a kind in `job`'s archive: all of them, or those found by one job.
-pub async fn contents_of(
-    cluster: &Cluster,
-    job: &JobReport,
-    kind: Kind,
-    found_by: Option<JobId>,
-) -> Result<Vec<Content>> {
-    if job.archive_size == 0 {
+pub async fn tunes_found_by(cluster: &Cluster, job: &JobReport) -> Result<Vec<ComposedTune>> {
+    if job.found == 0 {
         return Ok(Vec::new());
     }
-    let (archive, filter) =
-        (&job.request.archive(), &Filter { kind: Some(kind), job: found_by, ..Filter::default() });
+    let (archive, filter) = (
+        &job.request.archive(),
+        &Filter { kind: Some(Kind::Tune), job: Some(job.id), ..Filter::default() },
+    );
     let entries = cluster
         .call(|client| async move { client.list(archive, filter, usize::MAX).await })
         .await?;
-    Ok(entries.into_iter().map(|entry| entry.content).collect())
+    let tune = |content| if let Content::Tune(tune) = content { Some(tune) } else { None };
+    Ok(entries.into_iter().filter_map(|entry| tune(entry.content)).collect())
 }

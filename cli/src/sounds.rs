@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use tunefinch_evolve::ainet::{Steering, mismatch};
+use tunefinch_evolve::ainet::{Discover, Steering, mismatch};
 use tunefinch_evolve::novelty::{Method, Picker, Profile, Sound};
-use tunefinch_evolve::{JobId, Name, Work};
+use tunefinch_evolve::{JobId, Name};
 use tunefinch_proto::{Content, Filter, JobReport, Kind};
-use tunefinch_sound::analysis::{Analyser, Descriptors};
+use tunefinch_sound::analysis::Analyser;
 use tunefinch_sound::audio::{Encoding, Steadiness, TAKE_SECONDS, Take, samples_in, wav_bytes};
 use tunefinch_sound::ctrnn::Voice;
 
@@ -159,38 +159,46 @@ impl<'a> Varied<'a> {
     }
 }
 
-/// Writes the job's count of its own sounds; or if a free search found too few, of all in its
-/// archive. A match writes the closest.
-pub async fn write_most_varied(
+/// The job's own sounds; or if a free search found too few, all in its archive. Those of a match
+/// come closest first.
+pub async fn offered(
     cluster: &Cluster,
     job: &JobReport,
-    folder: &Path,
-    writer: Writer,
-) -> Result<usize> {
-    let Work::Discover(discover) = &job.request.work else { return Ok(0) };
+    discover: &Discover,
+) -> Result<Vec<Profile>> {
     let keeps_to_own = discover.method.is_paper()
         || discover.steering != Steering::Free
         || job.found >= discover.count;
     let mut profiles = profiles_of(cluster, job, keeps_to_own.then_some(job.id)).await?;
-    let (archive, count) = (job.request.archive(), discover.count as usize);
+    if let Steering::Match(target) = &discover.steering {
+        profiles.sort_by(|a, b| {
+            mismatch(target, &a.descriptors).total_cmp(&mismatch(target, &b.descriptors))
+        });
+    }
+    Ok(profiles)
+}
+
+/// Writes the search's count of those [`offered`]: the closest of a match, and otherwise the most varied.
+pub async fn write_best(
+    cluster: &Cluster,
+    archive: &Name,
+    discover: &Discover,
+    profiles: &[Profile],
+    folder: &Path,
+    writer: Writer,
+) -> Result<usize> {
+    let count = discover.count as usize;
     let write = |auditions: Vec<Audition>| {
         auditions
             .par_iter()
             .try_for_each(|audition| write_sound(&audition.sound, &audition.take, folder, writer))
     };
-    if let Steering::Match(target) = &discover.steering {
-        sort_by_match(&mut profiles, target);
-        profiles.truncate(count);
-        for closest in profiles.chunks(BATCH) {
-            write(audition(cluster, &archive, closest.iter()).await?)?;
-        }
-        return Ok(profiles.len());
+    if !matches!(discover.steering, Steering::Match(_)) {
+        return Varied::new(cluster, archive, profiles).hand_over(count, write).await;
     }
-    Varied::new(cluster, &archive, &profiles).hand_over(count, write).await
-}
-
-pub fn sort_by_match(profiles: &mut [Profile], target: &Descriptors) {
-    profiles.sort_by(|a, b| {
-        mismatch(target, &a.descriptors).total_cmp(&mismatch(target, &b.descriptors))
-    });
+    let closest = &profiles[..count.min(profiles.len())];
+    for batch in closest.chunks(BATCH) {
+        write(audition(cluster, archive, batch.iter()).await?)?;
+    }
+    Ok(closest.len())
 }

@@ -10,6 +10,7 @@ mod explore;
 mod export;
 mod harmonize;
 mod jobs;
+mod manual;
 mod morph;
 mod nodes;
 mod play;
@@ -71,6 +72,10 @@ pub enum Command {
     Worker(nodes::NodeCommand),
     /// Run a node that trains and samples LSTMs
     Trainer(nodes::NodeCommand),
+    /// Print a script that completes commands in a shell
+    Completions(manual::Completions),
+    /// Print the man page, or write one for each command
+    Man(manual::Man),
 }
 
 impl Command {
@@ -97,6 +102,8 @@ impl Command {
             Self::Archive(command) => command.run(globals).await,
             Self::Style(command) => command.run(globals).await,
             Self::Jobs(command) => command.run(globals).await,
+            Self::Completions(command) => command.run(globals),
+            Self::Man(command) => command.run(globals),
             Self::Status => status::status(globals).await,
             Self::Health(command) => command.run(globals).await,
             Self::Coordinator(command) => command.run(globals).await,

@@ -10,13 +10,13 @@ use tunefinch_evolve::melody::{Compose, ComposedTune, Fitness};
 use tunefinch_evolve::sampling::Sample;
 use tunefinch_evolve::training::{Choices, Train, Trainee, Variant};
 use tunefinch_evolve::{ContentHash, Name, StyleRef, Work};
-use tunefinch_proto::{Content, JobReport, JobRequest, Kind};
+use tunefinch_proto::{JobReport, JobRequest};
 use tunefinch_tune::measure::{Characteristic, Characteristics, Grid, Summary};
 use tunefinch_tune::{Tune, abc};
 
 use super::{Table, survey};
 use crate::corpus::Corpus;
-use crate::delivery::contents_of;
+use crate::delivery::tunes_found_by;
 use crate::files::Writer;
 use crate::follow::Follower;
 use crate::plot::{Plot, Series, loss_series};
@@ -124,12 +124,7 @@ impl Experiment<'_> {
 
     async fn tunes(&self, archive: &Name, work: Work) -> Result<Vec<ComposedTune>> {
         let job = self.job(archive, work).await?;
-        let tune = |content| if let Content::Tune(tune) = content { Some(tune) } else { None };
-        Ok(contents_of(self.follower.cluster, &job, Kind::Tune, Some(job.id))
-            .await?
-            .into_iter()
-            .filter_map(tune)
-            .collect())
+        tunes_found_by(self.follower.cluster, &job).await
     }
 
     async fn sample(&self, name: &Name, label: &str, trainee: &Trainee) -> Result<Technique> {

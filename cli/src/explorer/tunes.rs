@@ -113,7 +113,10 @@ async fn engrave(tune: Tune) -> Result<Vec<u8>> {
     let mut file = tempfile::Builder::new().suffix(".abc").tempfile()?;
     file.write_all(abc::write_tune(&Tune { title: String::new(), ..tune }, 1).as_bytes())?;
     let mut command = Command::new(ENGRAVER);
-    command.args(["-g", "-q", "-S", "-m", "0.3cm", "-O", "-"]).arg(file.path()).kill_on_drop(true);
+    command
+        .args(["-g", "-q", "-S", "--leftmargin", "0.2cm", "--rightmargin", "0.2cm", "-O", "-"])
+        .arg(file.path())
+        .kill_on_drop(true);
     let output = tokio::time::timeout(ENGRAVING_PATIENCE, command.output())
         .await
         .context("abcm2ps took too long")??;

@@ -10,6 +10,7 @@ mod faults;
 mod guards;
 mod instruments;
 mod lstm;
+mod manual;
 mod operation;
 mod outside;
 mod sandbox;

@@ -134,3 +134,34 @@ fn grpcurl_finds_health_without_the_token_and_the_rest_with_it() {
     let second = page(&format!(r#"{{"page_size": 2, "page_token": {}}}"#, first["nextPageToken"]));
     assert_eq!(second["entries"].as_array().unwrap()[..], both["entries"].as_array().unwrap()[2..]);
 }
+
+#[test]
+#[ignore = "needs grpcurl, jq and Python's grpcio-tools"]
+fn examples_on_the_grpc_page_run() {
+    let sandbox = Sandbox::new();
+    let (_coordinator, url) = sandbox.coordinator("127.0.0.1:0");
+    let (_worker, mut printed) = (sandbox.spawn("worker"), String::new());
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let page = std::fs::read_to_string(source.join("docs/grpc.md")).unwrap();
+    for (language, code) in
+        page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
+    {
+        let program: &[&str] =
+            if language == "sh" { &["bash", "-euo", "pipefail"] } else { &[language] };
+        let mut command = Command::new(program[0]);
+        command.args(&program[1..]).args(["-c", code]).current_dir(sandbox.path(""));
+        command
+            .env("ADDRESS", url.trim_start_matches("http://"))
+            .env("TOKEN", sandbox.token())
+            .env("SOURCE", &source);
+        let (succeeded, said) = run(&mut command);
+        assert!(succeeded, "{code}\n{said}");
+        printed += &said;
+    }
+    assert!(printed.contains("JOB_STATE_DONE"), "{printed}");
+    assert_eq!(
+        [printed.matches("distance").count(), printed.matches("\nM:6/8\n").count()],
+        [3, 3],
+        "{printed}"
+    );
+}

@@ -50,9 +50,10 @@ impl<'a> Known<'a> {
         listener: &mut Listener,
     ) -> Self {
         let census = library.read().unwrap_or_else(PoisonError::into_inner).regions.census(view);
+        let networks = discover.steering.networks();
         let heard =
-            |network| (Sound::id_of(network), Features::Audible(listener.describe(network).0));
-        let favourites = discover.steering.networks().iter().map(heard).collect();
+            |(network, (descriptors, _))| (Sound::id_of(network), Features::Audible(descriptors));
+        let favourites = networks.iter().zip(listener.describe_all(networks)).map(heard).collect();
         Self { discover, library, view, finds: Library::default(), census, favourites }
     }
 

@@ -6,7 +6,6 @@ use crate::text::{Cues, Echoes, is_echo};
 /// model knows better whether a repeat fits the notes before it.
 const INSISTENCE: f32 = 100.0;
 
-#[derive(Clone)]
 pub(super) struct Guide {
     /// Those that the tune may still follow. The model chooses its pickup, which leaves one.
     plans: Vec<Cues>,

@@ -60,9 +60,9 @@ impl Sampler<'_> {
                 && begun < TRIES_PER_TUNE * wanted.max(8)
             {
                 let mut own = ChaCha8Rng::from_rng(rng);
-                let brief = Brief::draw(self, &mut own)?;
+                let mut brief = Brief::draw(self, &mut own)?;
                 batch.add_row(rows.len());
-                let pen = Pen::new(&brief, own);
+                let pen = Pen::new(&mut brief, own);
                 rows.push((begun, brief, pen));
                 begun += 1;
             }

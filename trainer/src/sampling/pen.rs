@@ -31,16 +31,20 @@ pub(super) struct Pen {
     text: String,
     /// Where the tune starts in `text`.
     start: usize,
+    /// Its plan led to a dead end.
+    is_abandoned: bool,
 }
 
 impl Pen {
-    pub fn new(brief: &Brief, rng: ChaCha8Rng) -> Self {
+    /// Takes the brief's guide.
+    pub fn new(brief: &mut Brief, rng: ChaCha8Rng) -> Self {
         let lead_in = if brief.is_reversed { END_OF_A_REVERSED_TUNE } else { END_OF_A_TUNE };
         let mut pen = Self {
             rng,
-            guide: brief.guide.clone(),
+            guide: brief.guide.take(),
             figures: Figures::default(),
             start: lead_in.len(),
+            is_abandoned: false,
             follower: brief.follower.clone(),
             follows_marks: brief.has_marks,
             queued: lead_in.chars().chain(brief.opening.chars()).collect(),
@@ -56,7 +60,7 @@ impl Pen {
     }
 
     pub fn text(&self) -> &str {
-        self.text.get(self.start..).unwrap_or_default()
+        self.text.get(self.start..).filter(|_| !self.is_abandoned).unwrap_or_default()
     }
 
     pub fn characters(&self) -> u64 {
@@ -65,15 +69,15 @@ impl Pen {
 
     pub fn is_done(&self) -> bool {
         let has_ended = || {
-            self.start > self.text.len()
-                || self.text.ends_with("\n\n") && !self.text().trim().is_empty()
+            self.text.ends_with("\n\n") && !self.text().trim().is_empty()
                 || self.text.len() >= MOST_FREE_CHARACTERS
         };
-        self.queued.is_empty()
-            && self
-                .follower
-                .as_ref()
-                .map_or_else(has_ended, |follower| follower.strict().is_finished())
+        self.is_abandoned
+            || self.queued.is_empty()
+                && self
+                    .follower
+                    .as_ref()
+                    .map_or_else(has_ended, |follower| follower.strict().is_finished())
     }
 
     /// Adds a character. One that may not come is struck out and another drawn, which is the same
@@ -103,7 +107,7 @@ impl Pen {
         if !(0..vocabulary.len()).any(|number| self.accept(vocabulary.character(number))) {
             // The automaton has no dead ends, but a plan can lead to one. An empty text is discarded.
             assert!(self.guide.is_some(), "the automaton has a dead end after {:?}", self.text);
-            (self.follower, self.start) = (None, usize::MAX);
+            self.is_abandoned = true;
         }
     }
 
