@@ -4,7 +4,10 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde_json::Value;
+
+const LINES_AT_ONCE: usize = 4096;
 
 #[derive(Debug, thiserror::Error)]
 #[error("standard output was closed")]
@@ -32,6 +35,25 @@ impl Output {
     ) -> Result<()> {
         let line = if self.json { json().to_string() } else { text().to_string() };
         self.line(&line)
+    }
+
+    /// One result for each item, in order, made on all threads.
+    pub fn emit_all<T: Sync>(
+        &mut self,
+        items: &[T],
+        json: fn(&T) -> Value,
+        text: fn(&T) -> String,
+    ) -> Result<()> {
+        let is_json = self.json;
+        let line = |item| if is_json { json(item).to_string() } else { text(item) };
+        for some in items.chunks(LINES_AT_ONCE) {
+            some.par_iter()
+                .map(line)
+                .collect::<Vec<_>>()
+                .iter()
+                .try_for_each(|line| self.line(line))?;
+        }
+        Ok(())
     }
 
     /// A line that only people need, such as a table's heading.

@@ -9,7 +9,7 @@ use crate::ctrnn::{BLOCK, Network, Voice, record};
 /// Samples discarded before a sound is judged or played, so that start-up transients are not.
 pub const WARM_UP: usize = 4096;
 /// Voices recorded at once: a whole number of the kernel's groups at any vector width.
-const GROUP: usize = 16;
+const GROUP: usize = 32;
 /// Rows a power of two apart would compete for the same cache sets.
 const ROW_STRIDE: usize = FRAME + BLOCK;
 

@@ -153,19 +153,21 @@ impl Listener {
             ref method => method.is_paper(),
         };
         self.evaluator.evaluate(networks, |frame| {
-            let spectrum = self
-                .analyser
-                .spectrum(frame, if is_paper { Window::Hamming } else { Window::Hann });
-            let features = if is_paper {
-                Features::Paper(spectrum.paper_features())
-            } else if spectrum.power_drift() > MAX_POWER_DRIFT {
-                Features::Inaudible
+            let spectrum = if is_paper {
+                Some(self.analyser.spectrum(frame, Window::Hamming))
             } else {
-                spectrum.audible_descriptors().map_or(Features::Inaudible, Features::Audible)
+                self.analyser.steady_spectrum(frame, MAX_POWER_DRIFT)
+            };
+            let features = match spectrum {
+                Some(spectrum) if is_paper => Features::Paper(spectrum.paper_features()),
+                Some(spectrum) => {
+                    spectrum.audible_descriptors().map_or(Features::Inaudible, Features::Audible)
+                }
+                None => Features::Inaudible,
             };
             let novelty = known.novelty(&features);
-            let pitch_hz = match &features {
-                Features::Audible(descriptors) if novelty.is_novel() => {
+            let pitch_hz = match (&features, spectrum) {
+                (Features::Audible(descriptors), Some(spectrum)) if novelty.is_novel() => {
                     spectrum.fundamental_hz(descriptors)
                 }
                 _ => None,

@@ -39,13 +39,16 @@ pub(super) fn mutated_clone(
     rng.fill(dice.as_mut_slice());
     // One draw says by its high bits whether a gene mutates, and by its low bits how far.
     let cutoff = (f64::from(chance) * f64::from(u32::MAX)) as u32;
-    let mutate = |gene: f32, die: u32| {
-        reflect(gene + f32::from(die < cutoff) * step * normal[die as usize % QUANTILES])
+    let shift = |die: u32| {
+        // A branch here would be mispredicted for a third of the genes.
+        let bits = (step * normal[die as usize % QUANTILES]).to_bits();
+        f32::from_bits(std::hint::select_unpredictable(die < cutoff, bits, 0))
     };
-    let genes =
-        parent.genes().iter().zip(&dice[1..]).map(|(&gene, &die)| mutate(gene, die)).collect();
+    let mut genes: Vec<f32> = dice[1..].iter().map(|&die| shift(die)).collect();
+    // Apart from the look-ups, this vectorises.
+    genes.iter_mut().zip(parent.genes()).for_each(|(shift, gene)| *shift = reflect(gene + *shift));
     let dt_gene = (dice[0] < cutoff && !discover.method.is_paper())
-        .then(|| mutate(gene_from_dt(parent.dt()), dice[0]));
+        .then(|| reflect(gene_from_dt(parent.dt()) + shift(dice[0])));
     Network::new(parent.shape(), genes, dt_gene.map_or(parent.dt(), dt_from_gene))
         .expect("reflected genes lie in range")
 }
@@ -65,7 +68,10 @@ fn gene_from_dt(dt: f32) -> f32 {
 
 /// Folds into [0, 1]. Clamping would pile genes up at the ends.
 fn reflect(gene: f32) -> f32 {
-    gene.abs().min(2.0 - gene.abs()).max(0.0)
+    // Plain comparisons vectorise; `min` and `max` would also have to look for NaN.
+    let (inside, beyond) = (gene.abs(), 2.0 - gene.abs());
+    let folded = if inside < beyond { inside } else { beyond };
+    if folded > 0.0 { folded } else { 0.0 }
 }
 
 /// The standard normal distribution as evenly spaced quantiles. A table needs no branch, and no

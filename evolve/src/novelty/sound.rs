@@ -53,7 +53,8 @@ pub struct Sound {
 impl Sound {
     pub fn id_of(network: &Network) -> EntryId {
         let shape = network.shape();
-        let mut bytes = vec![shape.inputs() as u8, shape.hidden() as u8, shape.transfer() as u8];
+        let mut bytes = Vec::with_capacity(4 * (network.genes().len() + 2));
+        bytes.extend([shape.inputs() as u8, shape.hidden() as u8, shape.transfer() as u8]);
         bytes.extend(
             network.genes().iter().chain([&network.dt()]).flat_map(|gene| gene.to_le_bytes()),
         );

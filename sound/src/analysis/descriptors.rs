@@ -63,20 +63,21 @@ impl Descriptors {
 }
 
 impl Spectrum {
-    /// The power of the frame's louder half over that of its quieter.
-    pub fn power_drift(&self) -> f32 {
-        let [early, late] = self.half_powers;
-        early.max(late) / early.min(late).max(f32::MIN_POSITIVE)
-    }
-    /// The descriptors of a sound that passes the gate. It fails before the costly ones are taken.
-    pub fn audible_descriptors(&self) -> Result<Descriptors, Inaudible> {
+    /// The part of the gate that needs only the power of the frame's halves.
+    pub(super) fn check_level(&self, most_drift: f32) -> Result<(), Inaudible> {
         let [early, late] = self.half_powers;
         if early.max(late) < MIN_RMS * MIN_RMS {
             return Err(Inaudible::Quiet);
         }
-        if self.power_drift() > MAX_POWER_DRIFT {
+        if early.max(late) / early.min(late).max(f32::MIN_POSITIVE) > most_drift {
             return Err(Inaudible::Unsteady);
         }
+        Ok(())
+    }
+
+    /// The descriptors of a sound that passes the gate. It fails before the costly ones are taken.
+    pub fn audible_descriptors(&self) -> Result<Descriptors, Inaudible> {
+        self.check_level(MAX_POWER_DRIFT)?;
         let descriptors = self.descriptors();
         if !USABLE_HZ.contains(&descriptors.peak_hz) {
             return Err(Inaudible::OutOfRange(descriptors.peak_hz));

@@ -83,6 +83,18 @@ impl Analyser {
     /// # Panics
     /// If `frame` is not [`FRAME`] samples long.
     pub fn spectrum(&mut self, frame: &[f32], window: Window) -> &Spectrum {
+        self.prepare(frame, window);
+        self.transform()
+    }
+
+    /// The spectrum under a Hann window, unless the frame is too quiet, or the power of its louder
+    /// half is over `most_drift` times its quieter's. Those are spared the transform.
+    pub fn steady_spectrum(&mut self, frame: &[f32], most_drift: f32) -> Option<&Spectrum> {
+        self.prepare(frame, Window::Hann);
+        self.spectrum.check_level(most_drift).ok().map(|()| self.transform())
+    }
+
+    fn prepare(&mut self, frame: &[f32], window: Window) {
         assert_eq!(frame.len(), FRAME);
         let window: &[f32] = match window {
             Window::Hann => &HANN,
@@ -91,6 +103,10 @@ impl Analyser {
         let (level, pairs) = (self.spectrum.level, &mut self.pairs);
         self.spectrum.half_powers =
             dispatch!(level, simd => centre_and_window(simd, frame, window, pairs));
+    }
+
+    fn transform(&mut self) -> &Spectrum {
+        let (level, pairs) = (self.spectrum.level, &mut self.pairs);
         FFT.process_with_scratch(pairs, &mut self.scratch);
         dispatch!(level, simd => untangle_magnitudes(simd, pairs, &mut self.spectrum.magnitudes));
         &self.spectrum

@@ -36,16 +36,19 @@ pub fn record(level: Level, voices: &mut [Voice], skip: usize, mut rows: &mut [&
 
 #[inline(always)]
 fn record_alike<S: Simd>(simd: S, voices: &mut [Voice], skip: usize, rows: &mut [&mut [f32]]) {
-    for (group, rows) in voices.chunks_mut(S::f32s::LEN).zip(rows.chunks_mut(S::f32s::LEN)) {
-        let sine = group[0].shape.transfer() == Transfer::TanhSine;
-        let mut bank = Bank::gather(simd, group);
-        let pairs = (bank.inputs.len(), bank.hidden.len());
-        match (pairs, sine) {
-            (USUAL_PAIRS, true) => bank.run::<{ USUAL_PAIRS.1 }>(USUAL_PAIRS, true, skip, rows),
-            (USUAL_PAIRS, false) => bank.run::<{ USUAL_PAIRS.1 }>(USUAL_PAIRS, false, skip, rows),
-            _ => bank.run::<{ MAX_HIDDEN / 2 }>(pairs, sine, skip, rows),
+    const USUAL: usize = USUAL_PAIRS.1;
+    let (lanes, shape) = (S::f32s::LEN, voices[0].shape);
+    let pairs = (shape.inputs().div_ceil(2), shape.hidden().div_ceil(2));
+    let (is_usual, sine) = (pairs == USUAL_PAIRS, shape.transfer() == Transfer::TanhSine);
+    // One bank's step is a chain of some 70 cycles, whose gaps a second bank's fills.
+    let together = if is_usual { 2 * lanes } else { lanes };
+    for group in voices.chunks_mut(together).zip(rows.chunks_mut(together)) {
+        match (is_usual, group.0.len() > lanes, sine) {
+            (true, true, true) => run::<S, 2, USUAL>(simd, group, USUAL_PAIRS, true, skip),
+            (true, true, false) => run::<S, 2, USUAL>(simd, group, USUAL_PAIRS, false, skip),
+            (true, false, _) => run::<S, 1, USUAL>(simd, group, USUAL_PAIRS, sine, skip),
+            (false, ..) => run::<S, 1, { MAX_HIDDEN / 2 }>(simd, group, pairs, sine, skip),
         }
-        bank.scatter(group);
     }
 }
 
@@ -61,23 +64,35 @@ struct Bank<S: Simd> {
     output_unit: S::f32s,
 }
 
+/// Spare lanes repeat the last voice.
+#[inline(always)]
+fn across<S: Simd>(simd: S, voices: &[Voice], number: impl Fn(&Voice) -> f32) -> S::f32s {
+    S::f32s::from_fn(simd, |lane| number(&voices[lane.min(voices.len() - 1)]))
+}
+
+/// One `number` of neuron `first` and of the next.
+#[inline(always)]
+fn pair<S: Simd>(
+    simd: S,
+    voices: &[Voice],
+    layer: &Range<usize>,
+    first: usize,
+    number: impl Fn(&Voice, usize) -> f32,
+) -> Pair<S> {
+    [first, first + 1].map(|n| {
+        across(simd, voices, |voice| if layer.contains(&n) { number(voice, n) } else { 0.0 })
+    })
+}
+
 impl<S: Simd> Bank<S> {
     #[inline(always)]
     fn gather(simd: S, voices: &[Voice]) -> Self {
         let shape = voices[0].shape;
         let (inputs, hidden) = (0..shape.inputs(), shape.inputs()..shape.neurons());
-        // Spare lanes repeat the last voice.
-        let across = |number: &dyn Fn(&Voice) -> f32| {
-            S::f32s::from_fn(simd, |lane| number(&voices[lane.min(voices.len() - 1)]))
-        };
-        let pair = |layer: &Range<usize>, first: usize, number: &dyn Fn(&Voice, usize) -> f32| {
-            [first, first + 1]
-                .map(|n| across(&|voice| if layer.contains(&n) { number(voice, n) } else { 0.0 }))
-        };
         let neurons = |layer: &Range<usize>| {
             let pair_from = |first| {
                 Neuron::from_fields(|field| {
-                    pair(layer, first, &|voice, n| field(&voice.neurons[n]))
+                    pair(simd, voices, layer, first, |voice, n| field(&voice.neurons[n]))
                 })
             };
             layer.clone().step_by(2).map(pair_from).collect()
@@ -96,7 +111,9 @@ impl<S: Simd> Bank<S> {
                 .step_by(2)
                 .flat_map(|first| sources.clone().map(move |source| (first, source)));
             links
-                .map(|(first, source)| pair(&hidden, first, &|voice, to| weight(voice, to, source)))
+                .map(|(first, source)| {
+                    pair(simd, voices, &hidden, first, |voice, to| weight(voice, to, source))
+                })
                 .collect()
         };
         Self {
@@ -104,7 +121,25 @@ impl<S: Simd> Bank<S> {
             hidden: neurons(&hidden),
             input_weights: weights(&inputs),
             hidden_weights: weights(&hidden),
-            output_unit: across(&|voice| voice.output_unit),
+            output_unit: across(simd, voices, |voice| voice.output_unit),
+        }
+    }
+
+    /// A hidden neuron's feed is its offset plus all that the input neurons give it.
+    #[inline(always)]
+    fn refresh_feeds(&self, feeds: &mut [Pair<S>], input_pairs: usize, pairs: usize) {
+        let (sources, inputs, hidden) =
+            (2 * input_pairs, &self.inputs[..input_pairs], &self.hidden[..pairs]);
+        let weights = &self.input_weights[..pairs * sources];
+        for n in 0..pairs {
+            feeds[n] = hidden[n].offset;
+            for source in 0..sources {
+                feeds[n] = add_product::<S>(
+                    feeds[n],
+                    &weights[n * sources + source],
+                    inputs[source / 2].output[source % 2],
+                );
+            }
         }
     }
 
@@ -120,62 +155,78 @@ impl<S: Simd> Bank<S> {
             }
         }
     }
+}
 
-    /// `ROOM` is at least the number of hidden pairs. Given constants, all the loops unroll.
-    #[inline(always)]
-    fn run<const ROOM: usize>(
-        &mut self,
-        (input_pairs, pairs): (usize, usize),
-        sine: bool,
-        skip: usize,
-        rows: &mut [&mut [f32]],
-    ) {
-        let (inputs, hidden) = (&mut self.inputs[..input_pairs], &mut self.hidden[..pairs]);
-        let input_weights = &self.input_weights[..pairs * 2 * input_pairs];
-        let weights = &self.hidden_weights[..pairs * 2 * pairs];
-        let [mut activations, mut outputs, mut feeds] = [[hidden[0].output; ROOM]; 3];
+/// Runs `BANKS` vectors of voices, step about. `ROOM` is at least the number of hidden pairs. Given
+/// constants, all the loops unroll.
+#[inline(always)]
+fn run<S: Simd, const BANKS: usize, const ROOM: usize>(
+    simd: S,
+    (voices, rows): (&mut [Voice], &mut [&mut [f32]]),
+    (input_pairs, pairs): (usize, usize),
+    sine: bool,
+    skip: usize,
+) {
+    let lanes = S::f32s::LEN;
+    let mut banks: [Bank<S>; BANKS] =
+        std::array::from_fn(|b| Bank::gather(simd, &voices[b * lanes..]));
+    let [mut activations, mut outputs, mut feeds] = [[[banks[0].hidden[0].output; ROOM]; BANKS]; 3];
+    for (b, bank) in banks.iter().enumerate() {
         for n in 0..pairs {
-            (activations[n], outputs[n]) = (hidden[n].activation, hidden[n].output);
+            (activations[b][n], outputs[b][n]) = (bank.hidden[n].activation, bank.hidden[n].output);
         }
-        refresh_feeds::<S>(&mut feeds, hidden, input_weights, inputs);
+        bank.refresh_feeds(&mut feeds[b], input_pairs, pairs);
+    }
 
-        let (mut block, mut inputs_moving) = ([self.output_unit; BLOCK], true);
-        for start in (0..skip + rows[0].len()).step_by(BLOCK) {
-            for sample in &mut block {
-                // Otherwise the compiler copies every coefficient to the stack, once a block.
-                let (hidden, weights) = std::hint::black_box((&*hidden, weights));
-                let (hidden, weights) = (&hidden[..pairs], &weights[..pairs * 2 * pairs]);
+    let (mut blocks, mut inputs_moving) = ([[banks[0].output_unit; BLOCK]; BANKS], [true; BANKS]);
+    for start in (0..skip + rows[0].len()).step_by(BLOCK) {
+        for sample in 0..BLOCK {
+            for b in 0..BANKS {
+                let (hidden, weights) =
+                    (&banks[b].hidden[..pairs], &banks[b].hidden_weights[..pairs * 2 * pairs]);
                 for n in 0..pairs {
-                    let mut drive = feeds[n];
+                    let mut drive = feeds[b][n];
                     for source in 0..2 * pairs {
                         drive = add_product::<S>(
                             drive,
                             &weights[n * 2 * pairs + source],
-                            outputs[source / 2][source % 2],
+                            outputs[b][source / 2][source % 2],
                         );
                     }
-                    activations[n] = leak::<S>(&hidden[n], activations[n], drive);
+                    activations[b][n] = leak::<S>(&hidden[n], activations[b][n], drive);
                 }
+            }
+            for b in 0..BANKS {
+                let hidden = &banks[b].hidden[..pairs];
                 for n in 0..pairs {
-                    outputs[n] = fire::<S>(&hidden[n], activations[n], sine);
+                    outputs[b][n] = fire::<S>(&hidden[n], activations[b][n], sine);
                 }
-                if inputs_moving {
-                    for input in inputs.iter_mut() {
+                blocks[b][sample] = outputs[b][0][0] * banks[b].output_unit;
+            }
+            for b in 0..BANKS {
+                if inputs_moving[b] {
+                    for input in &mut banks[b].inputs[..input_pairs] {
                         input.activation = leak::<S>(input, input.activation, input.offset);
                         input.output = fire::<S>(input, input.activation, sine);
                     }
-                    refresh_feeds::<S>(&mut feeds, hidden, input_weights, inputs);
+                    banks[b].refresh_feeds(&mut feeds[b], input_pairs, pairs);
                 }
-                *sample = outputs[0][0] * self.output_unit;
-            }
-            inputs_moving = inputs_moving && !have_settled::<S>(inputs);
-            if let Some(start) = start.checked_sub(skip) {
-                store_transposed::<S>(&block, rows, start);
             }
         }
+        for (moving, bank) in inputs_moving.iter_mut().zip(&banks) {
+            *moving = *moving && !have_settled::<S>(&bank.inputs);
+        }
+        if let Some(start) = start.checked_sub(skip) {
+            for (block, rows) in blocks.iter().zip(rows.chunks_mut(lanes)) {
+                store_transposed::<S>(block, rows, start);
+            }
+        }
+    }
+    for (b, (bank, voices)) in banks.iter_mut().zip(voices.chunks_mut(lanes)).enumerate() {
         for n in 0..pairs {
-            (hidden[n].activation, hidden[n].output) = (activations[n], outputs[n]);
+            (bank.hidden[n].activation, bank.hidden[n].output) = (activations[b][n], outputs[b][n]);
         }
+        bank.scatter(voices);
     }
 }
 
@@ -196,27 +247,6 @@ fn fire<S: Simd>(neuron: &Neuron<Pair<S>>, activation: Pair<S>, sine: bool) -> P
         add_sine(each!(activation, |v| activation[v] * neuron.sine_turns[v]), &squashed)
     } else {
         squashed
-    }
-}
-
-/// A hidden neuron's feed is its offset plus all that the input neurons give it.
-#[inline(always)]
-fn refresh_feeds<S: Simd>(
-    feeds: &mut [Pair<S>],
-    hidden: &[Neuron<Pair<S>>],
-    weights: &[Pair<S>],
-    inputs: &[Neuron<Pair<S>>],
-) {
-    let sources = 2 * inputs.len();
-    for n in 0..hidden.len() {
-        feeds[n] = hidden[n].offset;
-        for source in 0..sources {
-            feeds[n] = add_product::<S>(
-                feeds[n],
-                &weights[n * sources + source],
-                inputs[source / 2].output[source % 2],
-            );
-        }
     }
 }
 

@@ -148,7 +148,11 @@ impl Network {
             let (expected, found) = (shape.gene_count(), genes.len());
             return Err(NetworkError::GeneCount { expected, found });
         }
-        if let Some(&gene) = genes.iter().find(|gene| !(0.0..=1.0).contains(*gene)) {
+        // Counting vectorises, where a search that can stop early does not.
+        let strays = || genes.iter().filter(|gene| !(0.0..=1.0).contains(*gene));
+        if strays().count() > 0
+            && let Some(&gene) = strays().next()
+        {
             return Err(NetworkError::Gene(gene));
         }
         if !(dt > 0.0 && dt <= 1.0) {

@@ -111,10 +111,7 @@ impl Archive {
         let mut output = globals.output();
         match self {
             Self::List(list) => {
-                list.entries(globals)
-                    .await?
-                    .iter()
-                    .try_for_each(|entry| output.emit(|| entry_json(entry), || entry_row(entry)))?;
+                output.emit_all(&list.entries(globals).await?, entry_json, entry_row)?;
             }
             Self::Import { files, archive } => {
                 let (read, added) = import(globals, files, archive).await?;
