@@ -118,6 +118,7 @@ impl Shelf {
     }
 }
 
+/// Every archive, style name and star, as last committed.
 #[derive(Default)]
 pub struct Catalog {
     shelves: BTreeMap<Name, Shelf>,
@@ -127,10 +128,12 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    /// `None` until something has been stored under that name.
     pub fn shelf(&self, archive: &Name) -> Option<&Shelf> {
         self.shelves.get(archive)
     }
 
+    /// Makes the archive if it is new.
     pub fn shelf_mut(&mut self, archive: &Name) -> &mut Shelf {
         self.shelves.entry(archive.clone()).or_default()
     }
@@ -140,6 +143,7 @@ impl Catalog {
         self.shelf(archive).map_or((0, 0), |shelf| (shelf.sounds.len(), shelf.tunes.len() as u32))
     }
 
+    /// Of every archive, in name order.
     pub fn sizes(&self) -> Vec<ArchiveSize> {
         let size = |name: &Name| {
             let (sounds, tunes) = self.counts(name);
@@ -160,6 +164,7 @@ impl Catalog {
         own.chain((!self.styles.contains_key(&built_in.name)).then_some(built_in)).collect()
     }
 
+    /// What `name` stands for now.
     pub fn style(&self, name: &Name) -> Result<ContentHash, Refusal> {
         let style = self.named_styles().into_iter().find(|style| style.name == *name);
         style.map(|style| style.hash).ok_or_else(|| Refusal::NoStyle(name.clone()))

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 use tunefinch_proto::Token;
 
+/// Why a home folder cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum HomeError {
     #[error("cannot use {}: {cause}", path.display())]
@@ -21,6 +22,7 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> HomeError {
     move |cause| HomeError::Io { path: path.to_owned(), cause }
 }
 
+/// The folder that holds a store. Nothing is made until a coordinator serves it.
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
 
@@ -37,18 +39,22 @@ impl Drop for HomeLock {
 }
 
 impl Home {
+    /// The folder need not exist.
     pub fn new(path: PathBuf) -> Self {
         Self(path)
     }
 
+    /// As it was given.
     pub fn path(&self) -> &Path {
         &self.0
     }
 
+    /// Where its own token is kept.
     pub fn token_file(&self) -> PathBuf {
         self.0.join("token")
     }
 
+    /// From any token file, whether or not it is a home's.
     pub fn read_token(path: &Path) -> Result<Token, HomeError> {
         let text = fs::read_to_string(path).map_err(at(path))?;
         Token::new(&text)

@@ -2,6 +2,7 @@
 
 use tunefinch_evolve::{JobId, Name, SpecError};
 
+/// The coordinator's reason for refusing a call, which changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
     #[error("there is no job {0}")]

@@ -26,6 +26,7 @@ use crate::{Home, HomeError, StoreError};
 /// A frozen peer would hold a graceful shutdown open for ever.
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(500);
 
+/// What a coordinator is started with.
 pub struct Config {
     pub home: Home,
     pub listen: SocketAddr,
@@ -43,6 +44,7 @@ pub struct Tls {
     pub key: Vec<u8>,
 }
 
+/// Why a coordinator did not start, or stopped.
 #[derive(Debug, thiserror::Error)]
 pub enum ServeError {
     #[error(transparent)]
@@ -57,6 +59,7 @@ pub enum ServeError {
     Crashed,
 }
 
+/// A running coordinator, which holds its home's lock.
 pub struct Coordinator {
     url: String,
     local_url: String,
@@ -107,6 +110,7 @@ impl Coordinator {
         &self.local_url
     }
 
+    /// What its clients must send.
     pub fn token(&self) -> Token {
         self.token.clone()
     }
@@ -116,6 +120,7 @@ impl Coordinator {
         self.stopped.cancelled().await;
     }
 
+    /// Whether [`Self::failed`] would resolve now.
     pub fn has_failed(&self) -> bool {
         self.stopped.is_cancelled()
     }

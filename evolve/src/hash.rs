@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+/// Text that is not an id or a hash.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum IdError {
     #[error("'{0}' is not an id, which is 4 to 16 hexadecimal digits")]
@@ -19,6 +20,7 @@ pub enum IdError {
 pub struct ContentHash([u8; 32]);
 
 impl ContentHash {
+    /// The hash of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self(blake3::hash(bytes).into())
     }
@@ -50,11 +52,13 @@ impl FromStr for ContentHash {
 pub struct EntryId(u64);
 
 impl EntryId {
+    /// The first eight bytes of the hash of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         let ContentHash(hash) = ContentHash::of(bytes);
         Self(u64::from_be_bytes(std::array::from_fn(|index| hash[index])))
     }
 
+    /// Its sixteen digits as a number.
     pub fn bits(self) -> u64 {
         self.0
     }
@@ -71,6 +75,7 @@ impl fmt::Display for EntryId {
 pub struct IdPrefix(RangeInclusive<EntryId>);
 
 impl IdPrefix {
+    /// All that start with it.
     pub fn ids(&self) -> RangeInclusive<EntryId> {
         self.0.clone()
     }

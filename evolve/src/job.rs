@@ -20,8 +20,10 @@ pub(crate) const TASKS_PER_ISLAND: u64 = 20;
 /// Enough to keep a laptop busy, for any job big enough to share out.
 const LAPTOP_ISLANDS: u64 = 4;
 
+/// Counts from 1 within a home.
 pub type JobId = u64;
 
+/// Why a job cannot be done as asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SpecError {
     #[error("{what} must be from {} to {}, not {value}", range.start(), range.end())]
@@ -68,23 +70,28 @@ impl Name {
         Self("default".into())
     }
 
+    /// The usual archive for the paper's method.
     pub fn paper_archive() -> Self {
         Self("paper".into())
     }
 
+    /// The usual archive for a search with these senses.
     pub fn lively_archive(senses: Senses) -> Self {
         let names = [senses.temporal.then_some("temporal"), senses.probe.then_some("probed")];
         Self(names.into_iter().flatten().collect::<Vec<_>>().join("-"))
     }
 
+    /// The usual archive for unconstrained samples.
     pub fn unconstrained_archive() -> Self {
         Self("unconstrained".into())
     }
 
+    /// The style that is built into the binary.
     pub fn built_in_style() -> Self {
         Self("nottingham".into())
     }
 
+    /// As it was typed.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -141,6 +148,7 @@ pub enum Role {
 }
 
 impl Role {
+    /// As `status` and the metrics show it.
     pub fn name(self) -> &'static str {
         if self == Self::Sampler { "sampler" } else { self.node_name() }
     }
@@ -154,6 +162,7 @@ impl Role {
     }
 }
 
+/// The four kinds of job, each with its options.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Work {
     Discover(Discover),
@@ -173,6 +182,7 @@ impl Work {
         }
     }
 
+    /// Every style that it names, so that their hashes can be filled in.
     pub fn styles_mut(&mut self) -> Vec<&mut StyleRef> {
         match self {
             Self::Compose(Compose { style, .. }) | Self::Sample(Sample { style, .. }) => {
@@ -278,6 +288,7 @@ impl JobSpec {
         }
     }
 
+    /// Whether it has spent its budget, found enough, or gone too long without a find.
     pub fn is_finished(&self, progress: &Progress) -> bool {
         let patience = match &self.work {
             Work::Discover(discover) => discover.patience(),

@@ -61,6 +61,7 @@ impl Wishes {
     }
 }
 
+/// What a sampling job is asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     pub count: u64,
@@ -78,10 +79,14 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// Tunes sampled unless a count is given.
     pub const DEFAULT_COUNT: u64 = 8;
+    /// A little safer than the model as it was trained.
     pub const DEFAULT_TEMPERATURE: f32 = 0.9;
+    /// In notes; held-out real tunes typically share 9 with the rest.
     pub const DEFAULT_MOST_COPIED: u32 = 16;
 
+    /// Constrained, with every default.
     pub fn new(style: StyleRef) -> Self {
         Self {
             count: Self::DEFAULT_COUNT,

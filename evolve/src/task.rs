@@ -13,6 +13,7 @@ use crate::sampling::Sampled;
 use crate::training::Trainee;
 use crate::{JobId, JobSpec, Work};
 
+/// What a task hands on to its island's next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Island {
     #[default]
@@ -22,6 +23,7 @@ pub enum Island {
     Training(Trainee),
 }
 
+/// What an island receives from the one before it in the ring.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Migrants {
     #[default]
@@ -68,6 +70,7 @@ impl Task {
         rng
     }
 
+    /// How many it may spend.
     pub fn evaluations(&self) -> u64 {
         self.spec.evaluations_for(self.number)
     }
@@ -81,6 +84,7 @@ pub enum Harvest {
     Tunes(Vec<ComposedTune>),
 }
 
+/// What a task gives back.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub evaluations: u64,

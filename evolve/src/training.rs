@@ -8,6 +8,7 @@ use crate::{ContentHash, Name, SpecError, StyleRef};
 /// Parts the books of a corpus, so that one's file header does not reach into the next.
 pub const BOOK_BREAK: char = '\u{c}';
 
+/// A set of defaults for training.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Recipe {
     /// A canonical spelling of the tunes, with dropout and transposition.
@@ -18,6 +19,7 @@ pub enum Recipe {
 }
 
 impl Recipe {
+    /// With their names on the command line.
     pub const NAMED: [(&str, Self); 2] = [("tuned", Self::Tuned), ("thesis", Self::Thesis)];
 }
 
@@ -33,6 +35,7 @@ pub enum Variant {
 }
 
 impl Variant {
+    /// With their names on the command line.
     pub const NAMED: [(&str, Self); 4] = [
         ("original", Self::Original),
         ("regularized", Self::Regularized),
@@ -40,19 +43,23 @@ impl Variant {
         ("reversed-regularized", Self::ReversedRegularized),
     ];
 
+    /// As on the command line.
     pub fn name(self) -> &'static str {
         Self::NAMED[self as usize].0
     }
 
+    /// Whether tunes are moved onto the white keys.
     pub fn is_regularized(self) -> bool {
         matches!(self, Self::Regularized | Self::ReversedRegularized)
     }
 
+    /// Whether their text runs backwards.
     pub fn is_reversed(self) -> bool {
         matches!(self, Self::Reversed | Self::ReversedRegularized)
     }
 }
 
+/// The recurrent cells that can be trained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CellKind {
     Lstm,
@@ -60,6 +67,7 @@ pub enum CellKind {
     Rnn,
 }
 
+/// The three that the thesis compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Optimiser {
     Adam,
@@ -76,6 +84,7 @@ pub enum Schedule {
     Cosine,
 }
 
+/// The shape of a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Architecture {
     pub cell: CellKind,
@@ -124,6 +133,7 @@ impl Choices {
     }
 }
 
+/// [`Choices`] with the recipe's defaults filled in.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
     pub architecture: Architecture,
@@ -140,6 +150,7 @@ pub struct Settings {
     pub steps: usize,
 }
 
+/// What a training job is asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Train {
     /// The style to make.
@@ -156,6 +167,7 @@ pub struct Train {
 }
 
 impl Train {
+    /// Missing chords are found by the style being fine-tuned, or else by the built-in one.
     pub fn new(
         name: Name,
         corpus: ContentHash,
@@ -167,6 +179,7 @@ impl Train {
         Self { name, corpus, replace, from: from.map(StyleRef::named), chords_from, choices }
     }
 
+    /// A model being fine-tuned overrides the architecture and variant.
     pub fn settings(&self) -> Settings {
         let (choices, is_thesis) = (self.choices, self.choices.recipe == Recipe::Thesis);
         let cells = choices.cells.unwrap_or(if is_thesis { 138 } else { 256 });
@@ -257,10 +270,12 @@ impl Trainee {
         (0..self.epochs.len()).rev().min_by(|a, b| loss(a).total_cmp(&loss(b)))
     }
 
+    /// That of the epoch that is kept.
     pub fn validation_loss(&self) -> Option<f64> {
         self.epochs[self.best_epoch()?].validation_loss
     }
 
+    /// Over all its epochs so far, by the clock.
     pub fn characters_per_second(&self) -> f64 {
         let (characters, seconds) =
             self.epochs.iter().fold((0, 0.0), |(characters, seconds), epoch| {

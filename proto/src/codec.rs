@@ -6,10 +6,12 @@ use serde::de::DeserializeOwned;
 
 pub use rmp_serde::decode::Error as DecodeError;
 
+/// With named fields.
 pub fn encode(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
     rmp_serde::to_vec_named(value).expect("plain data always encodes")
 }
 
+/// Fields that it does not know are passed over.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
     rmp_serde::from_slice(bytes)
 }

@@ -9,6 +9,7 @@ use tunefinch_evolve::{EntryId, JobId, Name};
 use tunefinch_sound::analysis::Descriptors;
 use tunefinch_sound::ctrnn::Network;
 
+/// A stored sound or tune, with where it came from.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     pub archive: Name,
@@ -35,6 +36,7 @@ pub struct ArchiveSize {
     pub tunes: u32,
 }
 
+/// What an entry is.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Content {
     /// Listings leave the network out.
@@ -43,6 +45,7 @@ pub enum Content {
 }
 
 impl Entry {
+    /// A hash of its network or melody.
     pub fn id(&self) -> EntryId {
         match &self.content {
             Content::Sound(profile, _) => profile.id,
@@ -51,6 +54,7 @@ impl Entry {
     }
 }
 
+/// Which of the two an entry is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Sound,
@@ -70,6 +74,7 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// Whether it lies within the bounds; its job and star are not looked at.
     pub fn passes_sound(&self, profile: &Profile) -> bool {
         let within = |bounds: &Option<RangeInclusive<f32>>, value: Option<f32>| {
             bounds.as_ref().is_none_or(|bounds| value.is_some_and(|value| bounds.contains(&value)))

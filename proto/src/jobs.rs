@@ -6,6 +6,7 @@ use tunefinch_evolve::sampling::Sampled;
 use tunefinch_evolve::training::Trainee;
 use tunefinch_evolve::{ContentHash, JobId, Name, Work};
 
+/// A job to submit. Whatever is `None` is chosen by the coordinator.
 #[derive(Clone, Debug, PartialEq)]
 pub struct JobRequest {
     /// The coordinator fills in the hashes of the styles that this names.
@@ -20,6 +21,7 @@ pub struct JobRequest {
 }
 
 impl JobRequest {
+    /// With every default.
     pub fn new(work: Work) -> Self {
         Self {
             work,
@@ -45,6 +47,7 @@ impl JobRequest {
     }
 }
 
+/// How a job stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum JobState {
     Running,
@@ -57,10 +60,12 @@ pub enum JobState {
 }
 
 impl JobState {
+    /// Whether it will go on without being resumed.
     pub fn is_under_way(&self) -> bool {
         matches!(self, Self::Running | Self::Waiting(_))
     }
 
+    /// As `jobs list` shows it.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Running => "running",
@@ -72,6 +77,7 @@ impl JobState {
         }
     }
 
+    /// Why it waits or failed.
     pub fn reason(&self) -> Option<&str> {
         match self {
             Self::Waiting(reason) | Self::Failed(reason) => Some(reason),
@@ -80,6 +86,7 @@ impl JobState {
     }
 }
 
+/// A job's request and progress.
 #[derive(Clone, Debug, PartialEq)]
 pub struct JobReport {
     pub id: JobId,
@@ -98,6 +105,7 @@ pub struct JobReport {
     pub advice: Option<String>,
 }
 
+/// A style's name, and the blob that it stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NamedStyle {
     pub name: Name,

@@ -4,8 +4,10 @@ use tunefinch_evolve::{Role, Task};
 
 use crate::ArchiveSize;
 
+/// A trainer's two roles share one.
 pub type NodeId = u64;
 
+/// A worker, or one role of a trainer, as it introduces itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
     /// Random, and new each time the node starts.
@@ -15,6 +17,7 @@ pub struct Node {
     pub threads: u32,
 }
 
+/// Names one loan of one task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LeaseId {
     /// Random, and new each time a coordinator starts.
@@ -22,6 +25,7 @@ pub struct LeaseId {
     pub number: u64,
 }
 
+/// A task, lent to a node for as long as it sends heartbeats.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lease {
     pub id: LeaseId,
@@ -38,6 +42,7 @@ pub struct NodeStatus {
     pub evaluations_per_second: f64,
 }
 
+/// How the cluster stands, jobs aside.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClusterStatus {
     pub version: String,

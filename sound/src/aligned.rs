@@ -4,12 +4,14 @@ use std::ops::{Deref, DerefMut, Range};
 
 const CACHE_LINE: usize = 64;
 
+/// A buffer that starts on a cache line.
 pub struct Aligned<T> {
     storage: Vec<T>,
     used: Range<usize>,
 }
 
 impl<T: Copy + Default> Aligned<T> {
+    /// Filled with the default value.
     pub fn zeros(length: usize) -> Self {
         let spare = CACHE_LINE / size_of::<T>();
         let storage = vec![T::default(); length + spare];
@@ -17,6 +19,7 @@ impl<T: Copy + Default> Aligned<T> {
         Self { storage, used: start..start + length }
     }
 
+    /// Filled with `value` of each index.
     pub fn from_fn(length: usize, value: impl Fn(usize) -> T) -> Self {
         let mut buffer = Self::zeros(length);
         buffer.iter_mut().enumerate().for_each(|(index, slot)| *slot = value(index));

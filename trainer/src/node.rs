@@ -19,6 +19,7 @@ use crate::course::Course;
 use crate::onnx::{Model, ModelError, Sessions};
 use crate::sampling::{Drawn, SampleError, Sampler};
 
+/// Pulls training and sampling tasks until `stop`, or until the coordinator refuses it.
 pub async fn run_trainer(
     client: Client,
     name: String,

@@ -6,6 +6,7 @@ use crate::{Beats, ChordSymbol, Meter, Performance, Pitch, PlayedNote};
 const BASS_FLOOR: u8 = 43;
 const CHORD_FLOOR: u8 = 55;
 
+/// Chords and a bass line for a performance.
 #[derive(Debug, Default)]
 pub struct Accompaniment {
     pub bass: Vec<PlayedNote>,

@@ -8,10 +8,12 @@ use midly::{Format, MetaMessage, MidiMessage, Smf, Timing, TrackEventKind};
 const DRUMS: u8 = 9;
 const SUSTAIN_PEDAL: u8 = 64;
 
+/// Why bytes are not a MIDI file.
 #[derive(Debug, thiserror::Error)]
 #[error("not a standard MIDI file ({0})")]
 pub struct NotMidi(String);
 
+/// A MIDI note, timed in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TimedNote {
     pub start: f64,

@@ -7,6 +7,7 @@ use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use tunefinch_proto::{Client, ClientError, Lease};
 
+/// Why a task gave no outcome. One whose coordinator was out of reach is tried again.
 #[derive(Debug, thiserror::Error)]
 pub enum TaskError {
     #[error(transparent)]
@@ -15,6 +16,7 @@ pub enum TaskError {
     Failed(String),
 }
 
+/// A task in a node's hands.
 pub struct Assignment {
     pub client: Client,
     pub lease: Lease,

@@ -11,6 +11,7 @@ use crate::TaskError;
 
 const KEPT: usize = 4;
 
+/// The last few values made from blobs, by hash.
 pub struct BlobCache<T>(Mutex<VecDeque<(ContentHash, Arc<T>)>>);
 
 impl<T> Default for BlobCache<T> {
@@ -20,6 +21,7 @@ impl<T> Default for BlobCache<T> {
 }
 
 impl<T> BlobCache<T> {
+    /// Fetches the blob and has `make` read it, unless its value is still kept.
     pub async fn get<E: ToString>(
         &self,
         client: &Client,

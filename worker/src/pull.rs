@@ -19,6 +19,7 @@ const HEARTBEAT: Duration = Duration::from_secs(2);
 /// How long running tasks get to finish when the node stops: within Docker's ten seconds.
 const DRAIN: Duration = Duration::from_secs(7);
 
+/// Why a node stopped.
 #[derive(Debug, thiserror::Error)]
 pub enum NodeError {
     #[error(transparent)]
@@ -29,6 +30,7 @@ pub enum NodeError {
 
 /// What a kind of node does with a task.
 pub trait Runner: Send + Sync + 'static {
+    /// Fetches what the task needs, and runs it.
     fn run(
         &self,
         assignment: &Assignment,
@@ -40,6 +42,7 @@ pub trait Runner: Send + Sync + 'static {
 pub struct Backoff(u32);
 
 impl Backoff {
+    /// Sleeps for the next of them.
     pub async fn wait(&mut self) {
         let longest = Duration::from_millis(20 << self.0.min(7)).min(Duration::from_secs(2));
         self.0 += 1;
@@ -47,6 +50,7 @@ impl Backoff {
         sleep(longest.mul_f32(rand::random_range(0.5..1.0))).await;
     }
 
+    /// Whether [`Self::wait`] has been called.
     pub fn has_waited(&self) -> bool {
         self.0 > 0
     }

@@ -11,6 +11,7 @@ use tunefinch_tune::style::Style;
 use crate::libraries::Libraries;
 use crate::{Assignment, BlobCache, NodeError, Runner, TaskError, pull_tasks};
 
+/// Pulls search tasks until `stop`, or until the coordinator refuses it.
 pub async fn run_worker(
     client: Client,
     name: String,

@@ -73,6 +73,7 @@ impl Scheduler {
         self.windows.values_mut().for_each(|window| window.release(node));
     }
 
+    /// Forgets the nodes and leases that have gone unheard, and fails a job whose task keeps killing nodes.
     pub fn expire(&mut self, now: Instant) {
         self.roster.expire(now);
         self.totals.expired +=

@@ -33,6 +33,7 @@ const MAX_OPEN_JOBS: usize = 256;
 /// A job's stored checkpoints, by island.
 pub type Checkpoints = BTreeMap<u64, Arc<Checkpoint>>;
 
+/// All jobs, leases and nodes. Whatever must be stored comes out of [`Self::commit`].
 pub struct Scheduler {
     /// Tells this run's leases from an earlier one's.
     run: u64,
@@ -64,10 +65,12 @@ impl Scheduler {
         }
     }
 
+    /// Ahead of the disk only until the last commit's changes are synced.
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
     }
 
+    /// Oldest first.
     pub fn records(&self) -> impl Iterator<Item = &JobRecord> {
         self.records.values()
     }
@@ -186,6 +189,7 @@ impl Scheduler {
         Ok(())
     }
 
+    /// Marks a favourite, or takes the mark away.
     pub fn star(&mut self, id: EntryId, starred: bool) {
         let stars = &mut self.catalog.stars;
         let has_changed = if starred { stars.insert(id) } else { stars.remove(&id) };

@@ -9,6 +9,7 @@ use tunefinch_evolve::training::Trainee;
 use tunefinch_evolve::{Checkpoint, ContentHash, EntryId, JobId, JobSpec, Name, Progress, Work};
 use tunefinch_proto::{JobReport, JobRequest, JobState};
 
+/// How a job stands in the store. Whether an open one is running depends on the nodes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
     Open,
@@ -20,11 +21,13 @@ pub enum Status {
 }
 
 impl Status {
+    /// Whether it may yet run a task, if need be after being resumed.
     pub fn can_go_on(&self) -> bool {
         !matches!(self, Self::Done | Self::CutOff)
     }
 }
 
+/// All that is stored of a job but its checkpoints and entries.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JobRecord {
     pub id: JobId,

@@ -20,6 +20,7 @@ pub struct Totals {
 }
 
 impl Scheduler {
+    /// A job as clients see it.
     pub fn report(&self, id: JobId) -> Result<JobReport, Refusal> {
         let record = self.record(id)?;
         let state = self.state(record);
@@ -27,6 +28,7 @@ impl Scheduler {
         Ok(record.report(state, advice))
     }
 
+    /// Its stored status, with why it waits if it does.
     pub fn state(&self, record: &JobRecord) -> JobState {
         let role = record.spec.role(record.progress.cursor);
         match &record.status {
@@ -63,11 +65,13 @@ impl Scheduler {
         })
     }
 
+    /// Those heard from lately, by role and name.
     pub fn nodes(&self) -> Vec<NodeStatus> {
         let holders = || self.windows.values().flat_map(Window::holders);
         self.roster.statuses(|id| holders().filter(|holder| holder.node == id).count())
     }
 
+    /// Since this scheduler was made.
     pub fn totals(&self) -> Totals {
         self.totals
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::FORMAT;
 
+/// Any of these in a commit stops the coordinator.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("the disk is full. All that was acknowledged is safe; free some space and start again")]

@@ -18,6 +18,7 @@ const STRIDES: (f32, f32) = (0.01, 2.0);
 
 const QUANTILES: usize = 1024;
 
+/// Of the search's shape, with uniform genes.
 pub fn random_network(discover: &Discover, rng: &mut impl Rng) -> Network {
     let genes = (0..discover.shape.gene_count()).map(|_| rng.random()).collect();
     let dt =

@@ -21,6 +21,7 @@ const MAX_CANDIDATES_PER_ROUND: u64 = 32_768;
 /// busy, the coordinator then sees the same number of tasks a second whatever the job's size.
 const TASK_SIZE_PER_ISLAND: u64 = 96;
 
+/// What a sound search is asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Discover {
     pub method: Method,
@@ -43,6 +44,7 @@ pub(super) struct Rules {
 }
 
 impl Discover {
+    /// The budget unless one is given.
     pub const DEFAULT_EVALUATIONS: u64 = 100_000;
 
     /// A search with the method's usual settings: the paper has no sine in its transfer.
@@ -85,6 +87,7 @@ impl Discover {
         Self { shape: shape.unwrap_or(self.shape), steering, ..self }
     }
 
+    /// The most evaluations that it may spend.
     pub fn budget(&self) -> u64 {
         if let Steering::Import(networks) = &self.steering {
             return networks.len() as u64;

@@ -12,6 +12,7 @@ const MAX_FAVOURITES: u64 = 16;
 /// What an octave of peak, brightness or noisiness counts for in a match, beside a dB of timbre.
 const MATCH_OCTAVE_WEIGHT: f32 = 0.1;
 
+/// Where a search is pointed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Steering {
     #[default]
@@ -28,6 +29,7 @@ impl Steering {
     /// The genes that one request may carry.
     pub const MAX_GENES: usize = 200_000;
 
+    /// The favourites, or those to import.
     pub fn networks(&self) -> &[Network] {
         match self {
             Self::Like(networks) | Self::Import(networks) => networks,

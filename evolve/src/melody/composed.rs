@@ -72,6 +72,7 @@ impl ComposedTune {
         format!("X:{number}\n{}", self.abc)
     }
 
+    /// Whether it is within the limits, with finite characteristics.
     pub fn is_well_formed(&self) -> bool {
         self.abc.len() <= MAX_ABC_BYTES
             && self.title.len() <= MAX_TITLE_BYTES

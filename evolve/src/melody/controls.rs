@@ -16,6 +16,7 @@ fn unmet(reason: impl ToString) -> SpecError {
     SpecError::Unmet(reason.to_string())
 }
 
+/// What a musician fixes of a composed tune, beyond its type, key and meter.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Controls {
     pub form: Option<Form>,

@@ -11,6 +11,7 @@ use super::controls::Compass;
 /// Wide enough for any tune, and safe to transpose into any key.
 const PITCHES: RangeInclusive<u8> = 36..=108;
 
+/// A tune as the EA edits it, on the sixteenth-note grid.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
     pub(super) key: Key,

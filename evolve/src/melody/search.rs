@@ -17,6 +17,7 @@ const POPULATION: usize = 8;
 const ELDERS: usize = 4;
 const UNSCORED: Score = Score { faults: f64::MAX, flaws: f64::MAX };
 
+/// An island of the melody EA, between two tasks.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Workshop {
     /// The population, the fittest first.

@@ -12,6 +12,7 @@ use crate::{SpecError, StyleRef};
 
 const MAX_COUNT: u64 = 100_000;
 
+/// What the melody EA selects for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fitness {
     /// The eight characteristics of a real tune, a cadence, and the style's turn of phrase.
@@ -28,6 +29,7 @@ pub enum Init {
     Random,
 }
 
+/// What a composing job is asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Compose {
     pub count: u64,
@@ -42,6 +44,7 @@ pub struct Compose {
 }
 
 impl Compose {
+    /// Tunes composed unless a count is given.
     pub const DEFAULT_COUNT: u64 = 8;
 
     /// The thesis starts from random melodies.

@@ -11,6 +11,7 @@ use super::{Character, Features, Method, Novelty, Profile, Sound, View};
 /// Past this many thresholds, a sound is simply far from all others, which spares the search.
 const HORIZON: f32 = 2.0;
 
+/// Sounds' profiles, indexed for their nearest neighbours.
 #[derive(Default)]
 pub struct NoveltyArchive {
     profiles: Vec<Profile>,
@@ -18,18 +19,22 @@ pub struct NoveltyArchive {
 }
 
 impl NoveltyArchive {
+    /// By position, which is the order of admission.
     pub fn profiles(&self) -> &[Profile] {
         &self.profiles
     }
 
+    /// Also the position of the next sound.
     pub fn len(&self) -> u32 {
         self.profiles.len() as u32
     }
 
+    /// Whether it has no sounds.
     pub fn is_empty(&self) -> bool {
         self.profiles.is_empty()
     }
 
+    /// Adds a sound, however like others it is.
     pub fn push(&mut self, profile: Profile) {
         self.index.insert(self.len(), &profile.point());
         self.profiles.push(profile);
@@ -112,20 +117,24 @@ pub struct Library {
 }
 
 impl Library {
+    /// Its profiles and their index.
     pub fn archive(&self) -> &NoveltyArchive {
         &self.archive
     }
 
+    /// Adds the sound at the archive's next position.
     pub fn push(&mut self, sound: Sound) {
         self.regions.insert(self.archive.len(), &sound.profile.descriptors);
         self.archive.push(sound.profile);
         self.networks.push(sound.network);
     }
 
+    /// Panics if there is no sound at `position`.
     pub fn get(&self, position: u32) -> (&Profile, &Network) {
         (&self.archive.profiles[position as usize], &self.networks[position as usize])
     }
 
+    /// In order of position.
     pub fn into_sounds(self) -> Vec<Sound> {
         self.archive
             .profiles

@@ -25,6 +25,7 @@ pub struct Senses {
     pub probe: bool,
 }
 
+/// What a search heard in a sound beyond its steady frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Character {
     pub motion: Option<Motion>,
@@ -77,6 +78,7 @@ impl Character {
         characters
     }
 
+    /// Those that it was measured with.
     pub fn senses(&self) -> Senses {
         Senses { temporal: self.motion.is_some(), probe: self.responses.is_some() }
     }

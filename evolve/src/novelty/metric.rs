@@ -22,6 +22,7 @@ pub enum Metric {
 }
 
 impl Metric {
+    /// In the paper's order.
     pub const ALL: [Self; 3] = [Self::Mfcc, Self::Dominant, Self::Centroid];
 
     /// In units of the metric's threshold. The paper states none; these find about 100 sounds.
@@ -34,6 +35,7 @@ impl Metric {
     }
 }
 
+/// How a search measures novelty and admits sounds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Method {
     /// One indexed distance over pitch, brightness, noisiness and timbre, behind a gate.
@@ -54,6 +56,7 @@ pub enum Features {
 }
 
 impl Features {
+    /// `None` if it is inaudible, or was heard by the paper's method.
     pub fn descriptors(&self) -> Option<&Descriptors> {
         match self {
             Self::Audible(descriptors) | Self::Lively(descriptors, _) => Some(descriptors),
@@ -61,6 +64,7 @@ impl Features {
         }
     }
 
+    /// Only a lively search has one.
     pub fn character(&self) -> Option<&Character> {
         if let Self::Lively(_, character) = self { Some(character) } else { None }
     }
@@ -68,6 +72,8 @@ impl Features {
     pub(super) fn point(&self) -> Option<Point> {
         Some(point(self.descriptors()?, self.character()))
     }
+
+    /// Whether distances from it are numbers.
     pub fn is_finite(&self) -> bool {
         match self {
             Self::Inaudible => true,
@@ -96,10 +102,12 @@ impl Novelty {
         Self { distances: [distance; 3], metrics: 1 }
     }
 
+    /// One for each metric; 1 is the threshold.
     pub fn distances(&self) -> &[f32] {
         &self.distances[..self.metrics]
     }
 
+    /// Whether every metric's threshold is reached.
     pub fn is_novel(&self) -> bool {
         self.distances().iter().all(|&distance| distance >= 1.0)
     }
@@ -125,10 +133,13 @@ impl Method {
             )),
         }
     }
+
+    /// Whether it is the paper's, with whichever metrics.
     pub fn is_paper(&self) -> bool {
         matches!(self, Self::Paper(_))
     }
 
+    /// None unless it is lively.
     pub fn senses(&self) -> Senses {
         if let Self::Lively(senses) = self { *senses } else { Senses::default() }
     }

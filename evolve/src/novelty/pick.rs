@@ -21,6 +21,7 @@ const TWIN_WORTH: f32 = 0.01;
 /// first is negative for a sound that has been proposed, and for an unused lane.
 type Gaps = [[f32; 16]; 2];
 
+/// Farthest-point picking among a fixed list of sounds.
 pub struct Picker {
     points: Vec<[Point; 2]>,
     blocks: [Vec<Block>; 2],
@@ -37,6 +38,7 @@ fn place_and_timbre(profile: &Profile) -> [Point; 2] {
 }
 
 impl Picker {
+    /// Picks are places in `profiles`.
     pub fn new(profiles: &[Profile]) -> Self {
         let (points, mut blocks) =
             (profiles.iter().map(place_and_timbre).collect::<Vec<_>>(), [Vec::new(), Vec::new()]);
@@ -69,6 +71,7 @@ impl Picker {
         picks
     }
 
+    /// Makes later picks keep away from this sound.
     pub fn keep(&mut self, profile: &Profile) {
         let kept = place_and_timbre(profile);
         dispatch!(Level::new(), simd => narrow_gaps(simd, &self.blocks, Some(&kept), DISTINCT, &mut self.gaps));

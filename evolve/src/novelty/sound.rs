@@ -44,6 +44,7 @@ impl Profile {
     }
 }
 
+/// A whole entry: a network, and what was heard in it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sound {
     pub profile: Profile,
@@ -51,6 +52,7 @@ pub struct Sound {
 }
 
 impl Sound {
+    /// A hash of its shape, genes and dt.
     pub fn id_of(network: &Network) -> EntryId {
         let shape = network.shape();
         let mut bytes = Vec::with_capacity(4 * (network.genes().len() + 2));
@@ -61,6 +63,7 @@ impl Sound {
         EntryId::of(&bytes)
     }
 
+    /// Whether its id is its network's, and its numbers are finite.
     pub fn is_well_formed(&self) -> bool {
         let profile = &self.profile;
         profile.id == Self::id_of(&self.network)

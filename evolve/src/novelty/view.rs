@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub struct View(Vec<Range<u32>>);
 
 impl View {
+    /// The `count` oldest sounds.
     pub fn first(count: u32) -> Self {
         let mut view = Self::default();
         view.extend(0..count);
@@ -38,6 +39,7 @@ impl View {
         )
     }
 
+    /// The first position, or 0 if there is none.
     pub fn start(&self) -> u32 {
         self.0.first().map_or(0, |run| run.start)
     }
@@ -47,18 +49,22 @@ impl View {
         self.0.last().map_or(0, |run| run.end)
     }
 
+    /// How many positions it holds.
     pub fn len(&self) -> u32 {
         self.0.iter().map(|run| run.len() as u32).sum()
     }
 
+    /// Whether it holds no position.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Whether the job may see that sound.
     pub fn contains(&self, position: u32) -> bool {
         self.0.iter().any(|run| run.contains(&position))
     }
 
+    /// In ascending order.
     pub fn positions(&self) -> impl Iterator<Item = u32> {
         self.0.iter().cloned().flatten()
     }

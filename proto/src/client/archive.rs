@@ -45,6 +45,7 @@ impl Client {
         Ok(entries)
     }
 
+    /// Marks entries as favourites, or takes the mark away.
     pub async fn star(&self, ids: &[String], starred: bool) -> Result<(), ClientError> {
         for ids in ids.chunks(MAX_IDS) {
             let request = wire::StarRequest { ids: ids.to_vec(), starred };
@@ -73,6 +74,7 @@ impl Client {
         convert_all(entries)
     }
 
+    /// The `count` sounds most like one, nearest first, with their distances.
     pub async fn nearest(
         &self,
         archive: Option<&Name>,

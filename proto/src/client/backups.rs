@@ -14,6 +14,7 @@ fn scope(archive: Option<&Name>) -> wire::Scope {
 }
 
 impl Client {
+    /// Has the coordinator read its store back and check it.
     pub async fn verify(&self, archive: Option<&Name>) -> Result<Verdict, ClientError> {
         Ok(service!(self, backups_client::BackupsClient)
             .verify(scope(archive))
@@ -22,6 +23,7 @@ impl Client {
             .into())
     }
 
+    /// Writes a backup into `file`, without syncing it.
     pub async fn backup(&self, archive: Option<&Name>, file: &mut File) -> Result<(), ClientError> {
         let mut chunks = service!(self, backups_client::BackupsClient)
             .backup(scope(archive))

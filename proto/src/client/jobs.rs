@@ -8,12 +8,14 @@ use super::{Client, ClientError, convert_all, service};
 use crate::{ClusterStatus, JobReport, JobRequest, wire};
 
 impl Client {
+    /// The nodes and the archives' sizes.
     pub async fn status(&self) -> Result<ClusterStatus, ClientError> {
         let reply =
             service!(self, cluster_client::ClusterClient).status(wire::StatusRequest {}).await?;
         Ok(reply.into_inner().try_into()?)
     }
 
+    /// Returns once the job is stored, not once it is done.
     pub async fn submit(&self, request: JobRequest) -> Result<JobReport, ClientError> {
         Ok(service!(self, jobs_client::JobsClient)
             .submit(wire::JobRequest::from(request))
@@ -28,6 +30,7 @@ impl Client {
         Ok(service!(self, jobs_client::JobsClient).wait(request).await?.into_inner().try_into()?)
     }
 
+    /// Stops a job, so that it can be resumed. One that has ended is left as it is.
     pub async fn cancel(&self, id: JobId) -> Result<JobReport, ClientError> {
         Ok(service!(self, jobs_client::JobsClient)
             .cancel(wire::JobId { id })
@@ -36,6 +39,7 @@ impl Client {
             .try_into()?)
     }
 
+    /// Goes on with a job. One that is under way or done is left as it is.
     pub async fn resume(&self, id: JobId) -> Result<JobReport, ClientError> {
         Ok(service!(self, jobs_client::JobsClient)
             .resume(wire::JobId { id })

@@ -14,6 +14,7 @@ use tonic::{Code, Status};
 
 use crate::{Invalid, KEEPALIVE, Token};
 
+/// Why a call failed.
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
     #[error("'{0}' is not a coordinator's address, such as http://127.0.0.1:7070")]

@@ -36,6 +36,7 @@ impl Client {
         Ok(reply.unwanted.into_iter().map(Into::into).collect())
     }
 
+    /// Hands in a task's outcome, or why it failed. A repeat changes nothing.
     pub async fn finish(
         &self,
         lease: &Lease,

@@ -6,6 +6,7 @@ use super::{Client, ClientError, convert_all, service};
 use crate::{CHUNK_BYTES, Invalid, NamedStyle, wire};
 
 impl Client {
+    /// The user's by name, and then the built-in one.
     pub async fn styles(&self) -> Result<Vec<NamedStyle>, ClientError> {
         convert_all(
             service!(self, styles_client::StylesClient)
@@ -33,6 +34,7 @@ impl Client {
         Ok(())
     }
 
+    /// Takes the name away; tunes made with the style stay.
     pub async fn remove_style(&self, name: &Name) -> Result<(), ClientError> {
         service!(self, styles_client::StylesClient)
             .remove(wire::RemoveStyleRequest { name: name.to_string() })
@@ -40,6 +42,7 @@ impl Client {
         Ok(())
     }
 
+    /// Returns once it is on the coordinator's disk.
     pub async fn put_blob(&self, bytes: &[u8]) -> Result<ContentHash, ClientError> {
         let chunks: Vec<_> =
             bytes.chunks(CHUNK_BYTES).map(|data| wire::Chunk { data: data.to_vec() }).collect();
@@ -50,6 +53,7 @@ impl Client {
         Ok(reply.hash.parse().map_err(Invalid::from)?)
     }
 
+    /// Fails unless the bytes have that hash.
     pub async fn get_blob(&self, hash: ContentHash) -> Result<Vec<u8>, ClientError> {
         let mut chunks = service!(self, blobs_client::BlobsClient)
             .get(wire::BlobHash { hash: hash.to_string() })

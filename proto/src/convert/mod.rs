@@ -44,6 +44,7 @@ fn unless_empty<T, E: Error>(
     Ok((!text.is_empty()).then(|| parse(text)).transpose()?)
 }
 
+/// An empty text is no name.
 pub fn optional_name(text: String) -> Result<Option<Name>, Invalid> {
     unless_empty(&text, str::parse)
 }

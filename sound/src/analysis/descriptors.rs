@@ -54,6 +54,8 @@ impl Descriptors {
     pub fn timbre_distance(&self, other: &Self) -> f32 {
         self.timbre.iter().zip(other.timbre).map(|(a, b)| (a - b) * (a - b)).sum::<f32>().sqrt()
     }
+
+    /// Whether every value is a finite number.
     pub fn is_finite(&self) -> bool {
         [self.peak_hz, self.brightness_hz, self.noisiness, self.rms]
             .iter()

@@ -21,6 +21,7 @@ const LEAST_POWER: f32 = 1e-6;
 static TURN: LazyLock<[(f32, f32); LEVELS]> =
     LazyLock::new(|| from_fn(|at| libm::sincosf(TAU * at as f32 / LEVELS as f32)));
 
+/// How a sound's level and timbre change over time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Motion {
     /// The level's rise from start to end, by a straight line through it.
@@ -34,6 +35,7 @@ pub struct Motion {
 }
 
 impl Motion {
+    /// How much audio it is measured over.
     pub const SAMPLES: usize = HOP * (LEVELS + SMOOTHING.len());
 
     /// # Panics

@@ -21,6 +21,7 @@ pub struct PaperFeatures {
 }
 
 impl Spectrum {
+    /// All zero for silence.
     pub fn paper_features(&self) -> PaperFeatures {
         let moments = self.moments(1..BINS - 1, 0.0);
         if moments.power < SILENT_POWER {

@@ -14,11 +14,13 @@ use crate::aligned::Aligned;
 
 /// Samples in an analysed frame.
 pub const FRAME: usize = 8192;
+/// The distance between two bins of a spectrum.
 pub const BIN_HZ: f32 = SAMPLE_RATE as f32 / FRAME as f32;
 const HALF: usize = FRAME / 2;
 pub(super) const BINS: usize = HALF + 1;
 pub(super) const LANES: usize = 16;
 
+/// What a frame is tapered by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Window {
     /// The default: under Hamming, a low sine's centroid moves with its phase.
@@ -68,6 +70,7 @@ impl Default for Analyser {
 }
 
 impl Analyser {
+    /// With those SIMD instructions in place of the CPU's best, so that they can be compared.
     pub fn at_level(level: Level) -> Self {
         Self {
             pairs: Aligned::zeros(HALF),

@@ -13,6 +13,7 @@ use crate::analysis::FRAME;
 const MAX_MINUTES: usize = 20;
 const RATES: RangeInclusive<u32> = 4_000..=768_000;
 
+/// Why audio could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum DecodeError {
     #[error("not WAV, AIFF, FLAC, Ogg Vorbis or MP3 audio ({0})")]

@@ -13,6 +13,7 @@ const MIDDLE_C_HZ: f32 = 261.625_57;
 /// -16 dBFS, which leaves room for a chord.
 const EVEN_RMS: f32 = 0.158;
 
+/// A take with the pitch that it is played from.
 pub struct Instrument {
     take: Take,
     /// The pitch that `take` has, or is given.
@@ -42,6 +43,7 @@ impl Instrument {
         Some(Self { take, take_hz: SAMPLE_RATE as f32 / CYCLE as f32, pitch_hz: Some(pitch_hz) })
     }
 
+    /// Plays it at any key.
     pub fn sampler(&self) -> Sampler<'_> {
         Sampler::new(&self.take, self.take_hz)
     }

@@ -55,6 +55,7 @@ pub struct Steadiness {
 }
 
 impl Steadiness {
+    /// Whether it would loop smoothly, and sound clean in a chord.
     pub fn is_periodic(&self) -> bool {
         self.periodicity >= MIN_PERIODICITY
     }
@@ -66,6 +67,7 @@ impl Take {
         Self::record(vec![Voice::standard(network)], samples_in(TAKE_SECONDS)).remove(0)
     }
 
+    /// One for each voice, rendered side by side.
     pub fn record(mut voices: Vec<Voice>, samples: usize) -> Vec<Self> {
         render_raw(&mut voices, WARM_UP, samples).into_iter().map(Self::centred).collect()
     }
@@ -114,6 +116,7 @@ impl Take {
         Some(Steadiness { descriptors: last, timbre_drift, pitch_hz, periodicity })
     }
 
+    /// Whether it holds only rounding noise.
     pub fn is_silent(&self) -> bool {
         self.peak() < NOISE_PEAK
     }

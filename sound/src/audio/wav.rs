@@ -6,6 +6,7 @@ use hound::{SampleFormat, WavSpec, WavWriter};
 
 use crate::SAMPLE_RATE;
 
+/// How a WAV file stores each sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Pcm16,

@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 use std::str::FromStr;
 
+/// What drives an input neuron: a constant, a sweep, or a sine between two values.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Input {
     pub from: f32,
@@ -11,15 +12,18 @@ pub struct Input {
     pub hz: Option<f32>,
 }
 
+/// Text that is not an [`Input`].
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("an input is a number, a sweep such as -1..1, or a sine of up to 50 Hz such as -1..1@2")]
 pub struct BadInput;
 
 impl Input {
+    /// One that stays at `value`.
     pub fn constant(value: f32) -> Self {
         Self { from: value, to: value, hz: None }
     }
 
+    /// Whether both its ends are the same.
     pub fn is_constant(self) -> bool {
         self.from == self.to
     }

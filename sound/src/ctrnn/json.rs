@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::{Network, NetworkError, Shape, Transfer};
 
+/// Why networks could not be read from JSON.
 #[derive(Debug, thiserror::Error)]
 pub enum JsonError {
     #[error("not a network in JSON: {0}")]

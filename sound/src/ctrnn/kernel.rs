@@ -180,6 +180,10 @@ fn run<S: Simd, const BANKS: usize, const ROOM: usize>(
 
     let (mut blocks, mut inputs_moving) = ([[banks[0].output_unit; BLOCK]; BANKS], [true; BANKS]);
     for start in (0..skip + rows[0].len()).step_by(BLOCK) {
+        #[allow(
+            clippy::needless_range_loop,
+            reason = "it indexes each bank's block, not the banks"
+        )]
         for sample in 0..BLOCK {
             for b in 0..BANKS {
                 let (hidden, weights) =

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::input::between;
 
+/// The most input neurons in a network.
 pub const MAX_INPUTS: usize = 16;
+/// The most hidden neurons in a network.
 pub const MAX_HIDDEN: usize = 64;
 
 /// How a neuron's activation `a` becomes its output.
@@ -16,6 +18,7 @@ pub enum Transfer {
     TanhSine,
 }
 
+/// The value that makes a network or its inputs invalid.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum NetworkError {
     #[error("a network has 1 to {MAX_INPUTS} input neurons, not {0}")]
@@ -44,6 +47,7 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Fails if either count is zero or over its limit.
     pub fn new(inputs: usize, hidden: usize, transfer: Transfer) -> Result<Self, NetworkError> {
         if !(1..=MAX_INPUTS).contains(&inputs) {
             return Err(NetworkError::Inputs(inputs));
@@ -54,22 +58,27 @@ impl Shape {
         Ok(Self { inputs, hidden, transfer })
     }
 
+    /// The number of input neurons.
     pub fn inputs(self) -> usize {
         self.inputs
     }
 
+    /// The number of hidden neurons.
     pub fn hidden(self) -> usize {
         self.hidden
     }
 
+    /// That of every neuron.
     pub fn transfer(self) -> Transfer {
         self.transfer
     }
 
+    /// Input and hidden together.
     pub fn neurons(self) -> usize {
         self.inputs + self.hidden
     }
 
+    /// In a network of this shape, not counting dt.
     pub fn gene_count(self) -> usize {
         self.inputs + self.hidden * self.neurons() + self.neurons() * self.traits_per_neuron()
     }
@@ -143,6 +152,7 @@ impl Network {
     /// The time step of the paper, and of a file that states none.
     pub const PAPER_DT: f32 = 0.01;
 
+    /// Fails unless the genes fit the shape and lie from 0 to 1, and `dt` is above 0 and at most 1.
     pub fn new(shape: Shape, genes: Vec<f32>, dt: f32) -> Result<Self, NetworkError> {
         if genes.len() != shape.gene_count() {
             let (expected, found) = (shape.gene_count(), genes.len());
@@ -161,6 +171,7 @@ impl Network {
         Ok(Self { shape, genes, dt })
     }
 
+    /// The same genes under another time step.
     pub fn with_dt(self, dt: f32) -> Result<Self, NetworkError> {
         Self::new(self.shape, self.genes, dt)
     }
@@ -173,14 +184,17 @@ impl Network {
         (self.shape == other.shape).then(|| Self { shape: self.shape, genes: genes.collect(), dt })
     }
 
+    /// Its neuron counts and transfer function.
     pub fn shape(&self) -> Shape {
         self.shape
     }
 
+    /// Each from 0 to 1.
     pub fn genes(&self) -> &[f32] {
         &self.genes
     }
 
+    /// The time that one sample advances it by.
     pub fn dt(&self) -> f32 {
         self.dt
     }

@@ -67,6 +67,7 @@ pub fn scaled_tanh<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
     each!(x, |v| x[v] * (top[v] / bottom[v]).mul_add_precise(remainder[v], quotient[v]))
 }
 
+/// To 1.2e-6, with the same bits on every CPU.
 #[inline(always)]
 pub fn tanh<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
     let (quotient, remainder) = tanh_coefficients(1.0);

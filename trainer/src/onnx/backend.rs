@@ -14,6 +14,7 @@ const LIBRARY_VARIABLE: &str = "ORT_DYLIB_PATH";
 const SYSTEM_NAMES: [&str; 4] =
     ["libonnxruntime.so", "libonnxruntime.so.1", "libonnxruntime.dylib", "onnxruntime.dll"];
 
+/// What ort runs a model on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
     OnnxRuntime,
@@ -21,6 +22,7 @@ pub enum Backend {
 }
 
 impl Backend {
+    /// As a job reports it.
     pub fn name(self) -> &'static str {
         match self {
             Self::OnnxRuntime => "onnxruntime",

@@ -21,6 +21,7 @@ const OPSET: i64 = 17;
 const VOCABULARY: &str = "vocabulary";
 const CARD: &str = "tunefinch";
 
+/// Why a model could not be read or run.
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
     #[error("the style's model is damaged: {0}")]
@@ -45,6 +46,7 @@ pub struct Card {
     pub plans: Vec<Plan>,
 }
 
+/// A trained network, with its characters and how it was made.
 #[derive(Clone, Debug)]
 pub struct Model {
     pub card: Card,
@@ -57,6 +59,7 @@ impl Model {
         Layout::new(self.card.architecture, self.vocabulary.len())
     }
 
+    /// One step of it, for a batch of any size.
     pub fn to_onnx(&self) -> Vec<u8> {
         self.onnx_for(None)
     }

@@ -8,6 +8,7 @@ use tunefinch_tune::{Beats, Dance, Key, Meter};
 
 use super::{Echoes, Plan};
 
+/// How tunes are spelt for a model.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Dialect {
     /// One spelling for each melody, as our own writer gives it.
@@ -24,6 +25,7 @@ impl Dialect {
         usual.map(|denominator| if [4, 8, 16].contains(&denominator) { denominator } else { 8 })
     }
 
+    /// The note length that this text has as its unit in `meter`.
     pub fn unit(&self, meter: Meter) -> Beats {
         match (self, self.stated_unit(meter)) {
             (Self::Canonical, _) => Beats::EIGHTH,
@@ -48,6 +50,7 @@ impl Dialect {
         }
     }
 
+    /// The automaton that says which characters may come next.
     pub fn follower(&self, pulse: Pulse, limits: Limits) -> Echoes {
         Echoes::new(
             Strict::new(pulse, self.unit(pulse.meter()), limits)

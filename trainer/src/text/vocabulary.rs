@@ -22,6 +22,7 @@ fn required() -> BTreeSet<char> {
 }
 
 impl Vocabulary {
+    /// The characters of `texts`, and any others that the dialect needs.
     pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>, dialect: &Dialect) -> Self {
         let (mut characters, mut counts) = (required(), BTreeMap::<char, usize>::new());
         characters.extend(super::echoes::marks().filter(|_| *dialect == Dialect::Canonical));
@@ -34,6 +35,7 @@ impl Vocabulary {
         Self(characters.into_iter().collect())
     }
 
+    /// From its characters in order, as it is displayed.
     pub fn parse(text: &str) -> Option<Self> {
         let characters: Vec<char> = text.chars().collect();
         let is_ours = characters.len() <= MOST
@@ -42,15 +44,18 @@ impl Vocabulary {
         is_ours.then_some(Self(characters))
     }
 
+    /// How many characters it has.
     #[expect(clippy::len_without_is_empty, reason = "it is never empty")]
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
+    /// Panics if `number` is not below [`Self::len`].
     pub fn character(&self, number: usize) -> char {
         self.0[number]
     }
 
+    /// `None` for a character that the model does not know.
     pub fn number(&self, c: char) -> Option<u16> {
         self.0.binary_search(&c).ok().map(|number| number as u16)
     }

@@ -29,6 +29,7 @@ pub struct AbcError {
     pub fault: Fault,
 }
 
+/// What is wrong with a tune's text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
     #[error("{field}:{value} is not {expected}")]

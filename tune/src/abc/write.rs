@@ -15,6 +15,7 @@ pub fn write_book<'a>(tunes: impl IntoIterator<Item = &'a Tune>) -> String {
     written.join("\n")
 }
 
+/// As tune `number` of a book, with its text escaped.
 pub fn write_tune(tune: &Tune, number: usize) -> String {
     let mut text = format!("X:{number}\nT:{}\n", escape(&tune.title));
     let order = (!tune.part_order.is_empty()).then(|| tune.part_order.iter().collect());

@@ -13,10 +13,12 @@ use crate::{Chord, Tune};
 
 const WHITE_KEYS: u16 = 0b1010_1011_0101;
 
+/// Whether a MIDI note is on a white key.
 pub fn is_white(pitch: u8) -> bool {
     WHITE_KEYS >> (pitch % 12) & 1 == 1
 }
 
+/// The thesis's eight measures of a melody.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Characteristic {
     Energetic,
@@ -30,6 +32,7 @@ pub enum Characteristic {
 }
 
 impl Characteristic {
+    /// In the thesis's order.
     pub const ALL: [Self; 8] = [
         Self::Energetic,
         Self::ProgressionDissonant,
@@ -41,6 +44,7 @@ impl Characteristic {
         Self::Center,
     ];
 
+    /// As in JSON and `--target`.
     pub fn name(self) -> &'static str {
         [
             "energetic",
@@ -60,10 +64,12 @@ impl Characteristic {
 pub struct Characteristics(pub [f64; 8]);
 
 impl Characteristics {
+    /// Fails, with the reason, for a tune that they are not defined for.
     pub fn of(tune: &Tune) -> Result<Self, Undefined> {
         Gauge::default().measure(&Grid::of(tune)?)
     }
 
+    /// Each value with its name.
     pub fn named(self) -> impl Iterator<Item = (&'static str, f64)> {
         Characteristic::ALL.into_iter().map(Characteristic::name).zip(self.0)
     }
@@ -94,6 +100,7 @@ pub struct Gauge {
 }
 
 impl Gauge {
+    /// Undefined without chords.
     pub fn measure(&mut self, grid: &Grid) -> Result<Characteristics, Undefined> {
         if grid.chords.len() != grid.onsets.len() {
             return Err(Undefined::NoChords);

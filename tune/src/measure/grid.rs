@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Beats, Chord, Element, Meter, Performance, TooLong, Tune};
 
+/// The sixteenth notes in the longest bar that is supported.
 pub const MAX_STEPS_PER_BAR: usize = 24;
 const MAX_BARS: usize = 1024;
 const METERS: [(u8, u8); 8] = [(4, 4), (3, 4), (6, 8), (2, 4), (2, 2), (9, 8), (12, 8), (3, 2)];
@@ -39,10 +40,12 @@ pub enum Undefined {
 pub struct Pulse(Meter);
 
 impl Pulse {
+    /// The meter that it was made from.
     pub fn meter(self) -> Meter {
         self.0
     }
 
+    /// The sixteenth-note steps in a bar.
     pub fn bar(self) -> usize {
         16 * usize::from(self.0.count()) / usize::from(self.0.unit())
     }
@@ -112,10 +115,12 @@ impl Clone for Grid {
 }
 
 impl Grid {
+    /// With no bars.
     pub fn empty(pulse: Pulse) -> Self {
         Self { pulse, pickup: Vec::new(), onsets: Vec::new(), chords: Vec::new() }
     }
 
+    /// Fails, with the reason, for a tune that does not fit a grid.
     pub fn of(tune: &Tune) -> Result<Self, Undefined> {
         let pulse = Pulse::try_from(tune.meter.ok_or(Undefined::FreeMeter)?)?;
         let last_note =

@@ -10,6 +10,7 @@ use super::{Characteristic, Characteristics};
 /// ranges that nothing but those tunes can meet.
 const LEAST_DEVIATIONS: [f64; 8] = [0.15, 0.03, 0.01, 0.04, 1.2, 1.5, 1.5, 1.5];
 
+/// How one characteristic varies over some tunes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spread {
     pub mean: f64,
@@ -19,6 +20,7 @@ pub struct Spread {
     pub max: f64,
 }
 
+/// The spread of all eight characteristics.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub tunes: usize,

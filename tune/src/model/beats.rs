@@ -15,10 +15,15 @@ pub struct Beats(i64);
 const DENOMINATOR: i64 = 1024 * 27 * 25 * 7 * 11 * 13;
 
 impl Beats {
+    /// No time at all.
     pub const ZERO: Self = Self(0);
+    /// A step of the grid.
     pub const SIXTEENTH: Self = Self(DENOMINATOR / 4);
+    /// The unit of the ABC that is written.
     pub const EIGHTH: Self = Self(DENOMINATOR / 2);
+    /// The beat that tempos count.
     pub const QUARTER: Self = Self(DENOMINATOR);
+    /// Four quarters.
     pub const WHOLE: Self = Self(DENOMINATOR * 4);
     /// Of one note, so that no tune's total can overflow.
     const LONGEST: Self = Self(DENOMINATOR * 4096);
@@ -42,6 +47,7 @@ impl Beats {
         (self.0 + unit.0 / 2).div_euclid(unit.0)
     }
 
+    /// As a number of quarter notes.
     pub fn quarters(self) -> f64 {
         self.0 as f64 / DENOMINATOR as f64
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Key, NoteName};
 
+/// The kinds of chord that are told apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Quality {
     Major,
@@ -15,8 +16,10 @@ pub enum Quality {
 }
 
 impl Quality {
+    /// In the order of their numbers.
     pub const ALL: [Self; 4] = [Self::Major, Self::Minor, Self::Seventh, Self::Diminished];
 
+    /// What follows the root in a chord symbol.
     pub fn suffix(self) -> &'static str {
         ["", "m", "7", "dim"][self as usize]
     }
@@ -35,20 +38,25 @@ impl Quality {
 pub struct Chord(u8);
 
 impl Chord {
+    /// Twelve roots of four qualities.
     pub const COUNT: u8 = 48;
 
+    /// `root` is a pitch class, with C as 0.
     pub fn new(root: u8, quality: Quality) -> Self {
         Self(root % 12 + 12 * quality as u8)
     }
 
+    /// A pitch class, with C as 0.
     pub fn root(self) -> u8 {
         self.0 % 12
     }
 
+    /// Major, minor, seventh or diminished.
     pub fn quality(self) -> Quality {
         Quality::ALL[usize::from(self.0 / 12)]
     }
 
+    /// Of the same quality, on another root.
     pub fn transposed(self, semitones: i32) -> Self {
         Self::new((i32::from(self.root()) + semitones).rem_euclid(12) as u8, self.quality())
     }
@@ -60,6 +68,7 @@ impl Chord {
         ((shape | shape >> 12) & 0xfff) as u16
     }
 
+    /// With its root spelt to suit `key`.
     pub fn symbol_in(self, key: Key) -> ChordSymbol {
         ChordSymbol {
             root: key.spell(self.root()).simplified(),
@@ -107,6 +116,7 @@ impl ChordSymbol {
         (is_chord && is_plain).then(|| Self { root, suffix: suffix.into() })
     }
 
+    /// The nearest of the chords that are told apart.
     pub fn chord(&self) -> Chord {
         let is = |prefix: &str| self.suffix.starts_with(prefix);
         let quality = match () {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Meter, Tune};
 
+/// A type of tune, as in ABC's `R:` field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Dance {
     Reel,
@@ -18,9 +19,11 @@ pub enum Dance {
 }
 
 impl Dance {
+    /// Reel comes first, as the usual dance in its meters.
     pub const ALL: [Self; 6] =
         [Self::Reel, Self::Jig, Self::Waltz, Self::Hornpipe, Self::Polka, Self::SlipJig];
 
+    /// As on the command line.
     pub fn name(self) -> &'static str {
         ["reel", "jig", "waltz", "hornpipe", "polka", "slip-jig"][self as usize]
     }
@@ -45,6 +48,7 @@ impl Dance {
             .map(|dance| if is_hornpipe && dance == Self::Reel { Self::Hornpipe } else { dance })
     }
 
+    /// The usual dance in that meter, if any is.
     pub fn in_meter(meter: Meter) -> Option<Self> {
         Self::ALL.into_iter().find(|dance| dance.meters().any(|own| own == meter))
     }
@@ -61,6 +65,7 @@ impl fmt::Display for Dance {
     }
 }
 
+/// Text that names no [`Dance`].
 #[derive(Debug, thiserror::Error)]
 #[error("a tune's type is reel, jig, waltz, hornpipe, polka or slip-jig")]
 pub struct UnknownDance;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::NoteName;
 
+/// The seven church modes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Mode {
     Lydian,
@@ -19,6 +20,7 @@ pub enum Mode {
 }
 
 impl Mode {
+    /// From the most sharps to the fewest.
     pub const ALL: [Self; 7] = [
         Self::Lydian,
         Self::Major,
@@ -34,6 +36,7 @@ impl Mode {
         NoteName::from_fifths(self as i32 - 1)
     }
 
+    /// Its key that has no sharps or flats.
     pub fn white_key(self) -> Key {
         Key { tonic: self.white_tonic(), mode: self }
     }
@@ -63,6 +66,7 @@ impl Mode {
     }
 }
 
+/// A tonic with its mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key {
     pub tonic: NoteName,
@@ -70,6 +74,7 @@ pub struct Key {
 }
 
 impl Key {
+    /// The key with no sharps or flats.
     pub const C_MAJOR: Self = Self { tonic: NoteName::C, mode: Mode::Major };
 
     /// Negative for flats.

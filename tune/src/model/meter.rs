@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Beats;
 
+/// A time signature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "(u32, u32)", into = "(u32, u32)")]
 pub struct Meter {
@@ -14,25 +15,31 @@ pub struct Meter {
 }
 
 impl Meter {
+    /// 4/4.
     pub const COMMON: Self = Self { count: 4, unit: 4 };
 
+    /// `None` unless both are from 1 to 64, and the unit is a power of two.
     pub fn new(count: u32, unit: u32) -> Option<Self> {
         let valid = (1..=64).contains(&count) && unit.is_power_of_two() && unit <= 64;
         valid.then_some(Self { count: count as u8, unit: unit as u8 })
     }
 
+    /// The upper number.
     pub fn count(self) -> u8 {
         self.count
     }
 
+    /// The lower number.
     pub fn unit(self) -> u8 {
         self.unit
     }
 
+    /// The length of the note that it counts.
     pub fn unit_length(self) -> Beats {
         Beats::WHOLE.scaled(1, self.unit.into()).expect("the unit is a small power of two")
     }
 
+    /// The length of a whole bar.
     pub fn bar_length(self) -> Beats {
         self.unit_length() * self.count.into()
     }

@@ -2,6 +2,7 @@
 
 use super::{BarLine, Beats, ChordSymbol, Element, Meter, Pitch, TooLong, Tune};
 
+/// A note in time, counted from the start of the performance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlayedNote {
     pub onset: Beats,
@@ -9,6 +10,7 @@ pub struct PlayedNote {
     pub pitch: Pitch,
 }
 
+/// A tune with its repeats played out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Performance {
     /// In order, with tied notes joined.

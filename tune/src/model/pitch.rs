@@ -9,14 +9,17 @@ use serde::{Deserialize, Serialize};
 pub struct Pitch(u8);
 
 impl Pitch {
+    /// `None` outside MIDI's 0 to 127.
     pub fn new(number: i32) -> Option<Self> {
         u8::try_from(number).ok().filter(|&number| number < 128).map(Self)
     }
 
+    /// Middle C is 60.
     pub fn number(self) -> u8 {
         self.0
     }
 
+    /// `None` if that leaves MIDI's range.
     pub fn transposed(self, semitones: i32) -> Option<Self> {
         Self::new(i32::from(self.0) + semitones)
     }
@@ -27,6 +30,7 @@ impl Pitch {
 pub struct NoteName(i8);
 
 impl NoteName {
+    /// The origin of the line of fifths.
     pub const C: Self = Self(0);
 
     /// `letter` counts from C; `sharps` is negative for flats.
@@ -55,6 +59,7 @@ impl NoteName {
         Some((Self::new(letter, sharps), rest))
     }
 
+    /// Its place on the line of fifths.
     pub fn fifths(self) -> i32 {
         i32::from(self.0)
     }
@@ -64,6 +69,7 @@ impl NoteName {
         (4 * self.fifths()).rem_euclid(7) as usize
     }
 
+    /// Its accidental; flats are negative.
     pub fn sharps(self) -> i8 {
         (self.fifths() + 1).div_euclid(7) as i8
     }

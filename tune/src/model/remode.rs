@@ -34,6 +34,7 @@ impl Tune {
 }
 
 impl Key {
+    /// The triad on its tonic.
     pub fn home_chord(self) -> Chord {
         self.triad_on(self.tonic.letter())
     }

@@ -7,6 +7,7 @@ use super::{BarLine, Beats, Element, Tune};
 /// Some fifty times the longest real tune.
 const MAX_PLAYED: usize = 200_000;
 
+/// A tune whose repeats play out past the limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
     "with its repeats and parts played out, the tune passes the limit of {MAX_PLAYED} notes and signs"

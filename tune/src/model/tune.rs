@@ -2,6 +2,7 @@
 
 use super::{Beats, ChordSymbol, Key, Meter, Pitch};
 
+/// The kinds of bar line, with repeat signs among them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BarLine {
     Single,
@@ -16,9 +17,12 @@ pub enum BarLine {
 pub struct Passes(u32);
 
 impl Passes {
+    /// A first ending.
     pub const FIRST: Self = Self(1 << 1);
+    /// A second ending.
     pub const SECOND: Self = Self(1 << 2);
 
+    /// `None` for passes that no ending can have.
     pub fn new(passes: impl IntoIterator<Item = u32>) -> Option<Self> {
         let bits = passes
             .into_iter()
@@ -26,15 +30,18 @@ impl Passes {
         (bits != 0).then_some(Self(bits))
     }
 
+    /// Whether the ending is played on that pass, counted from 1.
     pub fn contains(self, pass: u32) -> bool {
         self.0.checked_shr(pass).is_some_and(|bits| bits & 1 == 1)
     }
 
+    /// In ascending order.
     pub fn iter(self) -> impl Iterator<Item = u32> {
         (1..32).filter(move |&pass| self.contains(pass))
     }
 }
 
+/// One thing in a tune's body, as it is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Element {
     /// `tied` joins it to the next note played, if that has the same pitch.
@@ -54,6 +61,7 @@ pub enum Element {
 }
 
 impl Element {
+    /// `None` for what takes no time.
     pub fn length(&self) -> Option<Beats> {
         match *self {
             Self::Note { length, .. } | Self::Rest(length) => Some(length),
@@ -62,6 +70,7 @@ impl Element {
     }
 }
 
+/// One voice with chord symbols, as it is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tune {
     pub title: String,
@@ -101,6 +110,7 @@ impl Tune {
         })
     }
 
+    /// Whether it has any chord symbol.
     pub fn has_chords(&self) -> bool {
         self.elements.iter().any(|element| matches!(element, Element::Chord(_)))
     }

@@ -10,6 +10,7 @@ use crate::{Chord, Mode};
 const PHRASE_BARS: usize = 8;
 const NOTHING: u16 = u16::MAX;
 
+/// Counts of a corpus's chords, rhythms and pitches in context, which the EA draws from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Habits {
     chords: Counts,
@@ -152,6 +153,7 @@ impl Habits {
         sum / f64::from(count.max(1))
     }
 
+    /// A MIDI note, as often as the corpus has it in the nearest like setting.
     pub fn draw_pitch(&self, setting: NoteSetting, rng: &mut impl Rng) -> u8 {
         self.pitches.draw(&setting.contexts(), rng).map_or(72, |pitch| pitch.clamp(1, 127) as u8)
     }

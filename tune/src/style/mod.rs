@@ -37,6 +37,7 @@ pub struct Setting {
 }
 
 impl Setting {
+    /// `None` unless its meter is one that is supported.
     pub fn of(tune: &Tune) -> Option<Self> {
         Some(Self { pulse: tune.meter?.try_into().ok()?, key: tune.key, dance: Dance::of(tune) })
     }
@@ -46,6 +47,7 @@ impl Setting {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Exemplar(Setting, [f32; 8]);
 
+/// All that is learned from a tunebook.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Style {
     /// The ranges that composed tunes aim for.
@@ -120,6 +122,7 @@ impl Style {
         })
     }
 
+    /// One for each tune that it was learned from.
     pub fn settings(&self) -> impl Iterator<Item = &Setting> {
         self.exemplars.iter().map(|exemplar| &exemplar.0)
     }

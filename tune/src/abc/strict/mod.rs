@@ -54,6 +54,7 @@ impl Limits {
         Self { most_bars: bars, ..Self::LOOSE }
     }
 
+    /// For a tune that plays for just that many bars.
     pub fn exactly(bars: u32) -> Self {
         Self {
             phrase_bars: if bars.is_multiple_of(4) { 4 } else { 1 },
@@ -173,6 +174,7 @@ impl Strict {
         self
     }
 
+    /// `None` if any character of `text` may not come.
     pub fn after_all(self, text: &str) -> Option<Self> {
         text.chars().try_fold(self, Self::after)
     }
