@@ -44,7 +44,7 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 impl Book {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::of(path, abc::decode(&files::read(path, abc::MAX_BOOK_BYTES)?).into_owned())
+        Self::of(path, files::read_text(path, abc::MAX_BOOK_BYTES)?)
     }
 
     /// `path` is only what messages call it.

@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use tempfile::NamedTempFile;
+use tunefinch_tune::abc;
+
+const MAX_PEM_BYTES: u64 = 4 << 20;
 
 pub fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>> {
     let context = || format!("cannot read {}", path.display());
@@ -17,6 +20,21 @@ pub fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>> {
     file.take(most_bytes + 1).read_to_end(&mut bytes).with_context(context)?;
     ensure!(bytes.len() as u64 <= most_bytes, too_large());
     Ok(bytes)
+}
+
+/// In whatever encoding it was saved.
+pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
+    Ok(abc::decode(&read(path, most_bytes)?).into_owned())
+}
+
+pub fn read_pem(path: &Path) -> Result<Vec<u8>> {
+    let text = read_text(path, MAX_PEM_BYTES)?;
+    ensure!(
+        text.contains("-----BEGIN "),
+        "{} is not in PEM, which starts with -----BEGIN",
+        path.display()
+    );
+    Ok(text.into_bytes())
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {

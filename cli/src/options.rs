@@ -17,8 +17,6 @@ use tunefinch_tune::{Dance, Key, Meter, abc};
 use crate::files;
 use crate::output::Output;
 
-pub const MAX_PEM_BYTES: u64 = 4 << 20;
-
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Globals {
@@ -82,11 +80,7 @@ impl Globals {
     pub fn client(&self) -> Result<(Client, String)> {
         let (url, trust) = match &self.coordinator {
             Some(url) => {
-                let authority = self
-                    .tls_ca
-                    .as_deref()
-                    .map(|path| files::read(path, MAX_PEM_BYTES))
-                    .transpose()?;
+                let authority = self.tls_ca.as_deref().map(files::read_pem).transpose()?;
                 (url.clone(), Trust { authority, name: self.tls_name.clone() })
             }
             None => {

@@ -25,7 +25,7 @@ pub fn is_id(name: &str) -> bool {
 }
 
 pub fn read_patches(path: &Path) -> Result<Vec<Patch>> {
-    read_json(&abc::decode(&files::read(path, MAX_JSON_BYTES)?))
+    read_json(&files::read_text(path, MAX_JSON_BYTES)?)
         .map_err(|error| anyhow!("{}: {error}", path.display()))
 }
 

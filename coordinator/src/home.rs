@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 use tunefinch_proto::Token;
+use tunefinch_tune::abc;
 
 /// Why a home folder cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -56,8 +57,8 @@ impl Home {
 
     /// From any token file, whether or not it is a home's.
     pub fn read_token(path: &Path) -> Result<Token, HomeError> {
-        let text = fs::read_to_string(path).map_err(at(path))?;
-        Token::new(&text)
+        // A copy made on Windows may be UTF-16.
+        Token::new(&abc::decode(&fs::read(path).map_err(at(path))?))
             .map_err(|invalid| HomeError::Token { path: path.to_owned(), reason: invalid.0 })
     }
 

@@ -15,7 +15,7 @@ pub struct Token(AsciiMetadataValue);
 impl Token {
     /// From a token file's text.
     pub fn new(text: &str) -> Result<Self, Invalid> {
-        let secret = text.trim().trim_start_matches('\u{feff}');
+        let secret = text.trim();
         let is_plain = (16..=1024).contains(&secret.len())
             && secret.bytes().all(|byte| byte.is_ascii_graphic());
         let header =

@@ -1,7 +1,7 @@
 //! `tunefinch coordinator`, `worker` and `trainer`.
 
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -14,8 +14,8 @@ use tunefinch_worker::{Backoff, NodeError};
 
 use crate::cluster::{BUILT_IN_STYLE, Cluster};
 use crate::explorer::Explorer;
-use crate::files;
-use crate::options::{Globals, MAX_PEM_BYTES, parse_address};
+use crate::files::read_pem;
+use crate::options::{Globals, parse_address};
 use crate::signals::stop_requested;
 
 /// A node started beside its coordinator may be up first.
@@ -40,10 +40,9 @@ pub struct CoordinatorCommand {
 impl CoordinatorCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         let stop = stop_requested()?;
-        let read = |path: &Path| files::read(path, MAX_PEM_BYTES);
         let tls = match self.tls_cert.zip(self.tls_key) {
             Some((certificate, key)) => {
-                Some(Tls { certificate: read(&certificate)?, key: read(&key)? })
+                Some(Tls { certificate: read_pem(&certificate)?, key: read_pem(&key)? })
             }
             None => None,
         };
