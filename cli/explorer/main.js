@@ -17,7 +17,7 @@ function showView() {
 }
 
 // The key is in a cookie by now, and should not be bookmarked or seen over a shoulder.
-history.replaceState(null, "", `/${location.hash}`);
+history.replaceState(null, "", location.pathname + location.hash);
 addEventListener("hashchange", showView);
 showView();
 

@@ -67,7 +67,7 @@ impl<'a> Follower<'a> {
 
     pub async fn resume(&self, id: JobId) -> Result<JobReport> {
         let mut owned = self.owned.lock().await;
-        let job = self.cluster.call(|client| async move { client.resume(id).await }).await?;
+        let job = self.cluster.call(|client| resume_whole(client, id)).await?;
         owned.jobs.retain(|&other| other != id);
         owned.jobs.push(id);
         Ok(job)
@@ -137,6 +137,15 @@ pub async fn cancel_whole(client: Client, id: JobId) -> Result<JobReport, Client
     Ok(job)
 }
 
+/// And they go on together.
+pub async fn resume_whole(client: Client, id: JobId) -> Result<JobReport, ClientError> {
+    let job = client.resume(id).await?;
+    if let Some(sounds) = job.request.album_sounds {
+        client.resume(sounds).await?;
+    }
+    Ok(job)
+}
+
 fn standing_of(job: &JobReport) -> String {
     let evaluations = HumanCount(job.evaluations);
     match job.request.work {
@@ -170,7 +179,7 @@ async fn stop_on(signal: impl Future<Output = ()>, cluster: Cluster, owned: Arc<
     let stop_jobs = async {
         let owned = held.insert(owned.lock().await);
         for &id in &owned.jobs {
-            cluster.call(|client| async move { client.cancel(id).await }).await?;
+            cluster.call(|client| cancel_whole(client, id)).await?;
         }
         if let Some(id) = owned.jobs.last() {
             tell(format_args!(

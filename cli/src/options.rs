@@ -84,8 +84,8 @@ impl Globals {
                 (url.clone(), Trust { authority, name: self.tls_name.clone() })
             }
             None => {
-                let url =
-                    Some(self.home()?).filter(Home::is_served).and_then(|home| home.address());
+                let home = self.home()?;
+                let url = home.address().filter(|_| home.is_served());
                 (
                     url.context(
                         "no coordinator serves this home; start one, or pass --coordinator",
@@ -97,17 +97,16 @@ impl Globals {
         Ok((Client::new(&url, self.token()?, trust)?, url))
     }
 
-    /// The same, once it has answered.
-    pub async fn reach(&self) -> Result<(Client, ClusterStatus)> {
+    /// Asks that coordinator once, with no patience.
+    pub async fn reach(&self) -> Result<ClusterStatus> {
         let (client, url) = self.client()?;
-        let status = client.status().await.map_err(|error| {
+        client.status().await.map_err(|error| {
             let is_plain =
                 !url.starts_with("https") && self.tls_ca.is_none() && self.coordinator.is_some();
             let may_need_tls = is_plain && matches!(error, ClientError::Unreachable(_));
             let hint = if may_need_tls { " (if it serves TLS, start with https://)" } else { "" };
             anyhow::Error::new(error).context(format!("{url}{hint}"))
-        })?;
-        Ok((client, status))
+        })
     }
 
     pub fn threads(&self) -> usize {

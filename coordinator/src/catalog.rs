@@ -257,12 +257,13 @@ impl Catalog {
         if senses.is_some() && character.is_none() {
             return Err(Refusal::OtherMethod(archive.clone()));
         }
-        let nearest = shelf.sounds.nearest(heard, character, count + 1).into_iter();
-        let entries = nearest
-            .map(|(at, distance)| (shelf.entry(archive, Place::Sound(at), &self.stars), distance));
-        Ok(entries
-            .filter(|(entry, _)| stored.is_none_or(|profile| entry.id() != profile.id))
-            .take(count)
+        let is_other = |at: u32| {
+            !shelf.repeats.contains(&Place::Sound(at))
+                && stored.is_none_or(|own| own.id != shelf.id_at(Place::Sound(at)))
+        };
+        let nearest = shelf.sounds.nearest(heard, character, count, is_other).into_iter();
+        Ok(nearest
+            .map(|(at, distance)| (shelf.entry(archive, Place::Sound(at), &self.stars), distance))
             .collect())
     }
 }

@@ -3,10 +3,13 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
 use tunefinch_proto::Token;
 use tunefinch_tune::abc;
+
+const GLANCE: Duration = Duration::from_millis(2);
 
 /// Why a home folder cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -77,7 +80,12 @@ impl Home {
         fs::create_dir_all(&self.0).map_err(at(&self.0))?;
         let path = self.0.join("lock");
         let file = File::options().create(true).append(true).open(&path).map_err(at(&path))?;
-        match file.try_lock() {
+        // `is_served` holds the lock for an instant, which must not turn a coordinator away.
+        let again = |_| {
+            std::thread::sleep(GLANCE);
+            file.try_lock()
+        };
+        match file.try_lock().or_else(again) {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Err(HomeError::Busy(self.0.clone())),
             Err(TryLockError::Error(cause)) => return Err(at(&path)(cause)),

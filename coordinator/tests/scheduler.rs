@@ -220,3 +220,28 @@ fn requests_are_checked_and_a_repeated_one_makes_one_job() {
         (0..300).filter_map(|seed| bench.scheduler.submit(discover_request(seed, 1), 0).err());
     assert_eq!(refusals.last(), Some(Refusal::TooManyJobs(256)));
 }
+
+#[test]
+fn job_being_restored_counts_only_what_has_arrived_and_keeps_its_archive_to_its_method() {
+    let mut source = Bench::new();
+    let job = source.submit(discover_request(1, 1));
+    let lease = source.lease(1).unwrap();
+    let Harvest::Sounds(sounds) = run_task(&lease.task, &source.disk).harvest else {
+        panic!("not sounds")
+    };
+    source.complete(&lease);
+    let record = source.scheduler.records().next().unwrap().clone();
+
+    let mut bench = Bench::new();
+    bench.scheduler.adopt_jobs(std::slice::from_ref(&record));
+    assert!(
+        !bench
+            .scheduler
+            .suits(&Name::default_archive(), Method::Paper(Metric::ALL.to_vec()).kind())
+    );
+    bench.scheduler.adopt_sounds(job, sounds[..2].to_vec());
+    assert_eq!(bench.scheduler.report(job).unwrap().found, 2);
+    bench.scheduler.adopt_sounds(job, sounds);
+    bench.scheduler.complete_adoption(job, record.clone());
+    assert_eq!(bench.scheduler.records().next().unwrap().progress, record.progress);
+}

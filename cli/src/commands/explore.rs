@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::cluster::Cluster;
 use crate::explorer::Explorer;
+use crate::follow::cancel_whole;
 use crate::options::{Globals, parse_address};
 use crate::signals::stop_requested;
 
@@ -30,10 +31,18 @@ impl Explore {
                 || format!("Open {url}\nCtrl-C stops the explorer."),
             )?;
             output.finish()?;
+            let started = explorer.started.clone();
             tokio::select! {
-                () = stop => Ok(()),
-                served = explorer.serve(cluster.clone()) => served,
+                () = stop => {}
+                served = explorer.serve(cluster.clone()) => served?,
             }
+            // Left open, they would go on unasked under the next standing coordinator.
+            if cluster.is_host().await {
+                for &id in started.lock().await.iter() {
+                    cluster.call(|client| cancel_whole(client, id)).await?;
+                }
+            }
+            Ok(())
         })
         .await
     }

@@ -76,8 +76,8 @@ impl Collect {
             let mut job = follower.look(self.id, Duration::ZERO).await?;
             destination.check(&job.request)?;
             follower.check_detach(detach).await?;
-            for id in job.request.album_sounds.into_iter().chain([self.id]).filter(|_| resume) {
-                job = follower.resume(id).await?;
+            if resume {
+                job = follower.resume(self.id).await?;
             }
             conclude(globals, &follower, &job, detach, &destination).await
         })

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tunefinch_coordinator::{Config, Coordinator, Tls};
 use tunefinch_proto::{Client, ClientError};
@@ -20,6 +21,7 @@ use crate::signals::stop_requested;
 
 /// A node started beside its coordinator may be up first.
 const FIRST_CONTACT: Duration = Duration::from_secs(10);
+const ADDRESS_RECHECK: Duration = Duration::from_millis(200);
 
 #[derive(Args)]
 pub struct CoordinatorCommand {
@@ -94,12 +96,12 @@ impl NodeCommand {
     pub async fn run<F>(
         self,
         globals: &Globals,
-        node: impl FnOnce(Client, String, usize, CancellationToken) -> F,
+        node: impl Fn(Client, String, usize, CancellationToken) -> F,
     ) -> Result<()>
     where
         F: Future<Output = Result<(), NodeError>>,
     {
-        let client = first_contact(globals).await?;
+        first_contact(globals).await?;
         let (stop, signal) = (CancellationToken::new(), stop_requested()?);
         let stopper = stop.clone();
         tokio::spawn(async move {
@@ -109,7 +111,27 @@ impl NodeCommand {
         });
         let name = self.name.unwrap_or_else(|| format!("{}{}", host_prefix(), std::process::id()));
         tracing::info!(name, threads = globals.threads(), "pulling tasks");
-        Ok(node(client, name, globals.threads(), stop).await?)
+        while !stop.is_cancelled() {
+            let (client, url) = match globals.client() {
+                Err(_) if globals.coordinator.is_none() => {
+                    stop.run_until_cancelled(sleep(ADDRESS_RECHECK)).await;
+                    continue;
+                }
+                found => found?,
+            };
+            tokio::select! {
+                ended = node(client, name.clone(), globals.threads(), stop.clone()) => ended?,
+                () = moved(globals, &url), if globals.coordinator.is_none() => tracing::info!("the home's coordinator has gone"),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A home's next coordinator may have another port, and its last one's may become anyone's.
+async fn moved(globals: &Globals, url: &str) {
+    while globals.home().is_ok_and(|home| home.address().is_some_and(|now| now == url)) {
+        sleep(ADDRESS_RECHECK).await;
     }
 }
 
@@ -118,7 +140,7 @@ pub fn host_prefix() -> String {
     gethostname::gethostname().to_string_lossy().chars().take(55).chain(['/']).collect()
 }
 
-async fn first_contact(globals: &Globals) -> Result<Client> {
+async fn first_contact(globals: &Globals) -> Result<()> {
     let (start, mut backoff) = (Instant::now(), Backoff::default());
     loop {
         let may_pass = |error: &anyhow::Error| {
@@ -128,7 +150,7 @@ async fn first_contact(globals: &Globals) -> Result<Client> {
             Err(error) if may_pass(&error) && start.elapsed() < FIRST_CONTACT => {
                 backoff.wait().await
             }
-            result => return Ok(result?.0),
+            result => return result.map(drop),
         }
     }
 }

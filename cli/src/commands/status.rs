@@ -79,17 +79,27 @@ fn describe(status: &ClusterStatus, jobs: &[JobReport], is_served: bool) -> Stri
 
 #[derive(Args)]
 pub struct Health {
-    /// Also fail unless the coordinator has lately heard from a node on this host
-    #[arg(long)]
-    node: bool,
+    /// Also fail unless the coordinator has lately heard from the node of this --name, or from an unnamed one on this host
+    #[arg(long, value_name = "NAME")]
+    node: Option<Option<String>>,
 }
 
 impl Health {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         let answer = timeout(HEALTH_PATIENCE, globals.reach()).await;
-        let (_, status) = answer.context("the coordinator does not answer")??;
-        let is_heard = status.nodes.iter().any(|own| own.node.name.starts_with(&host_prefix()));
-        ensure!(is_heard || !self.node, "the coordinator has not heard from a node on this host");
+        let status = answer.context("the coordinator does not answer")??;
+        let names = || status.nodes.iter().map(|own| &own.node.name);
+        match self.node {
+            Some(Some(name)) => ensure!(
+                names().any(|own| *own == name),
+                "the coordinator has not heard from '{name}'"
+            ),
+            Some(None) => ensure!(
+                names().any(|own| own.starts_with(&host_prefix())),
+                "the coordinator has not heard from an unnamed node on this host"
+            ),
+            None => {}
+        }
         let mut output = globals.output();
         output.emit(|| json!({"healthy": true}), || "Healthy.")?;
         output.finish()

@@ -14,6 +14,7 @@ use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::{Cookie, SameSite};
 use subtle::ConstantTimeEq;
 
+const COOKIE: &str = "tunefinch";
 /// On every reply, unless it has its own.
 const HEADERS: [(HeaderName, &str); 5] = [
     (
@@ -29,17 +30,22 @@ const HEADERS: [(HeaderName, &str); 5] = [
 #[derive(Clone)]
 pub struct Gate {
     key: Arc<str>,
+    /// The random path that all is served under. A browser sends a cookie to every port of its
+    /// host, so only its path keeps it from other servers on this machine.
+    pub folder: Arc<str>,
     listening: IpAddr,
 }
 
 impl Gate {
     pub fn new(listening: IpAddr) -> Self {
         // The thread's generator is a cryptographic one, seeded by the system.
-        Self { key: hex::encode(rand::random::<[u8; 16]>()).into(), listening }
+        let folder = format!("/{}", hex::encode(rand::random::<[u8; 8]>())).into();
+        Self { key: hex::encode(rand::random::<[u8; 16]>()).into(), folder, listening }
     }
 
-    pub fn key(&self) -> &str {
-        &self.key
+    /// The path and query of the link that lets a browser in.
+    pub fn entrance(&self) -> String {
+        format!("{}/?key={}", self.folder, self.key)
     }
 
     fn is_key(&self, offered: &str) -> bool {
@@ -70,30 +76,29 @@ pub async fn admit(
     let origin = request.headers().get(header::ORIGIN).cloned();
     let is_own_origin =
         |host: &Authority| origin.is_none_or(|origin| origin == format!("http://{host}"));
-    let Some(host) = host.filter(|host| gate.is_own(host) && is_own_origin(host)) else {
+    if !host.is_some_and(|host| gate.is_own(&host) && is_own_origin(&host)) {
         return (
             StatusCode::FORBIDDEN,
             "The explorer answers only its own page, at the address that it printed.",
         )
             .into_response();
-    };
-    // A browser shares cookies between a host's ports.
-    let name = format!("tunefinch-{}", host.port_u16().unwrap_or(80));
+    }
     let Query(query) =
         Query::<BTreeMap<String, String>>::try_from_uri(request.uri()).unwrap_or_default();
-    let mut response =
-        if request.uri().path() == "/" && query.get("key").is_some_and(|key| gate.is_key(key)) {
-            let cookie = Cookie::build((name, gate.key.to_string()))
-                .path("/")
-                .http_only(true)
-                .same_site(SameSite::Strict);
-            (cookies.add(cookie), next.run(request).await).into_response()
-        } else if cookies.get(&name).is_some_and(|cookie| gate.is_key(cookie.value())) {
-            next.run(request).await
-        } else {
-            (StatusCode::UNAUTHORIZED, "Open the link that tunefinch printed when it last started.")
-                .into_response()
-        };
+    let mut response = if request.uri().path() == format!("{}/", gate.folder)
+        && query.get("key").is_some_and(|key| gate.is_key(key))
+    {
+        let cookie = Cookie::build((COOKIE, gate.key.to_string()))
+            .path(gate.folder.to_string())
+            .http_only(true)
+            .same_site(SameSite::Strict);
+        (cookies.add(cookie), next.run(request).await).into_response()
+    } else if cookies.get(COOKIE).is_some_and(|cookie| gate.is_key(cookie.value())) {
+        next.run(request).await
+    } else {
+        (StatusCode::UNAUTHORIZED, "Open the link that tunefinch printed when it last started.")
+            .into_response()
+    };
     for (name, value) in HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }

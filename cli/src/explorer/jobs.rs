@@ -19,7 +19,7 @@ use tunefinch_tune::abc::parse_key;
 use super::{Backend, Reply, compute};
 use crate::books::Book;
 use crate::corpus::Corpus;
-use crate::follow::cancel_whole;
+use crate::follow::{cancel_whole, resume_whole};
 use crate::present::{job_json, merged, status_json};
 use crate::sources::network_of;
 
@@ -159,6 +159,7 @@ pub async fn submit(
     let (request, notes) = order.into_request(&backend).await?;
     let request = &JobRequest { idempotency_key: rand::random(), ..request };
     let job = backend.call(|client| async move { client.submit(request.clone()).await }).await?;
+    backend.started.lock().await.insert(job.id);
     Ok(Json(json!({"job": job.id, "notes": notes})))
 }
 
@@ -167,5 +168,7 @@ pub async fn cancel(State(backend): State<Backend>, Path(id): Path<JobId>) -> Re
 }
 
 pub async fn resume(State(backend): State<Backend>, Path(id): Path<JobId>) -> Reply<Json<Value>> {
-    Ok(Json(job_json(&backend.call(|client| async move { client.resume(id).await }).await?)))
+    let job = backend.call(|client| resume_whole(client, id)).await?;
+    backend.started.lock().await.insert(id);
+    Ok(Json(job_json(&job)))
 }

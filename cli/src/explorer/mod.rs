@@ -7,7 +7,9 @@ mod page;
 mod sounds;
 mod tunes;
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -18,7 +20,9 @@ use axum::routing::{get, post, put};
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
+use tokio::sync::Mutex;
 use tunefinch_coordinator::from_here;
+use tunefinch_evolve::JobId;
 use tunefinch_proto::{Client, ClientError, Entry};
 
 use self::gate::Gate;
@@ -33,6 +37,8 @@ pub struct Explorer {
     gate: Gate,
     /// The link that lets a browser in.
     pub url: String,
+    /// The jobs that the page has started or resumed.
+    pub started: Arc<Mutex<BTreeSet<JobId>>>,
 }
 
 impl Explorer {
@@ -41,8 +47,8 @@ impl Explorer {
             .await
             .with_context(|| format!("cannot listen on {address}"))?;
         let gate = Gate::new(address.ip());
-        let url = format!("http://{}/?key={}", from_here(listener.local_addr()?), gate.key());
-        Ok(Self { listener, gate, url })
+        let url = format!("http://{}{}", from_here(listener.local_addr()?), gate.entrance());
+        Ok(Self { listener, gate, url, started: Arc::default() })
     }
 
     /// Serves until it is dropped.
@@ -67,8 +73,14 @@ impl Explorer {
             .route("/api/styles/{name}", get(tunes::style))
             .fallback(get(page::file))
             .layer(DefaultBodyLimit::max(MAX_UPLOAD_BYTES))
-            .layer(middleware::from_fn_with_state(self.gate, gate::admit))
-            .with_state(Backend { cluster, can_engrave: tunes::can_engrave().await });
+            .with_state(Backend {
+                cluster,
+                started: self.started,
+                can_engrave: tunes::can_engrave().await,
+            });
+        let routes = Router::new()
+            .nest_service(&self.gate.folder, routes)
+            .layer(middleware::from_fn_with_state(self.gate, gate::admit));
         let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         Ok(axum::serve(listener, routes).await?)
     }
@@ -77,6 +89,7 @@ impl Explorer {
 #[derive(Clone)]
 struct Backend {
     cluster: Cluster,
+    started: Arc<Mutex<BTreeSet<JobId>>>,
     can_engrave: bool,
 }
 

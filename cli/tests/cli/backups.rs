@@ -162,3 +162,51 @@ fn favourites_are_listed_and_exported() {
     sandbox.json(&format!("archive unstar {id}"));
     assert_eq!(sandbox.lines("archive list --starred"), starred);
 }
+
+#[test]
+fn later_backup_completes_the_job_of_an_earlier_one_in_either_order() {
+    let sandbox = released_home();
+    let stopped = sandbox.lines("jobs list").into_iter().find(|job| job["state"] == "stopped");
+    sandbox.json(&format!("jobs resume {}", stopped.unwrap()["job"]));
+    sandbox.json("archive backup later.gz");
+    for (home, files) in [
+        ("forward", ["backup.jsonl.gz", "later.gz"]),
+        ("backward", ["later.gz", "backup.jsonl.gz"]),
+    ] {
+        for file in files {
+            sandbox.json(&format!("archive restore {file} --home {home}"));
+        }
+        for command in ["jobs list", "archive verify", "archive list --archive stopped"] {
+            assert_eq!(
+                sandbox.lines(&format!("{command} --home {home}")),
+                sandbox.lines(command),
+                "{home}"
+            );
+        }
+    }
+}
+
+#[test]
+fn merged_homes_that_found_the_same_sounds_show_each_once() {
+    let sandbox = Sandbox::new();
+    for home in ["home", "twin"] {
+        sandbox.json(&format!("discover --evaluations 500 --seed 1 --home {home}"));
+    }
+    let nearest = format!(
+        "archive nearest {}",
+        sandbox.json("archive list --limit 1")["id"].as_str().unwrap()
+    );
+    let before = ["archive list", &nearest].map(|command| sandbox.lines(command));
+    sandbox.json("archive backup twin.gz --home twin");
+    assert_eq!(sandbox.json("archive restore twin.gz")["jobs"], 1);
+    assert_eq!(["archive list", &nearest].map(|command| sandbox.lines(command)), before);
+}
+
+#[test]
+fn restore_does_not_replace_the_built_in_style_unasked() {
+    let sandbox = released_home();
+    rewritten(&sandbox, "renamed", |text| {
+        text.replace(r#"{"style":{"name":"tiny""#, r#"{"style":{"name":"nottingham""#)
+    });
+    assert!(sandbox.error("archive restore renamed --home other").contains("--force"));
+}

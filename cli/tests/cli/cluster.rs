@@ -2,7 +2,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, json_lines};
+use crate::sandbox::{Sandbox, eventually, json_lines};
 
 const DISCOVER: &str = "discover --seed 5 --evaluations 24000";
 const COMPOSE: &str = "compose --seed 5 --fitness thesis --count 3";
@@ -117,4 +117,16 @@ fn coordinator_needs_its_token_and_has_its_home_to_itself() {
             & 0o777,
         0o600
     );
+}
+
+#[test]
+fn worker_follows_its_home_to_a_new_port() {
+    let sandbox = Sandbox::new();
+    let (first, _) = sandbox.coordinator("127.0.0.1:0");
+    let _worker = sandbox.spawn("worker --threads 1 --name faithful");
+    let is_heard = || sandbox.command("health --node faithful").output().unwrap().status.success();
+    eventually("the worker", is_heard);
+    drop(first);
+    let _second = sandbox.coordinator("127.0.0.1:0");
+    eventually("the worker to follow", is_heard);
 }

@@ -6,9 +6,11 @@ use crate::sandbox::{Running, Sandbox, http};
 
 struct Visit {
     url: String,
+    /// The path that the page is under.
+    folder: String,
     /// `Host` and `Cookie`.
     headers: String,
-    _explorer: Running,
+    explorer: Running,
 }
 
 impl Visit {
@@ -21,12 +23,22 @@ impl Visit {
         let cookie = reply.lines().find_map(|line| line.strip_prefix("set-cookie: ")).unwrap();
         assert!(status == 200 && cookie.contains("SameSite=Strict") && cookie.contains("HttpOnly"));
         let headers = format!("host: {host}\r\ncookie: {}\r\n", cookie.split(';').next().unwrap());
-        Self { url, headers, _explorer: explorer }
+        let folder = format!("/{}", link.split_once('/').unwrap().0);
+        assert!(
+            folder.len() > 16 && cookie.split("; ").any(|part| part == format!("Path={folder}")),
+            "{cookie}"
+        );
+        Self { url, folder, headers, explorer }
     }
 
     fn ask(&self, request: &str, body: &[u8]) -> (u16, Vec<u8>) {
         let headers = format!("{}content-type: application/json\r\n", self.headers);
-        let (status, reply) = http(&self.url, request, &headers, body);
+        let (status, reply) = http(
+            &self.url,
+            &request.replacen(' ', &format!(" {}", self.folder), 1),
+            &headers,
+            body,
+        );
         let end = reply.windows(4).position(|bytes| bytes == b"\r\n\r\n").unwrap();
         (status, reply[end + 4..].to_vec())
     }
@@ -53,7 +65,7 @@ fn only_the_key_lets_in_and_only_from_the_page_itself() {
         ("/api/state?after=0", host.to_owned(), 401),
         ("/", host.to_owned(), 401),
         ("/?key=", host.to_owned(), 401),
-        ("/", format!("{host}cookie: tunefinch-{port}=0123\r\n"), 401),
+        ("/", format!("{host}cookie: tunefinch=0123\r\n"), 401),
         ("/", format!("host: elsewhere.test:{port}\r\n{cookie}"), 403),
         ("/", cookie.to_owned(), 403),
         ("/", format!("{}origin: http://elsewhere.test\r\n", visit.headers), 403),
@@ -61,7 +73,7 @@ fn only_the_key_lets_in_and_only_from_the_page_itself() {
         ("/../Cargo.toml", visit.headers.clone(), 404),
     ] {
         assert_eq!(
-            http(&visit.url, &format!("GET {path}"), &headers, b"").0,
+            http(&visit.url, &format!("GET {}{path}", visit.folder), &headers, b"").0,
             expected,
             "{path} {headers}"
         );
@@ -115,4 +127,20 @@ fn bad_requests_get_plain_words() {
         let said = String::from_utf8(said).unwrap();
         assert!(status == 400 && said.contains(cause), "{request}: {status} {said}");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_album_resumes_whole_and_stops_with_the_explorer() {
+    let sandbox = Sandbox::new();
+    let album = sandbox.spawn("album --evaluations 100000000 --threads 1");
+    sandbox.wait_for_progress(1, 0);
+    album.signal("INT");
+    album.finish();
+    let visit = Visit::start(&sandbox);
+    assert_eq!(visit.ask("POST /api/jobs/2/resume", b"").0, 200);
+    assert_ne!(sandbox.lines("jobs list")[0]["state"], "stopped");
+    visit.explorer.signal("INT");
+    assert!(visit.explorer.finish().status.success());
+    assert_eq!(sandbox.lines("jobs list")[0]["state"], "stopped");
 }

@@ -61,6 +61,7 @@ pub(crate) fn restore(
         return Err(Refusal::NoArchive(name.clone()).into());
     }
     let runtime = Handle::current();
+    let jobs = outline.jobs.clone();
     let (ids, mut added) = runtime
         .block_on(keeper.durably(move |scheduler| outline.adopt(scheduler, replace_styles)))??;
 
@@ -80,6 +81,10 @@ pub(crate) fn restore(
         if batch.len() == BATCH { commit(std::mem::take(&mut batch)) } else { Ok(()) }
     })?;
     commit(batch)?;
+    let complete = move |scheduler: &mut Scheduler| {
+        jobs.into_iter().for_each(|job| scheduler.complete_adoption(ids[&job.id], job))
+    };
+    runtime.block_on(keeper.durably(complete))?;
     Ok(added)
 }
 
@@ -95,10 +100,10 @@ impl Outline {
         {
             return Err(Refusal::OtherMethodInBackup(archive.clone()));
         }
-        let own = &scheduler.catalog().styles;
-        self.styles.retain(|(name, hash)| own.get(name) != Some(hash));
+        let own = |name: &Name| scheduler.catalog().style(name).ok();
+        self.styles.retain(|(name, hash)| own(name) != Some(*hash));
         if let Some((name, _)) =
-            self.styles.iter().find(|(name, _)| own.contains_key(name) && !replace_styles)
+            self.styles.iter().find(|(name, _)| own(name).is_some() && !replace_styles)
         {
             return Err(Refusal::StyleExists(name.clone()));
         }
@@ -106,7 +111,7 @@ impl Outline {
         self.styles
             .into_iter()
             .try_for_each(|(name, hash)| scheduler.name_style(name, Some(hash), true))?;
-        let (ids, jobs) = scheduler.adopt_jobs(self.jobs);
+        let (ids, jobs) = scheduler.adopt_jobs(&self.jobs);
         Ok((ids, Inventory { styles, jobs, ..Inventory::default() }))
     }
 }
@@ -117,23 +122,19 @@ fn adopt_entries(
     batch: Vec<BackedUp>,
     mut added: Inventory,
 ) -> Inventory {
-    let mut runs: Vec<((Name, JobId), Vec<_>)> = Vec::new();
-    for BackedUp { archive, job, starred, entry } in batch {
+    let mut runs: Vec<(JobId, Vec<_>)> = Vec::new();
+    for BackedUp { job, starred, entry, .. } in batch {
         if starred {
             scheduler.star(entry.id(), true);
         }
         match (entry, runs.last_mut()) {
-            (Stored::Tune(tune), _) => {
-                added.tunes += u64::from(scheduler.adopt_tune(archive, job, tune))
-            }
-            (Stored::Sound(sound), Some((of, run))) if (&of.0, of.1) == (&archive, job) => {
-                run.push(sound)
-            }
-            (Stored::Sound(sound), _) => runs.push(((archive, job), vec![sound])),
+            (Stored::Tune(tune), _) => added.tunes += u64::from(scheduler.adopt_tune(job, tune)),
+            (Stored::Sound(sound), Some((of, run))) if *of == job => run.push(sound),
+            (Stored::Sound(sound), _) => runs.push((job, vec![sound])),
         }
     }
-    for ((archive, job), sounds) in runs {
-        added.sounds += scheduler.adopt_sounds(archive, job, sounds);
+    for (job, sounds) in runs {
+        added.sounds += scheduler.adopt_sounds(job, sounds);
     }
     added
 }

@@ -117,13 +117,13 @@ impl Scheduler {
     }
 
     /// Whether sounds measured in this way can join `archive`: its first sound settles that, or
-    /// a search that may yet add one.
+    /// a search that may yet add one, by running or by being restored.
     pub fn suits(&self, archive: &Name, kind: (bool, Senses)) -> bool {
         let stored =
             self.catalog.shelf(archive).and_then(|shelf| shelf.sounds().profiles().first());
         let promised = |record: &JobRecord| match &record.spec.work {
             Work::Discover(search)
-                if record.status.can_go_on() && record.spec.archive == *archive =>
+                if record.status != Status::Done && record.spec.archive == *archive =>
             {
                 Some(search.method.kind())
             }

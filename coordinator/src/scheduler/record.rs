@@ -16,7 +16,7 @@ pub enum Status {
     Stopped,
     Failed(String),
     Done,
-    /// It was unfinished when it was backed up, and has been restored without its checkpoints.
+    /// It came from a backup, without checkpoints, and was unfinished then or is not yet all here.
     CutOff,
 }
 

@@ -52,6 +52,10 @@ impl Jobs for Service {
             )));
         }
         let mut request = JobRequest::try_from(request.into_inner())?;
+        if request.idempotency_key == 0 {
+            // It is also how a restore knows the job again.
+            request.idempotency_key = rand::random();
+        }
         self.secure_blobs(&mut request.work).await?;
         let spare_seed = rand::random_range(0..SPARE_SEEDS);
         let report = self

@@ -80,29 +80,33 @@ impl NoveltyArchive {
         is_novel
     }
 
-    /// The positions of the `count` nearest sounds, nearest first, with their distances.
+    /// The positions of the `count` nearest sounds that are wanted, nearest first, with their distances.
     pub fn nearest(
         &self,
         descriptors: &Descriptors,
         character: Option<&Character>,
         count: usize,
+        is_wanted: impl Fn(u32) -> bool,
     ) -> Vec<(u32, f32)> {
         let mut nearest: Vec<(u32, f32)> = Vec::new();
-        self.index.search(
-            &point(descriptors, character),
-            &View::first(self.len()),
-            f32::MAX,
-            |position, distance| {
+        let consider = |position: u32, distance: f32| {
+            if is_wanted(position) {
                 nearest.insert(
                     nearest.partition_point(|&(_, other)| other <= distance),
                     (position, distance),
                 );
                 nearest.truncate(count);
-                nearest
-                    .last()
-                    .filter(|_| nearest.len() == count)
-                    .map_or(f32::MAX, |&(_, farthest)| farthest)
-            },
+            }
+            nearest
+                .last()
+                .filter(|_| nearest.len() == count)
+                .map_or(f32::MAX, |&(_, farthest)| farthest)
+        };
+        self.index.search(
+            &point(descriptors, character),
+            &View::first(self.len()),
+            f32::MAX,
+            consider,
         );
         nearest.into_iter().map(|(position, distance)| (position, distance.sqrt())).collect()
     }
