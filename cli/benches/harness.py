@@ -35,7 +35,9 @@ def timed(command: list[str], folder: Path, env: Mapping[str, str] | None = None
     """A child of this process would inherit its peak memory, so GNU time stands between them."""
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         start = time.perf_counter()
-        process = subprocess.Popen(["time", "-f", "%M", *command], cwd=folder, stdout=out, stderr=err, env=env)
+        process = subprocess.Popen(
+            ["time", "-f", "%M", *command], cwd=folder, stdout=out, stderr=err, env=env
+        )
         _, status, usage = os.wait4(process.pid, 0)
         wall_s = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -43,7 +45,9 @@ def timed(command: list[str], folder: Path, env: Mapping[str, str] | None = None
         err.seek(0)
         if process.returncode != 0:
             sys.exit(f"{' '.join(command)} failed:\n{err.read()}")
-        return Run(out.read(), wall_s, usage.ru_utime + usage.ru_stime, int(err.read().split()[-1]) / 1024)
+        return Run(
+            out.read(), wall_s, usage.ru_utime + usage.ru_stime, int(err.read().split()[-1]) / 1024
+        )
 
 
 class Bench:

@@ -14,11 +14,20 @@ const MOST_SAMPLES = 400;
 const histories = new Map();
 
 /** @param {Job} job */
-function describe({ kind, archive, style, found = 0, evaluations = 0, losses, reason, advice }) {
-  const [training, heldOut] = losses.at(-1) ?? [];
+function describe({
+  kind,
+  archive,
+  style,
+  found = 0,
+  evaluations = 0,
+  losses,
+  validation_loss: loss,
+  reason,
+  advice,
+}) {
   const work =
     kind === "train"
-      ? `Style “${style}”, ${counted(losses.length, "epoch")}${training ? `, loss ${(heldOut ?? training).toFixed(3)}` : ""}`
+      ? `Style “${style}”, ${counted(losses.length, "epoch")}${loss ? `, best held-out loss ${loss.toFixed(3)}` : ""}`
       : `${counted(found, kind === "discover" ? "sound" : "tune")} in ${counted(evaluations, "evaluation")}, archive “${archive}”`;
   return [work, reason ?? advice].filter(Boolean).join("; ");
 }

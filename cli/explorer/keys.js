@@ -43,7 +43,7 @@ function release(holder) {
 
 const press = reporting(
   async (/** @type {string} */ holder, /** @type {number} */ key, /** @type {number} */ level) => {
-    if (!selected) return;
+    if (!selected || (holder.startsWith("pointer") && held.get(holder)?.key === key)) return;
     release(holder);
     audition.stop();
     const channel = new Channel();

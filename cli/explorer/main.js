@@ -1,10 +1,10 @@
 // Starts the page, and switches between its views.
 
 import { allowSound, setVolume } from "./audio.js";
-import { byId, reporting, showOptions } from "./dom.js";
+import { byId, showOptions } from "./dom.js";
 import { setUpJobs } from "./jobs-view.js";
 import { setUpSounds } from "./sounds-view.js";
-import { announce, loadStars, on, pollForEver, state } from "./state.js";
+import { announce, choose, on, pollForEver, state } from "./state.js";
 import { setUpTunes } from "./tunes-view.js";
 
 const VIEWS = ["sounds", "tunes", "jobs"];
@@ -22,16 +22,14 @@ addEventListener("hashchange", showView);
 showView();
 
 const [archive, volume] = [byId("archive", HTMLSelectElement), byId("volume", HTMLInputElement)];
-archive.onchange = () => {
-  state.archive = archive.value;
-  announce("archive");
-};
+archive.onchange = () => choose(archive.value);
 on(["polled"], () => {
   const names = new Set(["default", ...state.archives.map(({ name }) => name)]);
   showOptions(
     archive,
     [...names].map((name) => [name, name]),
   );
+  archive.value = state.archive;
 });
 volume.oninput = () => setVolume(volume.valueAsNumber);
 setVolume(volume.valueAsNumber);
@@ -44,7 +42,5 @@ byId("dismiss").onclick = () => {
 setUpSounds();
 setUpTunes();
 setUpJobs();
-on(["archive"], reporting(loadStars));
-addEventListener("focus", reporting(loadStars));
 announce("archive");
 pollForEver();

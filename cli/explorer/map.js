@@ -25,8 +25,28 @@ export const AXES = {
     label: "Level",
     unit: "dB",
     isLog: false,
-    of: (sound) => 20 * Math.log10(Math.max(sound.rms, 1e-5)),
+    of: (sound) => 20 * Math.log10(sound.rms),
   },
+  // Only a temporal search measures these four.
+  envelope: {
+    label: "Swell",
+    unit: "dB",
+    isLog: false,
+    of: (sound) => sound.motion?.envelope_db ?? 0,
+  },
+  depth: {
+    label: "Pulse depth",
+    unit: "dB",
+    isLog: false,
+    of: (sound) => sound.motion?.depth_db ?? 0,
+  },
+  rate: {
+    label: "Pulse rate",
+    unit: "Hz",
+    isLog: false,
+    of: (sound) => sound.motion?.rate_hz ?? 0,
+  },
+  flux: { label: "Flux", unit: "dB", isLog: false, of: (sound) => sound.motion?.flux_db ?? 0 },
   job: { label: "Job", unit: "", isLog: false, of: (sound) => sound.job },
 };
 

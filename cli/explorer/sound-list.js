@@ -13,6 +13,7 @@ import { announce, follow, state } from "./state.js";
  * @property {number} noisiness
  * @property {number} rms
  * @property {[number, number]} timbre
+ * @property {{envelope_db: number, depth_db: number, rate_hz: number, flux_db: number}} [motion]
  */
 
 /** A take is at full level, and much louder than a mix. */

@@ -13,6 +13,9 @@ import { on, progressOf, state, storedCount, submit } from "./state.js";
 
 /** The most that a search can start from. */
 const MAX_FAVOURITES = 16;
+/** An import may be silent, and then has no place on the map. */
+const SILENT_RMS = 1e-4;
+const MOTION_AXES = ["envelope", "depth", "rate", "flux"];
 const USUAL_AXES = { across: "pitch", up: "brightness", colour: "noisiness" };
 /** @type {Record<string, (sound: Sound) => boolean>} */
 const FILTERS = {
@@ -29,11 +32,30 @@ function choice(id) {
   return byId(id, HTMLSelectElement).value;
 }
 
+function showAxes() {
+  const [first] = sounds.values();
+  const offered = Object.entries(AXES).filter(
+    ([name]) => first?.motion || !MOTION_AXES.includes(name),
+  );
+  for (const [id, usual] of Object.entries(USUAL_AXES)) {
+    const chosen = choice(id);
+    showOptions(
+      byId(id, HTMLSelectElement),
+      offered.map(([name, { label }]) => [name, label]),
+    );
+    byId(id, HTMLSelectElement).value = offered.some(([name]) => name === chosen) ? chosen : usual;
+  }
+}
+
 function showMap() {
   const [passes, job] = [FILTERS[choice("show")], Number(choice("found-by"))];
   const noisiest = 2 ** byId("noisiest", HTMLInputElement).valueAsNumber;
   const shown = [...sounds.values()].filter(
-    (sound) => passes(sound) && sound.noisiness <= noisiest && (!job || sound.job === job),
+    (sound) =>
+      sound.rms >= SILENT_RMS &&
+      passes(sound) &&
+      sound.noisiness <= noisiest &&
+      (!job || sound.job === job),
   );
   const axes = Object.keys(USUAL_AXES).map((id) => AXES[choice(id)]);
   const [low, high] = map.show(shown, axes);
@@ -95,21 +117,16 @@ function acceptRecordings() {
   };
   addEventListener("dragover", (event) => event.preventDefault());
   addEventListener("drop", (event) => {
-    // A tunebook may be dropped on its own field.
-    if (event.target instanceof HTMLInputElement && event.target.type === "file") return;
     event.preventDefault();
-    findLike(event.dataTransfer?.files[0]);
+    const [files, books] = [event.dataTransfer?.files, byId("books", HTMLInputElement)];
+    if (!files?.[0] || !/\.(abc|txt)$/i.test(files[0].name)) return findLike(files?.[0]);
+    location.hash = "tunes";
+    books.files = files;
+    books.dispatchEvent(new Event("change"));
   });
 }
 
 export function setUpSounds() {
-  for (const [id, usual] of Object.entries(USUAL_AXES)) {
-    showOptions(
-      byId(id, HTMLSelectElement),
-      Object.entries(AXES).map(([name, { label }]) => [name, label]),
-    );
-    byId(id, HTMLSelectElement).value = usual;
-  }
   byId("map-options", HTMLDetailsElement).open = matchMedia("(min-width: 56rem)").matches;
   byId("map-options").addEventListener("input", showMap);
   map.marks = () => [
@@ -118,6 +135,7 @@ export function setUpSounds() {
     [selected, "ink"],
   ];
   on(["polled", "archive", "stars", "sounds"], showSearches);
+  on(["sounds"], showAxes);
   on(["sounds", "stars"], showMap);
   on(["selection"], () => {
     if (selected) bringIntoView(map, selected);

@@ -15,6 +15,7 @@ import { byId, counted, reasonOf, setText, tell } from "./dom.js";
  * @property {string} [style]
  * @property {number} [evaluations]
  * @property {number} [found]
+ * @property {number | null} [validation_loss]
  * @property {[training: number, heldOut: number | null][]} losses
  */
 
@@ -32,7 +33,7 @@ const BUSY_POLL_MS = 400;
 const IDLE_POLL_MS = 1500;
 
 export const state = {
-  archive: "default",
+  archive: sessionStorage.getItem("archive") ?? "default",
   /** @type {Map<number, Job>} */
   jobs: new Map(),
   /** @type {ClusterNode[]} */
@@ -103,7 +104,19 @@ async function refresh() {
   }
   const { nodes, archives, styles, can_engrave: canEngrave } = reply;
   Object.assign(state, { nodes, archives, styles, canEngrave, isKnown: true });
+  if (!archives.some((/** @type {{name: string}} */ { name }) => name === state.archive))
+    choose("default");
   announce("polled");
+  await loadStars();
+}
+
+/** @param {string} archive */
+export function choose(archive) {
+  if (archive === state.archive) return;
+  state.archive = archive;
+  sessionStorage.setItem("archive", archive);
+  announce("archive");
+  wake();
 }
 
 let wake = () => {};
@@ -193,8 +206,12 @@ export function follow(kind, take) {
   on(["archive", "polled"], catchUp);
 }
 
+/** Counts toggles, since a listing that was asked for before one is out of date. */
+let toggles = 0;
+
 /** Stars can also be set from the command line. */
-export async function loadStars() {
+async function loadStars() {
+  const before = toggles;
   /** @type {Set<string>} */
   const stars = new Set();
   /** @param {{id: string}[]} rows */
@@ -203,6 +220,8 @@ export async function loadStars() {
   };
   await readListing("sounds", { starred: "true" }, "", take);
   await readListing("tunes", { starred: "true" }, "", take);
+  const isSame = stars.size === state.stars.size && [...stars].every((id) => state.stars.has(id));
+  if (isSame || toggles !== before) return;
   state.stars = stars;
   announce("stars");
 }
@@ -211,6 +230,7 @@ export async function loadStars() {
 export async function toggleStar(id) {
   if (await send("PUT", `entries/${id}/star`, !state.stars.has(id))) state.stars.add(id);
   else state.stars.delete(id);
+  toggles += 1;
   announce("stars");
 }
 

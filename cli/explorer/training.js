@@ -1,7 +1,7 @@
 // Uploads tunebooks, and trains a style on them.
 
 import { upload } from "./api.js";
-import { byId, counted, html, reporting, setText } from "./dom.js";
+import { byId, counted, html, reasonOf, reporting, setText } from "./dom.js";
 import { on, progressOf, state, submit } from "./state.js";
 
 /** @typedef {{name: string, text: string, titles: string[], notes: string[]}} Book */
@@ -15,15 +15,26 @@ let lastJob;
 
 async function readBooks() {
   const files = [...(byId("books", HTMLInputElement).files ?? [])];
+  byId("message").hidden = true;
   byId("book-contents").replaceChildren();
-  books = Promise.all(files.map((file) => upload("books", { name: file.name }, file)));
+  /** @param {File} file A bad one is listed with its fault, and does not stop the others. */
+  const read = (file) =>
+    upload("books", { name: file.name }, file).catch((error) => ({
+      name: file.name,
+      text: "",
+      titles: [],
+      notes: [reasonOf(error)],
+    }));
+  books = Promise.all(files.map(read));
   const lines = (await books).flatMap(({ name, titles, notes }) => [
     html("li", {}, html("strong", {}, `${name}: ${counted(titles.length, "tune")}`)),
     ...[...notes, ...titles].slice(0, TITLES_SHOWN).map((line) => html("li", {}, line)),
   ]);
   byId("book-contents").replaceChildren(...lines);
-  const name = byId("style-name", HTMLInputElement);
-  name.value ||= (files[0]?.name ?? "").replace(/\.\w+$/, "").replace(/[^\p{L}\p{N}]+/gu, "-");
+  // It shows only until the user has typed a name.
+  byId("style-name", HTMLInputElement).defaultValue = (files[0]?.name ?? "")
+    .replace(/\.\w+$/, "")
+    .replace(/[^\p{L}\p{N}]+/gu, "-");
 }
 
 /** @param {SubmitEvent} event */
@@ -42,7 +53,7 @@ async function train(event) {
     kind: "train",
     name,
     replace,
-    books: (await books).map(({ name, text }) => ({ name, text })),
+    books: (await books).filter(({ text }) => text).map(({ name, text }) => ({ name, text })),
   });
 }
 

@@ -164,6 +164,7 @@ export function setUpTunePanel() {
   on(["selection", "stars", "sounds"], showPlayers);
   on(["stars"], () => showStar(byId("star-tune"), openId));
   addEventListener("hashchange", stop);
+  addEventListener("keydown", (event) => event.key === "Escape" && stop());
   byId("play").onclick = () => (byId("play").textContent === "Stop" ? stop() : playFrom(0));
   byId("player").onchange = () => channel.playing && playFrom(channel.playing.position());
   byId("star-tune").onclick = reporting(() => openId && toggleStar(openId));

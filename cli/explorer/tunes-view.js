@@ -26,10 +26,12 @@ const open = reporting(async (/** @type {string | undefined} */ id) => {
 
 /** @param {Listed} tune */
 function row(tune) {
-  const onclick = async () => {
+  /** @param {MouseEvent} event Its `detail` is 0 if it came from the keyboard. */
+  const onclick = async (event) => {
     await open(tune.id);
     // On a narrow screen the tune lies below the list.
     if (byId("tune").getBoundingClientRect().top > innerHeight / 2) byId("tune").scrollIntoView();
+    if (event.detail === 0) byId("play").focus();
   };
   return html(
     "li",
@@ -46,11 +48,17 @@ function row(tune) {
 function showList() {
   const words = byId("tune-filter", HTMLInputElement).value.toLowerCase().split(/\s+/);
   const onlyStarred = byId("starred-tunes", HTMLInputElement).checked;
-  const passing = tunes.filter((tune) => {
-    const text = `${tune.title} ${setting(tune)}`.toLowerCase();
-    return words.every((word) => text.includes(word)) && (!onlyStarred || state.stars.has(tune.id));
+  // A word that is a key means the key, or "G" would match most titles.
+  const keys = new Set(tunes.map(({ key }) => key?.toLowerCase()));
+  const passing = tunes.filter(({ id, title, key, meter }) => {
+    const text = `${title} ${meter}`.toLowerCase();
+    const has = (/** @type {string} */ word) =>
+      keys.has(word) ? key?.toLowerCase() === word : text.includes(word);
+    return words.every(has) && (!onlyStarred || state.stars.has(id));
   });
   const listed = passing.slice(-MOST_LISTED).reverse();
+  // The list is one stop for Tab, and the arrows move within it.
+  const stop = (listed.find(({ id }) => id === openId) ?? listed[0])?.id;
   byId("tunes").dataset.empty =
     tunes.length > 0 ? "No tune passes the filter." : "This archive has no tunes yet.";
   showRows(
@@ -59,6 +67,7 @@ function showList() {
     (tune) => tune.id,
     row,
     (item, { id, title }) => {
+      item.children[0].setAttribute("tabindex", id === stop ? "0" : "-1");
       item.children[0].ariaCurrent = String(id === openId);
       setText(item.children[0].children[0], `${state.stars.has(id) ? "★ " : ""}${title}`);
     },
@@ -67,6 +76,17 @@ function showList() {
     byId("tune-count"),
     `${listed.length < tunes.length ? `${listed.length} of ` : ""}${tunes.length.toLocaleString("en")}`,
   );
+}
+
+/** @param {KeyboardEvent} event */
+function stepThroughList(event) {
+  const item = document.activeElement?.parentElement;
+  const next = { ArrowDown: item?.nextElementSibling, ArrowUp: item?.previousElementSibling }[
+    event.key
+  ];
+  if (!next) return;
+  event.preventDefault();
+  next.querySelector("button")?.focus();
 }
 
 /** @param {SubmitEvent} event */
@@ -91,11 +111,13 @@ export function setUpTunes() {
   on(["polled"], () => {
     showOptions(
       byId("style", HTMLSelectElement),
-      state.styles.map(({ name }) => [name, name]),
+      // The built-in style comes last, and is the default.
+      state.styles.map(({ name }) => /** @type {[string, string]} */ ([name, name])).reverse(),
     );
     setText(byId("composing"), progressOf(["compose", "sample", "album"]));
   });
   byId("tune-filter").oninput = byId("starred-tunes").oninput = showList;
+  byId("tunes").onkeydown = stepThroughList;
   byId("new-tunes").onsubmit = reporting(order);
   setUpTunePanel();
   setUpTraining();

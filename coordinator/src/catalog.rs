@@ -230,8 +230,8 @@ impl Catalog {
         });
         let (name, shelf, id, place) =
             matches.next().ok_or_else(|| Refusal::NoEntry(typed.to_owned()))?;
-        if matches.any(|(_, _, other, _)| other != id) {
-            return Err(Refusal::AmbiguousId(typed.to_owned()));
+        if let Some((_, _, other, _)) = matches.find(|&(_, _, other, _)| other != id) {
+            return Err(Refusal::AmbiguousId(typed.to_owned(), id, other));
         }
         Ok((shelf.entry(name, place, &self.stars), place))
     }
@@ -255,7 +255,7 @@ impl Catalog {
             .and_then(|profile| profile.character.as_deref())
             .filter(|character| Some(character.senses()) == senses);
         if senses.is_some() && character.is_none() {
-            return Err(Refusal::OtherMethod(archive.clone()));
+            return Err(Refusal::NotComparable(archive.clone()));
         }
         let is_other = |at: u32| {
             !shelf.repeats.contains(&Place::Sound(at))

@@ -1,6 +1,6 @@
 //! Why the coordinator will not do what a call asks.
 
-use tunefinch_evolve::{JobId, Name, SpecError};
+use tunefinch_evolve::{EntryId, JobId, Name, SpecError};
 
 /// The coordinator's reason for refusing a call, which changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -13,8 +13,12 @@ pub enum Refusal {
     NoArchive(Name),
     #[error("no sound or tune has the id {0}")]
     NoEntry(String),
-    #[error("several entries have an id that starts {0}; give more of it")]
-    AmbiguousId(String),
+    #[error("several entries have an id that starts {0}, such as {1} and {2}; give more of it")]
+    AmbiguousId(String, EntryId, EntryId),
+    #[error(
+        "archive '{0}' compares sounds by how they move or answer inputs, which is known only of its own"
+    )]
+    NotComparable(Name),
     #[error("{0} is a tune, not a sound")]
     NotASound(String),
     #[error("a style named '{0}' already exists; pass --force to replace it")]

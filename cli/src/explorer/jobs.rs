@@ -9,11 +9,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tunefinch_evolve::ainet::{Discover, Steering};
 use tunefinch_evolve::melody::{Compose, Fitness};
-use tunefinch_evolve::novelty::Method;
+use tunefinch_evolve::novelty::{Method, Metric};
 use tunefinch_evolve::sampling::{Sample, Wishes};
 use tunefinch_evolve::training::{Choices, Train};
 use tunefinch_evolve::{JobId, Name, StyleRef, Work};
-use tunefinch_proto::{Client, JobReport, JobRequest};
+use tunefinch_proto::{Client, Content, Entry, Filter, JobReport, JobRequest};
 use tunefinch_tune::abc::parse_key;
 
 use super::{Backend, Reply, compute};
@@ -89,6 +89,25 @@ impl TuneOrder {
     }
 }
 
+/// That which found the archive's sounds.
+async fn method_of(backend: &Backend, archive: &Name) -> Result<Method> {
+    let first = |client: Client| async move {
+        let has_sounds = client
+            .status()
+            .await?
+            .archives
+            .iter()
+            .any(|size| size.name == *archive && size.sounds > 0);
+        client.list(archive, &Filter::default(), has_sounds.into()).await
+    };
+    let Some(Entry { content: Content::Sound(profile, _), .. }) = backend.call(first).await?.pop()
+    else {
+        return Ok(Method::Improved);
+    };
+    let (is_paper, senses) = profile.kind();
+    Ok(Method::chosen(if is_paper { Metric::ALL.to_vec() } else { Vec::new() }, senses)?)
+}
+
 impl Order {
     /// With whatever the user should be told of it.
     async fn into_request(self, backend: &Backend) -> Result<(JobRequest, Vec<String>)> {
@@ -109,7 +128,8 @@ impl Order {
                     .collect::<Result<_>>()?;
                 let steering =
                     if like.is_empty() { Steering::Free } else { Steering::Like(favourites) };
-                let usual = Discover::new(Method::Improved).steered(steering);
+                let usual =
+                    Discover::new(method_of(backend, &archive.parse()?).await?).steered(steering);
                 in_archive(
                     &archive,
                     Work::Discover(Discover { evaluations: Some(evaluations), ..usual }),

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tunefinch_evolve::{EntryId, JobId, Name};
 use tunefinch_proto::{ClientError, Content, Entry, Kind, Likeness};
-use tunefinch_sound::analysis::{SPECTROGRAM_HZ, spectrogram};
+use tunefinch_sound::analysis::{Motion, SPECTROGRAM_HZ, spectrogram};
 use tunefinch_sound::audio::{Encoding, Take, decode, loudest_frame, wav_bytes};
 
 use super::entries::{Listed, Listing, lasting_wav};
@@ -33,6 +33,8 @@ pub struct Row {
     noisiness: f32,
     rms: f32,
     timbre: [f32; 2],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    motion: Option<Motion>,
 }
 
 fn row(entry: &Entry) -> Option<Row> {
@@ -47,6 +49,7 @@ fn row(entry: &Entry) -> Option<Row> {
         noisiness: heard.noisiness,
         rms: heard.rms,
         timbre: [heard.timbre[0], heard.timbre[1]],
+        motion: profile.character.as_ref().and_then(|character| character.motion),
     })
 }
 

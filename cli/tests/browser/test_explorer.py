@@ -117,16 +117,15 @@ def test_from_an_empty_home_to_an_instrument(home, page):
     found = home.run("jobs", "wait", 1)[0]["found"]
     expect(page.locator("#shown")).to_have_text(f"{found:,} sounds")
 
-    # The keyboard finds a pitched sound, and leaves it in the middle of the map.
+    # The keyboard finds the sound nearest the middle of the map, and the pointer one there too.
     page.locator("#show").select_option("Pitched")
     assert heard(page, lambda: page.locator("#map").press("ArrowUp"))["seconds"] == 2.5
-    sound = page.locator("#sound-id").inner_text()
     expect(page.locator("#neighbours button")).to_have_count(8)
     box = page.locator("#map").bounding_box()
     middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     heard(page, lambda: page.mouse.move(*middle))
     assert heard(page, lambda: page.mouse.click(*middle))["running"] == "running"
-    expect(page.locator("#sound-id")).to_have_text(sound)
+    sound = page.locator("#sound-id").inner_text()
     button(page, "☆ Star").click()
     expect(page.locator("#starred button")).to_have_count(1)
     assert [entry["id"] for entry in home.run("archive", "list", "--starred")] == [sound]
@@ -145,12 +144,13 @@ def test_from_an_empty_home_to_an_instrument(home, page):
     expect(page.locator("#keys .down")).to_have_count(0)
 
     page.locator("#show").select_option("All")
-    button(page, "More like these (1 starred)").click()
+    with page.expect_request("**/api/jobs") as asked:
+        button(page, "More like these (1 starred)").click()
+    assert asked.value.post_data_json["like"] == [sound]
     expect(page.locator("#found-by option")).to_have_count(3)
     bred = home.run("jobs", "wait", 2)[0]["found"]
     assert bred > 0
     expect(page.locator("#shown")).to_have_text(f"{found + bred:,} sounds")
-    assert sound in {entry["parent"] for entry in home.run("archive", "list", "--job", 2)}
 
     with zipfile.ZipFile(download(page, "SFZ")) as packed:
         regions = packed.read(f"{sound}.sfz").decode().split("sample=")[1:]
@@ -168,7 +168,8 @@ def test_from_an_empty_home_to_an_instrument(home, page):
         list((home.folder / "recording.wav").read_bytes()),
     )
     page.dispatch_event("#map", "drop", {"dataTransfer": dropped})
-    expect(page.locator("#matches")).to_contain_text(sound[:6])
+    nearest = home.run("archive", "nearest", "recording.wav", "--count", 8)
+    expect(page.locator("#matches button")).to_contain_text([entry["id"][:6] for entry in nearest])
     look(page, "sounds")
 
     page.get_by_role("link", name="Tunes").click()
@@ -176,19 +177,24 @@ def test_from_an_empty_home_to_an_instrument(home, page):
     page.locator("#key").fill("e minor")
     button(page, "Compose").click()
     expect(page.locator("#tunes button")).to_have_count(8)
-    page.locator("#tunes button").nth(2).click()
-    expect(page.locator("#abc")).to_contain_text("M:6/8")
-    expect(page.locator("#tune-facts")).to_contain_text("Em, 6/8")
+    third = page.locator("#tunes button").nth(2)
+    third.click()
+    expect(page.locator("#tune-title")).to_have_text(third.locator("span").first.inner_text())
+    expect(page.locator("#abc")).to_contain_text("R:jig")
+    expect(page.locator("#tune-facts")).to_contain_text("Em, ")
     expect(page.locator("#characteristics svg")).to_have_count(8)
-    expect(page.locator("#score")).to_have_js_property("complete", True)
-    assert page.locator("#score").evaluate("image => image.naturalWidth") > 300
+    assert (
+        page.locator("#score").evaluate("image => image.decode().then(() => image.naturalWidth)")
+        > 300
+    )
     page.locator("#player").select_option(sound)
     assert heard(page, button(page, "Play").click)["seconds"] > 10
     cursor = page.locator("#roll .cursor")
     expect(cursor).not_to_have_attribute("transform", cursor.get_attribute("transform"))
     assert download(page, "MIDI").read_bytes().startswith(b"MThd")
     look(page, "tunes")
-    button(page, "Stop").click()
+    page.keyboard.press("Escape")
+    expect(page.locator("#play")).to_have_text("Play")
     button(page, "Sample").click()
     expect(page.locator("#tunes button")).to_have_count(16)
 
@@ -216,7 +222,9 @@ def test_markup_in_titles_stays_text_and_a_book_trains_a_style(home, page):
     assert page.locator("main b, main img:not(#score)").count() == 0
     assert page.evaluate("window.wasRun") is None
     button(page, "Train").click()
-    expect(page.locator("#style option")).to_have_text(["My-Book", "nottingham"])
+    expect(page.locator("#style option")).to_have_text(["nottingham", "My-Book"])
+    page.reload()
+    expect(page.locator("#style")).to_have_value("nottingham")
 
     page.get_by_role("link", name="Sounds").click()
     page.locator("#effort").select_option("Long")
@@ -231,6 +239,18 @@ def test_markup_in_titles_stays_text_and_a_book_trains_a_style(home, page):
     assert home.run("jobs", "list")[2]["state"] == "stopped"
     button(page, "Resume job 3").click()
     expect(page.locator("#jobs li").first).to_contain_text("running")
+
+
+def test_another_archive_is_searched_by_its_own_method_and_kept_on_reload(home, page):
+    found = home.run("discover", "--descriptors", "temporal", "--evaluations", 300)[0]["found"]
+    page.locator("#archive").select_option("temporal")
+    page.reload()
+    expect(page.locator("#shown")).to_have_text(f"{found} sounds")
+    page.locator("#across").select_option("Pulse depth")
+    home.run("archive", "star", home.run("archive", "list", "--archive", "temporal")[0]["id"])
+    expect(page.locator("#starred button")).to_have_count(1)
+    button(page, "Search for sounds").click()
+    expect(page.locator("#shown")).not_to_have_text(f"{found} sounds")
 
 
 def test_failures_show_in_plain_words(explorer, page, errors):

@@ -100,7 +100,7 @@ impl From<Refusal> for Status {
             | Refusal::NoStyle(_)
             | Refusal::NoArchive(_)
             | Refusal::NoEntry(_) => Code::NotFound,
-            Refusal::AmbiguousId(_)
+            Refusal::AmbiguousId(..)
             | Refusal::NotASound(_)
             | Refusal::BadResult(_)
             | Refusal::Spec(_) => Code::InvalidArgument,
@@ -108,6 +108,7 @@ impl From<Refusal> for Status {
             Refusal::OtherMethod(_)
             | Refusal::OtherMethodInBackup(_)
             | Refusal::NoCheckpoints(_)
+            | Refusal::NotComparable(_)
             | Refusal::BuiltIn => Code::FailedPrecondition,
             Refusal::TooManyJobs(_) => Code::ResourceExhausted,
         };

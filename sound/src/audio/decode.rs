@@ -16,8 +16,8 @@ const RATES: RangeInclusive<u32> = 4_000..=768_000;
 /// Why audio could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum DecodeError {
-    #[error("not WAV, AIFF, FLAC, Ogg Vorbis or MP3 audio ({0})")]
-    Unsupported(&'static str),
+    #[error("not WAV, AIFF, FLAC, Ogg Vorbis or MP3 audio")]
+    Unsupported,
     #[error("the audio is damaged ({0})")]
     Damaged(String),
     #[error("a sample rate of {0} Hz is outside 4 to 768 kHz")]
@@ -31,7 +31,7 @@ pub enum DecodeError {
 impl From<Error> for DecodeError {
     fn from(error: Error) -> Self {
         match error {
-            Error::Unsupported(what) => Self::Unsupported(what),
+            Error::Unsupported(_) => Self::Unsupported,
             other => Self::Damaged(other.to_string()),
         }
     }
@@ -46,7 +46,7 @@ pub fn decode(file: impl MediaSource + 'static) -> Result<Vec<f32>, DecodeError>
         Default::default(),
         Default::default(),
     )?;
-    let no_audio = || DecodeError::Unsupported("no audio track");
+    let no_audio = || DecodeError::Unsupported;
     let track = format.default_track(TrackType::Audio).ok_or_else(no_audio)?;
     let parameters =
         track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or_else(no_audio)?;
