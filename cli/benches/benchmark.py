@@ -81,7 +81,8 @@ def melody(bench: Bench) -> None:
 
 def training(bench: Bench) -> None:
     before = bench.peer("peer_lstm.py")
-    run = bench.tunefinch("train CORPUS --name t --recipe thesis --epochs 20 --seed 1 --threads 1")
+    thesis = "train CORPUS --name t --recipe thesis --epochs 20 --seed 1 --threads 1"
+    run = bench.tunefinch(thesis if bench.has_avx512 else f"{thesis} --f32")
     sampling = "sample --style t --count 3000 --seed 1 --threads 1 --out t.abc"
     sampled = bench.tunefinch(sampling, fresh=False, env=with_onnx_runtime())
     after = bench.peer("peer_lstm.py")

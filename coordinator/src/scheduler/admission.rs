@@ -7,7 +7,7 @@ use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::novelty::Sound;
 use tunefinch_evolve::sampling::Sampled;
 use tunefinch_evolve::training::{Train, Trainee};
-use tunefinch_evolve::{Checkpoint, Harvest, Island, Outcome, Work};
+use tunefinch_evolve::{Checkpoint, Harvest, Island, JobId, Outcome, Work};
 
 use super::window::Window;
 use super::{Change, JobRecord};
@@ -114,20 +114,16 @@ impl Commit<'_> {
         let shelf = self.catalog.shelf_mut(&archive);
         let (held_before, is_composed) =
             (self.record.held_before, matches!(self.record.spec.work, Work::Compose(_)));
-        let can_see = |at: u32| Some(at) < held_before || shelf.tunes()[at as usize].0 == job;
+        let can_see = |at: u32, found_by: JobId| Some(at) < held_before || found_by == job;
         let is_repeat = shelf
             .places_of(tune.id..=tune.id)
-            .any(|(_, place)| matches!(place, Place::Tune(at) if can_see(at)));
-        let has_twin = || {
-            (0..)
-                .zip(shelf.tunes())
-                .any(|(at, (_, other))| tune.sketch.is_twin_of(&other.sketch) && can_see(at))
-        };
+            .any(|(_, place)| matches!(place, Place::Tune(at) if can_see(at, shelf.tunes()[at as usize].0)));
         let progress = &mut self.record.progress;
         if is_repeat && Some(progress.repeats) < held_before {
             // A seed that was used before must first pass the tunes that it gave then.
             (progress.repeats, progress.barren) = (progress.repeats + 1, 0);
-        } else if has_room && !is_repeat && !(is_composed && has_twin()) {
+        } else if has_room && !is_repeat && !(is_composed && shelf.has_twin(&tune.sketch, can_see))
+        {
             let position = shelf.tunes().len() as u32;
             shelf.push_tune(job, tune.clone());
             self.record.progress.admit(tune.id, &tune.abc);

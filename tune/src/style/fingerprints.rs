@@ -12,15 +12,12 @@ use crate::{Beats, PlayedNote};
 const RUNS: [usize; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 22, 32];
 const BITS_PER_RUN: usize = 9;
 const PROBES: u64 = 6;
-/// Moves in a figure: enough that unrelated tunes share few.
-const FIGURE: usize = 5;
-const SKETCH_HASHES: u64 = 32;
 
 /// One filter for each book that a style has learned from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fingerprints(Vec<serde_bytes::ByteBuf>);
 
-fn mix(mut value: u64) -> u64 {
+pub(super) fn mix(mut value: u64) -> u64 {
     value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     value = (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     value ^ value >> 31
@@ -37,7 +34,7 @@ fn moves(notes: &[PlayedNote]) -> Vec<u64> {
     notes.windows(2).map(to_next).collect()
 }
 
-fn hash(run: &[u64]) -> u64 {
+pub(super) fn hash(run: &[u64]) -> u64 {
     mix(run.iter().fold(run.len() as u64, |hash, &step| {
         (hash.rotate_left(23) ^ step).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }))
@@ -92,36 +89,15 @@ impl Fingerprints {
 }
 
 /// The moves of each stretch of `notes` that has none of `own`.
-fn new_passages(notes: &[PlayedNote], own: &[PlayedNote]) -> impl Iterator<Item = Vec<u64>> {
+pub(super) fn new_passages(
+    notes: &[PlayedNote],
+    own: &[PlayedNote],
+) -> impl Iterator<Item = Vec<u64>> {
     let is_own = |note: &PlayedNote| {
         own.binary_search_by_key(&note.onset, |own| own.onset)
             .is_ok_and(|at| own[at].pitch == note.pitch)
     };
     notes.split(is_own).filter(|passage| !passage.is_empty()).map(moves)
-}
-
-/// A summary of a melody's figures by which its near twins can be found (MinHash).
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sketch(Vec<u16>);
-
-impl Sketch {
-    /// Of the figures that have none of the user's `own` notes.
-    pub fn of(notes: &[PlayedNote], own: &[PlayedNote]) -> Self {
-        let figures: Vec<u64> = new_passages(notes, own)
-            .flat_map(|moves| moves.windows(FIGURE).map(hash).collect::<Vec<_>>())
-            .collect();
-        Self(
-            (0..SKETCH_HASHES)
-                .filter_map(|salt| figures.iter().map(|figure| mix(figure ^ mix(salt))).min())
-                .map(|least| least as u16)
-                .collect(),
-        )
-    }
-
-    /// Whether about a quarter or more of their figures are common to both.
-    pub fn is_twin_of(&self, other: &Self) -> bool {
-        4 * self.0.iter().zip(&other.0).filter(|(a, b)| a == b).count() as u64 >= SKETCH_HASHES
-    }
 }
 
 fn longest_run(filter: &[u8], moves: &[u64]) -> usize {

@@ -4,13 +4,15 @@ mod counts;
 mod fingerprints;
 mod habits;
 mod harmoniser;
+mod sketch;
 mod spans;
 
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-pub use fingerprints::{Fingerprints, Sketch};
+pub use fingerprints::Fingerprints;
 pub use habits::{Habits, NoteSetting, SpanSetting};
+pub use sketch::{Sketch, SketchIndex};
 
 pub use harmoniser::Harmoniser;
 

@@ -1,122 +1,20 @@
 //! What the archives hold, in memory: all but the sounds' networks, which stay in the store.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
+mod shelf;
 
-use tunefinch_evolve::melody::ComposedTune;
-use tunefinch_evolve::novelty::{NoveltyArchive, Profile, Senses};
-use tunefinch_evolve::{ContentHash, EntryId, IdPrefix, JobId, Name};
-use tunefinch_proto::{ArchiveSize, Content, Entry, Filter, Kind, NamedStyle};
+use std::collections::BTreeMap;
+
+use tunefinch_evolve::novelty::{Profile, Senses};
+use tunefinch_evolve::{ContentHash, IdPrefix, Name};
+use tunefinch_proto::{ArchiveSize, Entry, Filter, Kind, NamedStyle};
 use tunefinch_sound::analysis::Descriptors;
+
+pub use shelf::{Place, Shelf, Stars};
 
 use crate::Refusal;
 
 /// Keeps a page of tunes within a message.
 const MAX_TUNES_PER_PAGE: usize = 400;
-
-/// One named archive.
-#[derive(Default)]
-pub struct Shelf {
-    sounds: NoveltyArchive,
-    sound_jobs: Vec<JobId>,
-    tunes: Vec<(JobId, ComposedTune)>,
-    /// Jobs that cannot see each other's entries may each store the same one.
-    places: BTreeSet<(EntryId, Place)>,
-    /// The places of all but the first copy of each entry.
-    repeats: BTreeSet<Place>,
-}
-
-/// The favourites, in whichever archive.
-pub type Stars = BTreeSet<EntryId>;
-
-/// Where an entry stands in its archive; sounds come before tunes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
-    Sound(u32),
-    Tune(u32),
-}
-
-impl Shelf {
-    pub fn sounds(&self) -> &NoveltyArchive {
-        &self.sounds
-    }
-
-    pub fn tunes(&self) -> &[(JobId, ComposedTune)] {
-        &self.tunes
-    }
-
-    pub fn push_sound(&mut self, job: JobId, profile: Profile) {
-        self.note_place(profile.id, Place::Sound(self.sounds.len()));
-        self.sounds.push(profile);
-        self.sound_jobs.push(job);
-    }
-
-    pub fn push_tune(&mut self, job: JobId, tune: ComposedTune) {
-        self.note_place(tune.id, Place::Tune(self.tunes.len() as u32));
-        self.tunes.push((job, tune));
-    }
-
-    fn note_place(&mut self, id: EntryId, place: Place) {
-        if self.places_of(id..=id).next().is_some() {
-            self.repeats.insert(place);
-        }
-        self.places.insert((id, place));
-    }
-
-    pub fn places_of(
-        &self,
-        ids: RangeInclusive<EntryId>,
-    ) -> impl Iterator<Item = (EntryId, Place)> {
-        self.places
-            .range((*ids.start(), Place::Sound(0))..=(*ids.end(), Place::Tune(u32::MAX)))
-            .copied()
-    }
-
-    fn entry(&self, archive: &Name, place: Place, stars: &Stars) -> Entry {
-        let (job, content) = match place {
-            Place::Sound(at) => (
-                self.sound_jobs[at as usize],
-                Content::Sound(self.sounds.profiles()[at as usize].clone(), None),
-            ),
-            Place::Tune(at) => {
-                (self.tunes[at as usize].0, Content::Tune(self.tunes[at as usize].1.clone()))
-            }
-        };
-        Entry {
-            archive: archive.clone(),
-            job,
-            content,
-            starred: stars.contains(&self.id_at(place)),
-        }
-    }
-
-    fn id_at(&self, place: Place) -> EntryId {
-        match place {
-            Place::Sound(at) => self.sounds.profiles()[at as usize].id,
-            Place::Tune(at) => self.tunes[at as usize].1.id,
-        }
-    }
-
-    fn job_at(&self, place: Place) -> JobId {
-        match place {
-            Place::Sound(at) => self.sound_jobs[at as usize],
-            Place::Tune(at) => self.tunes[at as usize].0,
-        }
-    }
-
-    /// Whether `job` has stored `id` here.
-    pub fn holds(&self, job: JobId, id: EntryId) -> bool {
-        self.places_of(id..=id).any(|(_, place)| self.job_at(place) == job)
-    }
-
-    fn passes(&self, filter: &Filter, place: Place) -> bool {
-        filter.job.map_or_else(|| !self.repeats.contains(&place), |job| job == self.job_at(place))
-            && match place {
-                Place::Sound(at) => filter.passes_sound(&self.sounds.profiles()[at as usize]),
-                Place::Tune(_) => true,
-            }
-    }
-}
 
 /// Every archive, style name and star, as last committed.
 #[derive(Default)]
@@ -140,7 +38,8 @@ impl Catalog {
 
     /// Of sounds and of tunes.
     pub fn counts(&self, archive: &Name) -> (u32, u32) {
-        self.shelf(archive).map_or((0, 0), |shelf| (shelf.sounds.len(), shelf.tunes.len() as u32))
+        self.shelf(archive)
+            .map_or((0, 0), |shelf| (shelf.sounds().len(), shelf.tunes().len() as u32))
     }
 
     /// Of every archive, in name order.
@@ -199,8 +98,8 @@ impl Catalog {
         };
         let end =
             |kind: Kind, held: u32| if filter.wants(kind) && !filter.starred { held } else { 0 };
-        let sounds = (first_sound..end(Kind::Sound, shelf.sounds.len())).map(Place::Sound);
-        let tunes = (first_tune..end(Kind::Tune, shelf.tunes.len() as u32)).map(Place::Tune);
+        let sounds = (first_sound..end(Kind::Sound, shelf.sounds().len())).map(Place::Sound);
+        let tunes = (first_tune..end(Kind::Tune, shelf.tunes().len() as u32)).map(Place::Tune);
         let (mut entries, mut tunes_listed) = (Vec::new(), 0);
         for place in sounds.chain(tunes).chain(starred).filter(|&place| shelf.passes(filter, place))
         {
@@ -246,7 +145,7 @@ impl Catalog {
     ) -> Result<Vec<(Entry, f32)>, Refusal> {
         let shelf = self.shelf(archive).ok_or_else(|| Refusal::NoArchive(archive.clone()))?;
         let senses = shelf
-            .sounds
+            .sounds()
             .profiles()
             .first()
             .map(|first| first.kind().1)
@@ -258,10 +157,10 @@ impl Catalog {
             return Err(Refusal::NotComparable(archive.clone()));
         }
         let is_other = |at: u32| {
-            !shelf.repeats.contains(&Place::Sound(at))
+            !shelf.is_repeat(Place::Sound(at))
                 && stored.is_none_or(|own| own.id != shelf.id_at(Place::Sound(at)))
         };
-        let nearest = shelf.sounds.nearest(heard, character, count, is_other).into_iter();
+        let nearest = shelf.sounds().nearest(heard, character, count, is_other).into_iter();
         Ok(nearest
             .map(|(at, distance)| (shelf.entry(archive, Place::Sound(at), &self.stars), distance))
             .collect())
