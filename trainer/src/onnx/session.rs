@@ -48,7 +48,7 @@ pub struct Batch<'a> {
 impl<'a> Batch<'a> {
     /// The most rows that are worth running at once.
     pub fn best_rows(backend: Backend) -> usize {
-        if backend == Backend::Tract { TRACT_BATCHES[2] } else { 64 }
+        if backend == Backend::Tract { TRACT_BATCHES[2] } else { 128 }
     }
 
     /// All states start at zero.
