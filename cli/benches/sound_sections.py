@@ -84,7 +84,9 @@ def instruments(bench: Bench) -> None:
         seconds.append(bench.tunefinch(f"export {name} --format sfz", fresh=False).wall_s)
         synth = pysfizz.Synth(sample_rate=RATE)
         synth.load_sfz_file(bench.scratch / f"{name}.sfz")
-        notes = {key: synth.render_note(key, 100, 2.0, 2.0)[0] for key in range(36, 97, 5)}
+        # sfizz loads a sample as it first plays it, and now and then runs dry, so the second counts.
+        keys = sorted(2 * list(range(36, 97, 5)))
+        notes = {key: synth.render_note(key, 100, 2.0, 2.0)[0] for key in keys}
         good += all(
             cents_off(note[RATE : RATE + 32_768], key) <= 5
             and note[-8192:].std() >= 0.7 * note[4096:12_288].std()
