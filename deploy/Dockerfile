@@ -26,6 +26,7 @@ RUN apt-get update -qq \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -m 700 -o "${USER_ID}" -g "${USER_ID}" /var/lib/tunefinch /run/tunefinch /files
 COPY --from=onnxruntime /out /opt/onnxruntime
+COPY LICENSE /usr/share/doc/tunefinch/
 COPY --from=build /usr/local/bin/tunefinch /usr/local/bin/
 ENV TUNEFINCH_HOME=/var/lib/tunefinch ORT_DYLIB_PATH=/opt/onnxruntime/libonnxruntime.so
 USER ${USER_ID}:${USER_ID}
