@@ -9,7 +9,8 @@ use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tunefinch_coordinator::{Config, Coordinator, HomeError, ServeError};
-use tunefinch_proto::{Client, ClientError, Trust};
+use tunefinch_evolve::Name;
+use tunefinch_proto::{Client, ClientError, Entry, Filter, Trust};
 use tunefinch_trainer::run_trainer;
 use tunefinch_worker::{Backoff, NodeError, run_worker};
 
@@ -103,6 +104,11 @@ impl Cluster {
                 result => return Ok(result?),
             }
         }
+    }
+
+    /// Every entry of `archive` that passes `filter`.
+    pub async fn list(&self, archive: &Name, filter: &Filter) -> Result<Vec<Entry>> {
+        self.call(|client| async move { client.list(archive, filter, usize::MAX).await }).await
     }
 
     async fn forget_if_gone(&self) -> Result<()> {

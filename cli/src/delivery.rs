@@ -251,13 +251,8 @@ pub async fn tunes_found_by(cluster: &Cluster, job: &JobReport) -> Result<Vec<Co
     if job.found == 0 {
         return Ok(Vec::new());
     }
-    let (archive, filter) = (
-        &job.request.archive(),
-        &Filter { kind: Some(Kind::Tune), job: Some(job.id), ..Filter::default() },
-    );
-    let entries = cluster
-        .call(|client| async move { client.list(archive, filter, usize::MAX).await })
-        .await?;
+    let filter = Filter { kind: Some(Kind::Tune), job: Some(job.id), ..Filter::default() };
+    let entries = cluster.list(&job.request.archive(), &filter).await?;
     let tune = |content| if let Content::Tune(tune) = content { Some(tune) } else { None };
     Ok(entries.into_iter().filter_map(|entry| tune(entry.content)).collect())
 }

@@ -54,9 +54,7 @@ pub async fn profiles_in(
     archive: &Name,
     filter: &Filter,
 ) -> Result<Vec<Profile>> {
-    let entries = cluster
-        .call(|client| async move { client.list(archive, filter, usize::MAX).await })
-        .await?;
+    let entries = cluster.list(archive, filter).await?;
     let profile =
         |content| if let Content::Sound(profile, _) = content { Some(profile) } else { None };
     Ok(entries.into_iter().filter_map(|entry| profile(entry.content)).collect())

@@ -84,11 +84,8 @@ impl Export {
         let mut filter = Filter { kind, ..self.selection.filter() };
         filter.pitched =
             filter.pitched.or((self.format == Some(Format::Wavetable)).then_some(true));
-        let (archive, filter) =
-            (&self.archive.clone().unwrap_or_else(Name::default_archive), &filter);
-        let entries = cluster
-            .call(|client| async move { client.list(archive, filter, usize::MAX).await })
-            .await?;
+        let archive = self.archive.clone().unwrap_or_else(Name::default_archive);
+        let entries = cluster.list(&archive, &filter).await?;
         ensure!(
             !entries.is_empty(),
             "archive '{archive}' has no such favourites; mark some with `archive star`"

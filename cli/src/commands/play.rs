@@ -89,9 +89,16 @@ impl Play {
         let out = self.out.clone().unwrap_or_else(|| format!("{}.wav", name_of(path)).into());
         self.writer.check_file(&out)?;
         // In the order of the band's parts, with the melody's sound for any that has none.
-        let names = [&None, &self.chord_sound, &self.bass_sound]
-            .map(|own| own.as_ref().unwrap_or(&self.sound).clone());
-        let networks = sources::networks(globals, &names).await?;
+        let by_part = [&None, &self.chord_sound, &self.bass_sound]
+            .map(|own| own.as_ref().unwrap_or(&self.sound));
+        let mut sounds = Vec::new();
+        let sound_of_part = by_part.map(|name| {
+            sounds.iter().position(|known| known == name).unwrap_or_else(|| {
+                sounds.push(name.clone());
+                sounds.len() - 1
+            })
+        });
+        let networks = sources::networks(globals, &sounds).await?;
         let parts = if has_extension(path, &["mid", "midi"]) {
             ensure!(
                 self.chord_sound.is_none() && self.bass_sound.is_none() && self.tune.is_none(),
@@ -99,7 +106,7 @@ impl Play {
             );
             midi_stems(path, &sources::instrument_of(&networks[0])?)?
         } else {
-            band_stems(&self.read_tune(globals).await?, &networks)?
+            band_stems(&self.read_tune(globals).await?, &networks, sound_of_part)?
         };
         ensure!(!parts.is_empty(), "{} has no notes to play, drums aside", self.source);
 
@@ -133,11 +140,14 @@ impl Play {
     }
 }
 
-fn band_stems(tune: &Tune, networks: &[Network]) -> Result<Vec<(String, Stem)>> {
+fn band_stems(
+    tune: &Tune,
+    networks: &[Network],
+    sound_of_part: [usize; 3],
+) -> Result<Vec<(String, Stem)>> {
     check_length(band::seconds(tune.perform()?.end, tune.pace()).into())?;
     let instruments: Vec<_> =
         networks.par_iter().map(sources::instrument_of).collect::<Result<_>>()?;
-    let stems =
-        band::stems(tune, &Part::ALL.map(|part| instruments[part as usize].sampler()), 0.0)?;
+    let stems = band::stems(tune, &sound_of_part.map(|sound| instruments[sound].sampler()), 0.0)?;
     Ok(stems.into_iter().map(|(part, stem)| (part.name().to_lowercase(), stem)).collect())
 }

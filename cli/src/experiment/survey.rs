@@ -56,8 +56,7 @@ pub fn write(
 
 /// Each row's line and its cells under `columns`, from the heading row on.
 fn read_sheet<const N: usize>(path: &Path, columns: [&str; N]) -> Result<Vec<(u64, [String; N])>> {
-    let bytes = files::read(path, MAX_SHEET_BYTES)?;
-    let text = abc::lines(&abc::decode(&bytes)).collect::<Vec<_>>().join("\n");
+    let text = abc::lines(&files::read_text(path, MAX_SHEET_BYTES)?).collect::<Vec<_>>().join("\n");
     // Spreadsheets part cells as their locale does; the right mark is the one that finds the headings.
     for delimiter in *b",;\t|" {
         let mut reader = csv::ReaderBuilder::new()

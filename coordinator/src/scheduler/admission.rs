@@ -109,9 +109,8 @@ impl Commit<'_> {
     }
 
     fn admit_tune(&mut self, tune: ComposedTune) {
-        let (archive, job, has_room) =
-            (self.record.spec.archive.clone(), self.record.id, self.has_room());
-        let shelf = self.catalog.shelf_mut(&archive);
+        let (job, has_room) = (self.record.id, self.has_room());
+        let shelf = self.catalog.shelf_mut(&self.record.spec.archive);
         let (held_before, is_composed) =
             (self.record.held_before, matches!(self.record.spec.work, Work::Compose(_)));
         let can_see = |at: u32, found_by: JobId| Some(at) < held_before || found_by == job;
@@ -124,10 +123,21 @@ impl Commit<'_> {
             (progress.repeats, progress.barren) = (progress.repeats + 1, 0);
         } else if has_room && !is_repeat && !(is_composed && shelf.has_twin(&tune.sketch, can_see))
         {
-            let position = shelf.tunes().len() as u32;
-            shelf.push_tune(job, tune.clone());
-            self.record.progress.admit(tune.id, &tune.abc);
-            self.changes.push(Change::Tune { archive, position, job, tune: Box::new(tune) });
+            self.changes.push(shelve_tune(self.catalog, self.record, tune));
         }
     }
+}
+
+/// Adds `tune` to its job's archive and progress, and returns the change to store.
+pub(super) fn shelve_tune(
+    catalog: &mut Catalog,
+    record: &mut JobRecord,
+    tune: ComposedTune,
+) -> Change {
+    let (archive, job) = (record.spec.archive.clone(), record.id);
+    let shelf = catalog.shelf_mut(&archive);
+    let position = shelf.tunes().len() as u32;
+    shelf.push_tune(job, tune.clone());
+    record.progress.admit(tune.id, &tune.abc);
+    Change::Tune { archive, position, job, tune: Box::new(tune) }
 }

@@ -9,6 +9,7 @@ use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::novelty::{Sound, View};
 use tunefinch_evolve::{JobId, Progress};
 
+use super::admission::shelve_tune;
 use super::{Change, JobRecord, Scheduler, Status};
 
 impl Scheduler {
@@ -59,13 +60,9 @@ impl Scheduler {
     /// Returns whether it was new.
     pub fn adopt_tune(&mut self, job: JobId, tune: ComposedTune) -> bool {
         let Some(record) = cut_off(&mut self.records, job) else { return false };
-        let archive = record.spec.archive.clone();
-        let shelf = self.catalog.shelf_mut(&archive);
-        let (is_new, position) = (!shelf.holds(job, tune.id), shelf.tunes().len() as u32);
+        let is_new = !self.catalog.shelf_mut(&record.spec.archive).holds(job, tune.id);
         if is_new {
-            shelf.push_tune(job, tune.clone());
-            record.progress.admit(tune.id, &tune.abc);
-            self.changes.push(Change::Tune { archive, position, job, tune: Box::new(tune) });
+            self.changes.push(shelve_tune(&mut self.catalog, record, tune));
             self.changed_jobs.insert(job);
         }
         is_new
