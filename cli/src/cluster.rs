@@ -17,8 +17,6 @@ use tunefinch_worker::{Backoff, NodeError, run_worker};
 use crate::options::Globals;
 use crate::output::tell;
 
-pub static BUILT_IN_STYLE: &[u8] = include_bytes!("../styles/nottingham.style");
-
 /// How long a coordinator that was there may be away, as for a restart.
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -158,7 +156,6 @@ impl Cluster {
                 token_file: token_file.clone(),
                 tls: None,
                 standing: false,
-                built_in_style: BUILT_IN_STYLE,
             };
             match (Coordinator::start(config), home.address()) {
                 (Ok(coordinator), _) => return self.host(coordinator),

@@ -18,3 +18,6 @@ pub use home::{Home, HomeError, sync_folder};
 pub use refusal::Refusal;
 pub use server::{Config, Coordinator, ServeError, Tls, from_here};
 pub use store::StoreError;
+
+/// The file of the style that every home starts with.
+pub static BUILT_IN_STYLE: &[u8] = include_bytes!("../styles/nottingham.style");

@@ -35,7 +35,6 @@ pub struct Config {
     pub tls: Option<Tls>,
     /// A standing coordinator outlives commands, and takes up the jobs of one that died.
     pub standing: bool,
-    pub built_in_style: &'static [u8],
 }
 
 /// A certificate chain and its private key, in PEM.
@@ -90,7 +89,7 @@ impl Coordinator {
 
         let stopped = CancellationToken::new();
         let (keeper, keeper_thread) = Keeper::spawn(scheduler, store.clone(), stopped.clone());
-        let service = Service::new(keeper.clone(), store, config.standing, config.built_in_style);
+        let service = Service::new(keeper.clone(), store, config.standing, crate::BUILT_IN_STYLE);
         let routes = routes(service, token.clone());
         let servers = listeners
             .into_iter()
@@ -137,7 +136,7 @@ impl Coordinator {
 /// Loads the store, and in a standing coordinator goes on with the jobs of the last.
 fn take_up(store: &Store, config: &Config) -> Result<Scheduler, StoreError> {
     let (mut catalog, records) = store.load()?;
-    catalog.built_in_style = ContentHash::of(config.built_in_style);
+    catalog.built_in_style = ContentHash::of(crate::BUILT_IN_STYLE);
     let interrupted =
         records.iter().filter(|record| config.standing && record.status == JobStatus::Open);
     // A search that had its archive takes it again before one that was waiting for it.

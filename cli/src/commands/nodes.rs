@@ -13,7 +13,7 @@ use tunefinch_coordinator::{Config, Coordinator, Tls};
 use tunefinch_proto::{Client, ClientError};
 use tunefinch_worker::{Backoff, NodeError};
 
-use crate::cluster::{BUILT_IN_STYLE, Cluster};
+use crate::cluster::Cluster;
 use crate::explorer::Explorer;
 use crate::files::read_pem;
 use crate::options::{Globals, parse_address};
@@ -59,7 +59,6 @@ impl CoordinatorCommand {
             token_file: globals.token_file()?,
             tls,
             standing: true,
-            built_in_style: BUILT_IN_STYLE,
         };
         let explorer = match self.explore {
             Some(address) => Some(Explorer::bind(address).await?),

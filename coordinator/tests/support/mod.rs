@@ -12,9 +12,8 @@ use tunefinch_evolve::{JobId, Name, Outcome, Role, StyleRef, Task, Work};
 use tunefinch_proto::{JobRequest, Node, codec};
 use tunefinch_tune::style::Style;
 
-static STYLE: LazyLock<Style> = LazyLock::new(|| {
-    codec::decode(&std::fs::read("../cli/styles/nottingham.style").unwrap()).unwrap()
-});
+static STYLE: LazyLock<Style> =
+    LazyLock::new(|| codec::decode(tunefinch_coordinator::BUILT_IN_STYLE).unwrap());
 
 pub fn node(id: u64) -> Node {
     Node { id, name: format!("node-{id}"), role: Role::Worker, threads: 1 }
