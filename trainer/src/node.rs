@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio_util::sync::CancellationToken;
-use tunefinch_evolve::melody::{ComposedTune, Draft, Workshop};
+use tunefinch_evolve::melody::{ComposedTune, Draft};
 use tunefinch_evolve::sampling::Sample;
 use tunefinch_evolve::training::{BOOK_BREAK, Train};
 use tunefinch_evolve::{ContentHash, Harvest, Island, Outcome, Role, Task, Work};
@@ -200,7 +200,7 @@ impl Loaded {
                 |drawn| if let Drawn::Tune(tune, _) = drawn { Draft::of(&tune) } else { None };
             let (seeds, sampled) =
                 sampler.draw(sample.count as usize, sessions, rng, is_called_off, as_draft)?;
-            let island = Island::Tunes(Workshop::seeded(&task.start.island, seeds));
+            let island = Island::Tunes(task.melody_island().with_seeds(seeds));
             return Ok(Outcome {
                 evaluations: 0,
                 island,

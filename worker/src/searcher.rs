@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio_util::sync::CancellationToken;
-use tunefinch_evolve::{Outcome, Role, Work, ainet, melody};
+use tunefinch_evolve::{Outcome, Role, Work};
 use tunefinch_proto::{Client, Node, codec};
 use tunefinch_tune::style::Style;
 
@@ -40,14 +40,14 @@ impl Runner for Searcher {
             Work::Discover(discover) => {
                 let copy = self.libraries.covering(assignment).await?;
                 assignment
-                    .compute(&self.pool, move || ainet::advance(&task, &discover, &copy.library))
+                    .compute(&self.pool, move || task.discover(&discover, &copy.library))
                     .await
             }
             Work::Compose(compose) => {
                 let style =
                     self.styles.get(&assignment.client, compose.style.hash, codec::decode).await?;
                 assignment
-                    .compute(&self.pool, move || melody::advance(&task, &compose, &style))
+                    .compute(&self.pool, move || task.compose(&compose, &style))
                     .await?
                     .map_err(|unmet| TaskError::Failed(unmet.to_string()))
             }

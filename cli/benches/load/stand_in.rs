@@ -9,7 +9,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use tokio::task::JoinSet;
 use tunefinch_evolve::novelty::{Library, Sound};
-use tunefinch_evolve::{Harvest, Island, Outcome, Role, Task, Work, ainet};
+use tunefinch_evolve::{Harvest, Island, Outcome, Role, Task, Work};
 use tunefinch_proto::{Client, JobRequest, Node, wire};
 use tunefinch_sound::ctrnn::Network;
 
@@ -47,7 +47,7 @@ impl Model {
             let (Work::Discover(discover), start) = (&task.spec.work, Instant::now()) else {
                 bail!("not a search")
             };
-            let outcome = ainet::advance(&task, discover, &RwLock::new(Library::default()));
+            let outcome = task.discover(discover, &RwLock::new(Library::default()));
             time += start.elapsed();
             let Harvest::Sounds(found) = outcome.harvest else { bail!("no sounds") };
             sounds.extend(found);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, value_parser};
 use tunefinch_evolve::ainet::Discover;
-use tunefinch_evolve::melody::{Compose, Fitness};
+use tunefinch_evolve::melody::{Compose, FitnessKind};
 use tunefinch_evolve::novelty::Method;
 use tunefinch_evolve::{Name, StyleRef, Work};
 use tunefinch_proto::JobRequest;
@@ -46,7 +46,7 @@ impl Album {
         }));
         let compose = self.init.applied(Compose {
             count: self.tracks,
-            ..Compose::new(StyleRef::named(self.style.clone()), Fitness::Style)
+            ..Compose::new(StyleRef::named(self.style.clone()), FitnessKind::Style)
         });
         let tunes =
             JobRequest { album_sounds: Some(0), ..self.search.request(Work::Compose(compose)) };

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use tunefinch_evolve::melody::{
-    Compass, Compose, Controls, Fitness, Form, Init, Progression, Source, Target,
+    Compass, Compose, Controls, FitnessKind, Form, Init, Progression, Source, Target,
 };
 use tunefinch_evolve::sampling::Sample;
 use tunefinch_evolve::{Name, StyleRef, Work};
@@ -95,8 +95,8 @@ impl InitOption {
 impl ComposeCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         let fitness = match self.fitness {
-            FitnessName::Style => Fitness::Style,
-            FitnessName::Thesis => Fitness::Thesis,
+            FitnessName::Style => FitnessKind::Style,
+            FitnessName::Thesis => FitnessKind::Thesis,
         };
         let keep = self.keep.unwrap_or_default();
         let source = self

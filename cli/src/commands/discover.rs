@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use tunefinch_evolve::Work;
 use tunefinch_evolve::ainet::{Discover, Steering};
-use tunefinch_evolve::novelty::{Method, Metric, Senses};
+use tunefinch_evolve::novelty::{ExtraDescriptors, Method, Metric};
 use tunefinch_sound::ctrnn::Transfer;
 
 use crate::delivery::{Destination, run_job};
@@ -100,7 +100,7 @@ impl DiscoverCommand {
             .zip(Metric::ALL)
             .filter(|(name, _)| self.metrics.is_empty() || self.metrics.contains(name));
         let metrics = named.map(|(_, metric)| metric).filter(|_| self.method == MethodName::Paper);
-        let senses = Senses {
+        let senses = ExtraDescriptors {
             temporal: self.descriptors.contains(&DescriptorName::Temporal),
             probe: self.probe,
         };

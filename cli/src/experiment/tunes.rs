@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use serde_json::{Value, json};
-use tunefinch_evolve::melody::{Compose, ComposedTune, Fitness};
+use tunefinch_evolve::melody::{Compose, ComposedTune, FitnessKind};
 use tunefinch_evolve::sampling::Sample;
 use tunefinch_evolve::training::{Choices, Train, Trainee, Variant};
 use tunefinch_evolve::{ContentHash, Name, StyleRef, Work};
@@ -63,7 +63,7 @@ impl Experiment<'_> {
             if variant == Variant::Regularized {
                 style = Some(styles::load(self.follower.cluster, &name).await?);
                 for (label, fitness) in
-                    [("EA (thesis)", Fitness::Thesis), ("EA (default)", Fitness::Style)]
+                    [("EA (thesis)", FitnessKind::Thesis), ("EA (default)", FitnessKind::Style)]
                 {
                     let tunes = self
                         .tunes(

@@ -8,8 +8,8 @@ use axum::extract::{Path, Query, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tunefinch_evolve::ainet::{Discover, Steering};
-use tunefinch_evolve::melody::{Compose, Fitness};
-use tunefinch_evolve::novelty::{Method, Metric};
+use tunefinch_evolve::melody::{Compose, FitnessKind};
+use tunefinch_evolve::novelty::{FeatureSet, Method, Metric};
 use tunefinch_evolve::sampling::{Sample, Wishes};
 use tunefinch_evolve::training::{Choices, Train};
 use tunefinch_evolve::{JobId, Name, StyleRef, Work};
@@ -104,8 +104,10 @@ async fn method_of(backend: &Backend, archive: &Name) -> Result<Method> {
     else {
         return Ok(Method::Improved);
     };
-    let (is_paper, senses) = profile.kind();
-    Ok(Method::chosen(if is_paper { Metric::ALL.to_vec() } else { Vec::new() }, senses)?)
+    Ok(match profile.kind() {
+        FeatureSet::Paper => Method::Paper(Metric::ALL.to_vec()),
+        FeatureSet::Improved(extra) => Method::chosen(Vec::new(), extra)?,
+    })
 }
 
 impl Order {
@@ -136,7 +138,7 @@ impl Order {
                 )
             }
             Self::Compose(order) => {
-                let usual = Compose::new(order.style()?, Fitness::Style);
+                let usual = Compose::new(order.style()?, FitnessKind::Style);
                 in_archive(
                     &order.archive,
                     Work::Compose(Compose { count: order.count, wishes: order.wishes()?, ..usual }),

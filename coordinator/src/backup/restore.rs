@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Seek;
 
 use tokio::runtime::Handle;
-use tunefinch_evolve::novelty::Senses;
+use tunefinch_evolve::novelty::FeatureSet;
 use tunefinch_evolve::{ContentHash, JobId, Name};
 use tunefinch_proto::Inventory;
 
@@ -25,7 +25,7 @@ struct Outline {
     jobs: Vec<JobRecord>,
     styles: Vec<(Name, ContentHash)>,
     /// How each archive's sounds were measured.
-    kinds: BTreeMap<Name, (bool, Senses)>,
+    kinds: BTreeMap<Name, FeatureSet>,
 }
 
 /// Returns what was added. It blocks, and adds nothing unless the file is whole and nothing in it

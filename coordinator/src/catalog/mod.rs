@@ -4,7 +4,7 @@ mod shelf;
 
 use std::collections::BTreeMap;
 
-use tunefinch_evolve::novelty::{Profile, Senses};
+use tunefinch_evolve::novelty::{ExtraDescriptors, Profile};
 use tunefinch_evolve::{ContentHash, IdPrefix, Name};
 use tunefinch_proto::{ArchiveSize, Entry, Filter, Kind, NamedStyle};
 use tunefinch_sound::analysis::Descriptors;
@@ -148,11 +148,11 @@ impl Catalog {
             .sounds()
             .profiles()
             .first()
-            .map(|first| first.kind().1)
-            .filter(|&senses| senses != Senses::default());
+            .map(|first| first.kind().extra_descriptors())
+            .filter(|&senses| senses != ExtraDescriptors::default());
         let character = stored
             .and_then(|profile| profile.character.as_deref())
-            .filter(|character| Some(character.senses()) == senses);
+            .filter(|character| Some(character.extra_descriptors()) == senses);
         if senses.is_some() && character.is_none() {
             return Err(Refusal::NotComparable(archive.clone()));
         }

@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tunefinch_evolve::novelty::{Senses, View};
+use tunefinch_evolve::novelty::{FeatureSet, View};
 use tunefinch_evolve::{Checkpoint, ContentHash, EntryId, JobId, JobSpec, Name, Progress, Work};
 use tunefinch_proto::JobRequest;
 
@@ -118,7 +118,7 @@ impl Scheduler {
 
     /// Whether sounds measured in this way can join `archive`: its first sound settles that, or
     /// a search that may yet add one, by running or by being restored.
-    pub fn suits(&self, archive: &Name, kind: (bool, Senses)) -> bool {
+    pub fn suits(&self, archive: &Name, kind: FeatureSet) -> bool {
         let stored =
             self.catalog.shelf(archive).and_then(|shelf| shelf.sounds().profiles().first());
         let promised = |record: &JobRecord| match &record.spec.work {

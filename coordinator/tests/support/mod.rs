@@ -5,8 +5,8 @@ use std::sync::{LazyLock, RwLock};
 
 use tunefinch_coordinator::Catalog;
 use tunefinch_coordinator::scheduler::{Change, Checkpoints, Scheduler};
-use tunefinch_evolve::ainet::{self, Discover};
-use tunefinch_evolve::melody::{self, Compose, Fitness, Init};
+use tunefinch_evolve::ainet::Discover;
+use tunefinch_evolve::melody::{Compose, FitnessKind, Init};
 use tunefinch_evolve::novelty::{Library, Method};
 use tunefinch_evolve::{JobId, Name, Outcome, Role, StyleRef, Task, Work};
 use tunefinch_proto::{JobRequest, Node, codec};
@@ -32,7 +32,7 @@ pub fn compose_request(seed: u64) -> JobRequest {
     let compose = Compose {
         count: 4,
         init: Init::Random,
-        ..Compose::new(StyleRef::named(Name::built_in_style()), Fitness::Style)
+        ..Compose::new(StyleRef::named(Name::built_in_style()), FitnessKind::Style)
     };
     JobRequest { seed: Some(seed), islands: Some(3), ..JobRequest::new(Work::Compose(compose)) }
 }
@@ -49,9 +49,9 @@ pub fn run_task(task: &Task, disk: &Disk) -> Outcome {
                     sounds.iter().for_each(|sound| library.push(sound.clone()));
                 }
             }
-            ainet::advance(task, discover, &RwLock::new(library))
+            task.discover(discover, &RwLock::new(library))
         }
-        Work::Compose(compose) => melody::advance(task, compose, &STYLE).unwrap(),
+        Work::Compose(compose) => task.compose(compose, &STYLE).unwrap(),
         other => panic!("no stand-in can {}", other.name()),
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ainet::Discover;
 use crate::melody::Compose;
-use crate::novelty::Senses;
+use crate::novelty::ExtraDescriptors;
 use crate::sampling::{Sample, Sampled};
 use crate::training::Train;
 use crate::{ContentHash, EntryId};
@@ -76,7 +76,7 @@ impl Name {
     }
 
     /// The usual archive for a search with these senses.
-    pub fn lively_archive(senses: Senses) -> Self {
+    pub fn lively_archive(senses: ExtraDescriptors) -> Self {
         let names = [senses.temporal.then_some("temporal"), senses.probe.then_some("probed")];
         Self(names.into_iter().flatten().collect::<Vec<_>>().join("-"))
     }

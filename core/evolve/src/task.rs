@@ -1,17 +1,18 @@
 //! A task, its outcome, and what passes from one to the next: island state and migrants.
 
-use std::sync::Arc;
+use std::sync::{Arc, RwLock};
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
+use tunefinch_tune::style::Style;
 
-use crate::ainet::{Cell, Population};
-use crate::melody::{ComposedTune, Draft, Workshop};
-use crate::novelty::{Sound, View};
+use crate::ainet::{self, Cell, Discover, Population, Steering};
+use crate::melody::{self, Compose, ComposedTune, Draft, MelodyIsland};
+use crate::novelty::{Library, Sound, View};
 use crate::sampling::Sampled;
 use crate::training::Trainee;
-use crate::{JobId, JobSpec, Work};
+use crate::{JobId, JobSpec, SpecError, Work};
 
 /// What a task hands on to its island's next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,7 +20,7 @@ pub enum Island {
     #[default]
     Unsettled,
     Sounds(Population),
-    Tunes(Workshop),
+    Tunes(MelodyIsland),
     Training(Trainee),
 }
 
@@ -74,6 +75,61 @@ impl Task {
     pub fn evaluations(&self) -> u64 {
         self.spec.evaluations_for(self.number)
     }
+
+    /// Runs it as a task of a sound search. `library` must hold all of its view.
+    pub fn discover(&self, discover: &Discover, library: &RwLock<Library>) -> Outcome {
+        let evaluations = self.evaluations();
+        let (population, sounds) = if let Steering::Import(networks) = &discover.steering {
+            let first = (self.number * self.spec.task_size) as usize;
+            (Population::default(), ainet::import(&networks[first..][..evaluations as usize]))
+        } else {
+            let start = ainet::Start {
+                population: match &self.start.island {
+                    Island::Sounds(population) => population.clone(),
+                    _ => Population::default(),
+                },
+                migrants: match &self.start.migrants {
+                    Migrants::Cells(cells) => cells,
+                    _ => &[],
+                },
+                view: &self.start.view,
+                evaluations,
+                most_candidates: discover.max_candidates(self.spec.islands),
+                rng: self.rng(),
+            };
+            ainet::advance(discover, start, library)
+        };
+        let island = Island::Sounds(population);
+        Outcome { evaluations, island, harvest: Harvest::Sounds(sounds), sampled: None }
+    }
+
+    /// The island of the melody EA that it starts from.
+    pub fn melody_island(&self) -> MelodyIsland {
+        match &self.start.island {
+            Island::Tunes(island) => island.clone(),
+            _ => MelodyIsland::default(),
+        }
+    }
+
+    /// Runs it as a task of the melody EA.
+    pub fn compose(&self, compose: &Compose, style: &Style) -> Result<Outcome, SpecError> {
+        let start = melody::Start {
+            island: self.melody_island(),
+            migrants: match &self.start.migrants {
+                Migrants::Drafts(drafts) => drafts,
+                _ => &[],
+            },
+            evaluations: self.evaluations(),
+            rng: self.rng(),
+        };
+        let advanced = melody::advance(compose, style, start)?;
+        Ok(Outcome {
+            evaluations: advanced.evaluations,
+            island: Island::Tunes(advanced.island),
+            harvest: Harvest::Tunes(advanced.tunes),
+            sampled: None,
+        })
+    }
 }
 
 /// Candidates for the archive, in the order that they were found.
@@ -112,7 +168,7 @@ impl Outcome {
                     && sounds.iter().all(|sound| {
                         sound.is_well_formed() && sound.profile.kind() == discover.method.kind()
                     })
-                    && population.is_well_formed(discover)
+                    && population.is_well_formed()
             }
             (Work::Compose(_), Island::Tunes(workshop), Harvest::Nothing) => {
                 workshop.is_well_formed()

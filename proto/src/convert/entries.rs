@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use tunefinch_evolve::EntryId;
 use tunefinch_evolve::melody::ComposedTune;
-use tunefinch_evolve::novelty::{Character, Profile};
+use tunefinch_evolve::novelty::{Dynamics, Profile};
 use tunefinch_sound::analysis::{COEFFICIENTS, Descriptors, Motion, PaperFeatures};
 use tunefinch_sound::ctrnn::{Network, Shape, Transfer};
 use tunefinch_tune::abc::{parse_key, parse_meter};
@@ -69,7 +69,7 @@ impl TryFrom<wire::Entry> for Entry {
         let id: EntryId = entry.id.parse()?;
         let content = match required(entry.content, "sound or tune")? {
             wire::entry::Content::Sound(sound) => {
-                let character = Character {
+                let character = Dynamics {
                     motion: sound.motion.map(
                         |wire::Motion { envelope_db, depth_db, rate_hz, flux_db }| Motion {
                             envelope_db,
@@ -82,7 +82,7 @@ impl TryFrom<wire::Entry> for Entry {
                 };
                 let profile = Profile {
                     id,
-                    character: (character != Character::default()).then(|| Box::new(character)),
+                    character: (character != Dynamics::default()).then(|| Box::new(character)),
                     parent: sound.parent.map(|parent| parent.parse()).transpose()?,
                     descriptors: required(sound.descriptors, "descriptors")?.try_into()?,
                     pitch_hz: sound.pitch_hz,

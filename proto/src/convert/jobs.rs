@@ -2,7 +2,7 @@
 
 use tunefinch_evolve::Work;
 use tunefinch_evolve::ainet::{Discover, Steering};
-use tunefinch_evolve::novelty::{Method, Metric, Senses};
+use tunefinch_evolve::novelty::{ExtraDescriptors, Method, Metric};
 use tunefinch_evolve::sampling::Sampled;
 use tunefinch_evolve::training::Trainee;
 use tunefinch_sound::ctrnn::Network;
@@ -67,7 +67,7 @@ impl From<Discover> for wire::Discover {
             Steering::Match(target) => (Vec::new(), Some(target.into()), Vec::new()),
             Steering::Free | Steering::Import(_) => (Vec::new(), None, networks),
         };
-        let Senses { temporal, probe } = discover.method.senses();
+        let ExtraDescriptors { temporal, probe } = discover.method.extra_descriptors();
         Self {
             favourites,
             target,
@@ -103,7 +103,7 @@ impl TryFrom<wire::Discover> for Discover {
             .filter(|(_, metric)| named.contains(metric))
             .map(|&(metric, _)| metric)
             .collect();
-        let senses = Senses { temporal: discover.temporal, probe: discover.probe };
+        let senses = ExtraDescriptors { temporal: discover.temporal, probe: discover.probe };
         let usual = Self::new(Method::chosen(metrics, senses)?);
         let networks = |networks: Vec<wire::Network>| {
             networks.into_iter().map(Network::try_from).collect::<Result<Vec<_>, _>>()

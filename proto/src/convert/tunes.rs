@@ -1,6 +1,6 @@
 //! Composing and sampling requests on the wire.
 
-use tunefinch_evolve::melody::{Compose, Controls, Fitness, Init, Source, Target};
+use tunefinch_evolve::melody::{Compose, Controls, FitnessKind, Init, Source, Target};
 use tunefinch_evolve::sampling::{Sample, Wishes};
 use tunefinch_evolve::{Name, StyleRef};
 use tunefinch_tune::abc::{parse_key, parse_meter};
@@ -8,7 +8,7 @@ use tunefinch_tune::abc::{parse_key, parse_meter};
 use super::{Invalid, number_of, optional_name, text_or_empty, unless_empty, variant_of};
 use crate::wire;
 
-const FITNESSES: [Fitness; 2] = [Fitness::Style, Fitness::Thesis];
+const FITNESSES: [FitnessKind; 2] = [FitnessKind::Style, FitnessKind::Thesis];
 const INITS: [Option<Init>; 3] = [None, Some(Init::Lstm), Some(Init::Random)];
 
 fn style_named(name: String) -> Result<StyleRef, Invalid> {

@@ -10,7 +10,7 @@ use tunefinch_sound::ctrnn::Network;
 use super::{Cell, Discover, Steering, mismatch};
 use crate::EntryId;
 use crate::novelty::{
-    Census, Character, Features, Library, Method, Novelty, Profile, Senses, Sound, View,
+    Census, Dynamics, ExtraDescriptors, Features, Library, Method, Novelty, Profile, Sound, View,
 };
 
 /// In thresholds: how far a sound may be from a favourite and still be like it.
@@ -180,7 +180,7 @@ impl Listener {
     fn hear_character(
         &mut self,
         networks: &[Network],
-        senses: Senses,
+        senses: ExtraDescriptors,
         known: &Known<'_>,
     ) -> Vec<Hearing> {
         let described = self.describe_all(networks);
@@ -193,7 +193,7 @@ impl Listener {
             .collect();
         let mut characters = Vec::new();
         usable.chunks(RENDERED_AT_ONCE).for_each(|group| {
-            characters.extend(Character::measure(group, senses, &mut self.analyser))
+            characters.extend(Dynamics::measure(group, senses, &mut self.analyser))
         });
         let mut characters = characters.into_iter();
         let hear = |(heard, pitch_hz): (Descriptors, Option<f32>)| {

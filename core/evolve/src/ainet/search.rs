@@ -12,8 +12,7 @@ use super::listener::{Known, Listener};
 use super::mutation::{adapted_stride, mutated_clone, random_network};
 use super::settings::Rules;
 use super::{Cell, Discover, Population, Steering};
-use crate::novelty::{Features, Library, Novelty, Profile, Sound};
-use crate::{Harvest, Island, Migrants, Outcome, Task};
+use crate::novelty::{Features, Library, Novelty, Profile, Sound, View};
 
 /// Mean novelty that rises by less than this share has stagnated.
 const STAGNATION: f32 = 0.01;
@@ -30,19 +29,35 @@ thread_local! {
     static LISTENER: RefCell<Listener> = RefCell::default();
 }
 
-/// Runs one task of a sound search. `library` must hold all of the task's view.
-pub fn advance(task: &Task, discover: &Discover, library: &RwLock<Library>) -> Outcome {
-    let (population, sounds) = LISTENER.with_borrow_mut(|listener| match &discover.steering {
-        Steering::Import(networks) => (Population::default(), import(task, networks, listener)),
-        _ => evolve(task, discover, library, listener),
-    });
-    let (island, harvest) = (Island::Sounds(population), Harvest::Sounds(sounds));
-    Outcome { evaluations: task.evaluations(), island, harvest, sampled: None }
+/// What one task of a sound search starts from.
+pub struct Start<'a> {
+    /// The island as its last task left it, or the default for a new island.
+    pub population: Population,
+    /// The emigrants of the island before this one in the ring.
+    pub migrants: &'a [Cell],
+    /// The archive's sounds that novelty is measured against.
+    pub view: &'a View,
+    /// The task spends exactly this many.
+    pub evaluations: u64,
+    /// The most sounds that the task may return.
+    pub most_candidates: usize,
+    /// The task's only source of chance.
+    pub rng: ChaCha8Rng,
 }
 
-fn import(task: &Task, networks: &[Network], listener: &mut Listener) -> Vec<Sound> {
-    let networks =
-        &networks[(task.number * task.spec.task_size) as usize..][..task.evaluations() as usize];
+/// Runs one task of a sound search, and returns the island and its candidates for the archive.
+/// `library` must hold all of the task's view.
+pub fn advance(
+    discover: &Discover,
+    start: Start<'_>,
+    library: &RwLock<Library>,
+) -> (Population, Vec<Sound>) {
+    LISTENER.with_borrow_mut(|listener| evolve(discover, start, library, listener))
+}
+
+/// Describes `networks` as they are, with no search, at one evaluation each.
+pub fn import(networks: &[Network]) -> Vec<Sound> {
+    let described = LISTENER.with_borrow_mut(|listener| listener.describe_all(networks));
     let file = |(network, (descriptors, pitch_hz)): (&Network, _)| {
         let profile = Profile {
             id: Sound::id_of(network),
@@ -54,37 +69,33 @@ fn import(task: &Task, networks: &[Network], listener: &mut Listener) -> Vec<Sou
         };
         Sound { profile, network: network.clone() }
     };
-    networks.iter().zip(listener.describe_all(networks)).map(file).collect()
+    networks.iter().zip(described).map(file).collect()
 }
 
 fn evolve(
-    task: &Task,
     discover: &Discover,
+    start: Start<'_>,
     library: &RwLock<Library>,
     listener: &mut Listener,
 ) -> (Population, Vec<Sound>) {
     let mut search = Search {
         discover,
         rules: discover.rules(),
-        rng: task.rng(),
-        known: Known::new(discover, library, &task.start.view, listener),
-        population: if let Island::Sounds(population) = &task.start.island {
-            population.clone()
-        } else {
-            Population::default()
-        },
+        rng: start.rng,
+        known: Known::new(discover, library, start.view, listener),
+        population: start.population,
     };
-    if let Migrants::Cells(migrants) = &task.start.migrants {
-        search.welcome(migrants);
+    if !start.migrants.is_empty() {
+        search.welcome(start.migrants);
     }
-    let mut left = task.evaluations() as usize;
+    let mut left = start.evaluations as usize;
     while left > 0 {
         left -= search.generation(listener, left);
     }
     if search.is_match() {
         search.put_forward_closest(listener);
     }
-    (search.population, search.known.into_candidates(discover.max_candidates(task.spec.islands)))
+    (search.population, search.known.into_candidates(start.most_candidates))
 }
 
 struct Search<'a> {

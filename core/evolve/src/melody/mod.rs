@@ -1,13 +1,15 @@
 //! The melody EA (thesis, section 3).
 
-mod commission;
 mod composed;
 mod controls;
 mod draft;
 mod edits;
+mod fitness;
 mod invent;
+mod island;
 mod original;
 mod phrases;
+mod score;
 mod search;
 mod settings;
 mod shaping;
@@ -16,8 +18,9 @@ mod title;
 pub use composed::ComposedTune;
 pub use controls::{Compass, Controls, Form, Progression, Source, Target};
 pub use draft::Draft;
-pub use search::{Workshop, advance};
-pub use settings::{Compose, Fitness, Init};
+pub use island::MelodyIsland;
+pub use search::{Advanced, Start, advance};
+pub use settings::{Compose, FitnessKind, Init};
 
 /// The most tunes that one task returns.
 pub(crate) const MAX_CANDIDATES: usize = 256;

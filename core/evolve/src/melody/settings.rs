@@ -14,7 +14,7 @@ const MAX_COUNT: u64 = 100_000;
 
 /// What the melody EA selects for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Fitness {
+pub enum FitnessKind {
     /// The eight characteristics of a real tune, a cadence, and the style's turn of phrase.
     Style,
     /// The corpus's eight ranges alone, as in the thesis.
@@ -34,7 +34,7 @@ pub enum Init {
 pub struct Compose {
     pub count: u64,
     pub style: StyleRef,
-    pub fitness: Fitness,
+    pub fitness: FitnessKind,
     pub init: Init,
     pub wishes: Wishes,
     pub controls: Controls,
@@ -48,12 +48,12 @@ impl Compose {
     pub const DEFAULT_COUNT: u64 = 8;
 
     /// The thesis starts from random melodies.
-    pub fn new(style: StyleRef, fitness: Fitness) -> Self {
+    pub fn new(style: StyleRef, fitness: FitnessKind) -> Self {
         Self {
             count: Self::DEFAULT_COUNT,
             style,
             fitness,
-            init: if fitness == Fitness::Thesis { Init::Random } else { Init::Lstm },
+            init: if fitness == FitnessKind::Thesis { Init::Random } else { Init::Lstm },
             wishes: Wishes::default(),
             controls: Controls::default(),
             most_copied: Sample::DEFAULT_MOST_COPIED,
@@ -70,9 +70,9 @@ impl Compose {
     /// An island gives up on a tune that still has faults after this many evaluations.
     pub(super) fn evaluations_per_attempt(&self) -> u64 {
         match self.fitness {
-            Fitness::Thesis => 100_000,
-            Fitness::Style if self.controls.targets.is_empty() => 1_000,
-            Fitness::Style => 10_000,
+            FitnessKind::Thesis => 100_000,
+            FitnessKind::Style if self.controls.targets.is_empty() => 1_000,
+            FitnessKind::Style => 10_000,
         }
     }
 
@@ -105,7 +105,8 @@ impl Compose {
             (None, Some(form)) => (None, Some(16 * form.parts() as u32)),
             (None, None) => (
                 None,
-                (self.fitness == Fitness::Thesis || self.controls.chords.is_some()).then_some(32),
+                (self.fitness == FitnessKind::Thesis || self.controls.chords.is_some())
+                    .then_some(32),
             ),
         };
         let (count, wishes) = (
@@ -169,8 +170,8 @@ impl Compose {
             _ if self.is_seeded() => {
                 (2 * self.count.max(10) * attempt, [1, 32, 64].map(|seeds| seeds * attempt))
             }
-            Fitness::Style => (self.count.max(8) * attempt / 4, [100, 5_000, 50_000]),
-            Fitness::Thesis => (self.count * 80_000, [500, 20_000, 200_000]),
+            FitnessKind::Style => (self.count.max(8) * attempt / 4, [100, 5_000, 50_000]),
+            FitnessKind::Thesis => (self.count * 80_000, [500, 20_000, 200_000]),
         })
     }
 }

@@ -6,7 +6,7 @@ use tunefinch_sound::ctrnn::Network;
 use super::index::Index;
 use super::metric::{THRESHOLD, point};
 use super::regions::Regions;
-use super::{Character, Features, Method, Novelty, Profile, Sound, View};
+use super::{Dynamics, Features, Method, Novelty, Profile, Sound, View};
 
 /// Past this many thresholds, a sound is simply far from all others, which spares the search.
 const HORIZON: f32 = 2.0;
@@ -84,7 +84,7 @@ impl NoveltyArchive {
     pub fn nearest(
         &self,
         descriptors: &Descriptors,
-        character: Option<&Character>,
+        character: Option<&Dynamics>,
         count: usize,
         is_wanted: impl Fn(u32) -> bool,
     ) -> Vec<(u32, f32)> {

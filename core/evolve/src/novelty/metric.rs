@@ -3,10 +3,12 @@
 use std::array::from_fn;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use tunefinch_sound::analysis::{COEFFICIENTS, Descriptors, PaperFeatures};
 
 use super::index::{Point, squared_distance};
-use super::{Character, Senses};
+use super::octaves::octaves;
+use super::{Dynamics, ExtraDescriptors};
 use crate::SpecError;
 
 /// What an octave of pitch, brightness and noisiness each count for, beside a dB of timbre.
@@ -14,7 +16,22 @@ const OCTAVE_WEIGHTS: [f32; 3] = [6.0, 4.0, 2.0];
 pub(super) const THRESHOLD: f32 = 4.0;
 
 /// The paper's metrics (section 3.1).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Metric {
     Mfcc,
     Dominant,
@@ -41,9 +58,28 @@ pub enum Method {
     /// One indexed distance over pitch, brightness, noisiness and timbre, behind a gate.
     Improved,
     /// The same, with change over time or response to inputs in place of the finer timbre.
-    Lively(Senses),
+    Lively(ExtraDescriptors),
     /// The paper's algorithm as written, with one or more of its metrics.
     Paper(Vec<Metric>),
+}
+
+/// The space in which sounds are measured. The sounds of one archive all share one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FeatureSet {
+    /// The paper's features, whichever of its metrics compare them.
+    Paper,
+    /// The steady descriptors, with any extra ones.
+    Improved(ExtraDescriptors),
+}
+
+impl FeatureSet {
+    /// The paper's features have no extra descriptors.
+    pub fn extra_descriptors(self) -> ExtraDescriptors {
+        match self {
+            Self::Paper => ExtraDescriptors::default(),
+            Self::Improved(extra) => extra,
+        }
+    }
 }
 
 /// What a method hears in a network.
@@ -51,7 +87,7 @@ pub enum Method {
 pub enum Features {
     Inaudible,
     Audible(Descriptors),
-    Lively(Descriptors, Character),
+    Lively(Descriptors, Dynamics),
     Paper(PaperFeatures),
 }
 
@@ -65,7 +101,7 @@ impl Features {
     }
 
     /// Only a lively search has one.
-    pub fn character(&self) -> Option<&Character> {
+    pub fn character(&self) -> Option<&Dynamics> {
         if let Self::Lively(_, character) = self { Some(character) } else { None }
     }
 
@@ -123,8 +159,8 @@ impl Novelty {
 
 impl Method {
     /// The paper's, if any of its metrics is named.
-    pub fn chosen(metrics: Vec<Metric>, senses: Senses) -> Result<Self, SpecError> {
-        match (metrics.is_empty(), senses == Senses::default()) {
+    pub fn chosen(metrics: Vec<Metric>, senses: ExtraDescriptors) -> Result<Self, SpecError> {
+        match (metrics.is_empty(), senses == ExtraDescriptors::default()) {
             (true, true) => Ok(Self::Improved),
             (true, false) => Ok(Self::Lively(senses)),
             (false, true) => Ok(Self::Paper(metrics)),
@@ -139,14 +175,18 @@ impl Method {
         matches!(self, Self::Paper(_))
     }
 
-    /// None unless it is lively.
-    pub fn senses(&self) -> Senses {
-        if let Self::Lively(senses) = self { *senses } else { Senses::default() }
+    /// What it measures beyond the steady descriptors.
+    pub fn extra_descriptors(&self) -> ExtraDescriptors {
+        self.kind().extra_descriptors()
     }
 
     /// Methods of one kind measure in one space, and so can share an archive.
-    pub fn kind(&self) -> (bool, Senses) {
-        (self.is_paper(), self.senses())
+    pub fn kind(&self) -> FeatureSet {
+        match self {
+            Self::Improved => FeatureSet::Improved(ExtraDescriptors::default()),
+            Self::Lively(extra) => FeatureSet::Improved(*extra),
+            Self::Paper(_) => FeatureSet::Paper,
+        }
     }
 
     /// The same distance by every metric.
@@ -176,14 +216,8 @@ impl Method {
     }
 }
 
-/// Pitch, brightness and noisiness, in octaves.
-pub(crate) fn octaves(descriptors: &Descriptors) -> [f32; 3] {
-    [descriptors.peak_hz, descriptors.brightness_hz, descriptors.noisiness]
-        .map(|value| libm::log2f(value.max(1.0)))
-}
-
 /// A sound's place in the space that the improved method searches.
-pub(super) fn point(descriptors: &Descriptors, character: Option<&Character>) -> Point {
+pub(super) fn point(descriptors: &Descriptors, character: Option<&Dynamics>) -> Point {
     let octaves = octaves(descriptors);
     let mut point = Point::default();
     point[..COEFFICIENTS].copy_from_slice(&descriptors.timbre);
@@ -191,7 +225,7 @@ pub(super) fn point(descriptors: &Descriptors, character: Option<&Character>) ->
         point[COEFFICIENTS + axis] = weight * octaves[axis];
     }
     let spare_axes = [point.len() - 1].into_iter().chain((0..COEFFICIENTS).rev());
-    for (axis, value) in spare_axes.zip(character.into_iter().flat_map(Character::axes)) {
+    for (axis, value) in spare_axes.zip(character.into_iter().flat_map(Dynamics::axes)) {
         point[axis] = value;
     }
     point

@@ -6,7 +6,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use tunefinch_sound::analysis::Descriptors;
 
-use super::metric::octaves;
+use super::octaves::octaves;
 use super::{Sound, View};
 
 /// Boxes to an octave.

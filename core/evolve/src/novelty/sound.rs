@@ -6,7 +6,7 @@ use tunefinch_sound::ctrnn::Network;
 
 use super::index::Point;
 use super::metric::point;
-use super::{Character, Features, Senses};
+use super::{Dynamics, FeatureSet, Features};
 use crate::EntryId;
 
 /// All that is known of a sound but its network.
@@ -21,7 +21,7 @@ pub struct Profile {
     /// Only for sounds found by the paper's method.
     pub paper: Option<Box<PaperFeatures>>,
     /// Only for sounds found by their motion or their responses.
-    pub character: Option<Box<Character>>,
+    pub character: Option<Box<Dynamics>>,
 }
 
 impl Profile {
@@ -34,9 +34,13 @@ impl Profile {
         }
     }
 
-    /// That of the method that found it.
-    pub fn kind(&self) -> (bool, Senses) {
-        (self.paper.is_some(), self.character.as_deref().map(Character::senses).unwrap_or_default())
+    /// The space that the sound was measured in when it was found.
+    pub fn kind(&self) -> FeatureSet {
+        if self.paper.is_some() {
+            return FeatureSet::Paper;
+        }
+        let extra = self.character.as_deref().map(Dynamics::extra_descriptors);
+        FeatureSet::Improved(extra.unwrap_or_default())
     }
 
     pub(super) fn point(&self) -> Point {
@@ -63,10 +67,11 @@ impl Sound {
         EntryId::of(&bytes)
     }
 
-    /// Whether its id is its network's, and its numbers are finite.
+    /// Whether its id is its network's, its numbers are finite, and its features are of one set.
     pub fn is_well_formed(&self) -> bool {
         let profile = &self.profile;
         profile.id == Self::id_of(&self.network)
+            && (profile.paper.is_none() || profile.character.is_none())
             && profile.descriptors.is_finite()
             && profile.features().is_finite()
             && profile.pitch_hz.is_none_or(|pitch| pitch.is_finite() && pitch > 0.0)

@@ -4,15 +4,15 @@ use std::ops::RangeInclusive;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
-use serde::{Deserialize, Serialize};
 use tunefinch_tune::measure::{Characteristic, Characteristics, Gauge};
 use tunefinch_tune::style::{Setting, Style};
 use tunefinch_tune::{PlayedNote, Tune};
 
 use super::invent::{random_draft, styled_draft};
 use super::original::Original;
+use super::score::{Aim, Score};
 use super::shaping::{in_form, keep_within, over_chords, place_within};
-use super::{Compose, ComposedTune, Draft, Fitness, Target};
+use super::{Compose, ComposedTune, Draft, FitnessKind, Target};
 use crate::SpecError;
 use crate::sampling::Wishes;
 
@@ -29,24 +29,8 @@ const SURPRISE_WEIGHT: f64 = 4.0;
 /// The share of its spans in which a variation differs from its tune.
 const VARIED_SHARE: RangeInclusive<f64> = 0.3..=0.55;
 
-/// What one tune's variants are drawn towards.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Aim {
-    centre: [f64; 8],
-    /// In nats a note, under the style's habits.
-    surprise: f64,
-}
-
-/// Less is better, and faults count first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
-pub(super) struct Score {
-    /// What must be zero for the tune to be handed over.
-    pub faults: f64,
-    /// What would be better zero.
-    pub flaws: f64,
-}
-
-pub(super) struct Commission<'a> {
+/// A job's request, as the judge of drafts and the source of first ones.
+pub(super) struct Fitness<'a> {
     pub compose: &'a Compose,
     pub style: &'a Style,
     pub original: Option<Original>,
@@ -54,7 +38,7 @@ pub(super) struct Commission<'a> {
     gauge: Gauge,
 }
 
-impl<'a> Commission<'a> {
+impl<'a> Fitness<'a> {
     pub fn new(compose: &'a Compose, style: &'a Style) -> Result<Self, SpecError> {
         let original = compose
             .original()?
@@ -84,7 +68,7 @@ impl<'a> Commission<'a> {
             return original.draft(None);
         }
         let setting = self.wishes.draw_setting(self.style, rng);
-        if self.compose.fitness == Fitness::Style || self.compose.controls.form.is_some() {
+        if self.compose.fitness == FitnessKind::Style || self.compose.controls.form.is_some() {
             return styled_draft(
                 self.style,
                 setting,
@@ -192,7 +176,7 @@ impl<'a> Commission<'a> {
     }
 
     pub fn cadence_faults(&self, draft: &Draft) -> u32 {
-        if self.compose.fitness == Fitness::Thesis
+        if self.compose.fitness == FitnessKind::Thesis
             || self.original.as_ref().is_some_and(Original::keeps_ending)
         {
             return 0;
@@ -238,7 +222,7 @@ impl<'a> Commission<'a> {
             faults += 10.0 * beyond(changed as f64 / spans.len() as f64, &VARIED_SHARE);
         }
         let mut score = match self.compose.fitness {
-            Fitness::Thesis => Score {
+            FitnessKind::Thesis => Score {
                 faults: faults
                     + self.misses(
                         &values,
@@ -247,9 +231,11 @@ impl<'a> Commission<'a> {
                     ),
                 flaws: 0.0,
             },
-            Fitness::Style => Score { faults, flaws: self.misses(&values, &aim.centre, TOLERANCE) },
+            FitnessKind::Style => {
+                Score { faults, flaws: self.misses(&values, &aim.centre, TOLERANCE) }
+            }
         };
-        if self.compose.fitness == Fitness::Style && score <= worst {
+        if self.compose.fitness == FitnessKind::Style && score <= worst {
             score.flaws += SURPRISE_WEIGHT * (self.surprise(draft) - aim.surprise).max(0.0);
         }
         if score.faults == 0.0 && score <= best {

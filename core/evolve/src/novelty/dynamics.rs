@@ -6,7 +6,7 @@ use tunefinch_sound::audio::{render_gliding, render_raw};
 use tunefinch_sound::ctrnn::{Input, Network, Voice};
 use tunefinch_sound::{SAMPLE_RATE, WARM_UP};
 
-use super::metric::octaves;
+use super::octaves::octaves;
 
 /// What the standard inputs are multiplied by: a constant, a ramp and a sine.
 const PROBES: [Input; 3] = [
@@ -20,24 +20,24 @@ const WIDEST_RESPONSE: f32 = 3.0;
 
 /// Which of the two a search measures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Senses {
+pub struct ExtraDescriptors {
     pub temporal: bool,
     pub probe: bool,
 }
 
 /// What a search heard in a sound beyond its steady frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Character {
+pub struct Dynamics {
     pub motion: Option<Motion>,
     /// For each probe, the octaves that it moves the peak, the brightness and the noisiness by.
     pub responses: Option<[[f32; 3]; 3]>,
 }
 
-impl Character {
+impl Dynamics {
     /// Of each network, given how it sounds under the standard inputs.
     pub fn measure(
         heard: &[(&Network, Descriptors)],
-        senses: Senses,
+        senses: ExtraDescriptors,
         analyser: &mut Analyser,
     ) -> Vec<Self> {
         let mut characters = vec![Self::default(); heard.len()];
@@ -79,8 +79,8 @@ impl Character {
     }
 
     /// Those that it was measured with.
-    pub fn senses(&self) -> Senses {
-        Senses { temporal: self.motion.is_some(), probe: self.responses.is_some() }
+    pub fn extra_descriptors(&self) -> ExtraDescriptors {
+        ExtraDescriptors { temporal: self.motion.is_some(), probe: self.responses.is_some() }
     }
 
     /// Up to 13 values, each scaled to count like a dB of timbre.
