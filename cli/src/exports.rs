@@ -3,8 +3,9 @@
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 use tunefinch_proto::{Content, Entry};
-use tunefinch_sound::audio::{TAKE_SECONDS, formats, wavetable};
+use tunefinch_sound::audio::TAKE_SECONDS;
 use tunefinch_sound::ctrnn::Network;
+use tunefinch_studio::{formats, wavetable};
 use tunefinch_tune::midi;
 
 use crate::album::house;

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use tunefinch_evolve::novelty::Sound;
 use tunefinch_proto::{Content, Entry};
 use tunefinch_sound::analysis::{Analyser, Descriptors, Window};
-use tunefinch_sound::audio::{Instrument, decode, loudest_frame};
+use tunefinch_sound::audio::{decode, loudest_frame};
 use tunefinch_sound::ctrnn::{Network, Patch, read_json};
+use tunefinch_studio::Instrument;
 use tunefinch_tune::{Tune, abc};
 
 use crate::cluster::Cluster;

@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
-use tunefinch_sound::audio::{
-    Encoding, Envelope, NoteEvent, Sampler, Stem, mix, samples_in, wav_bytes,
-};
+use tunefinch_sound::audio::{Encoding, samples_in, wav_bytes};
+use tunefinch_studio::{Envelope, NoteEvent, Sampler, Stem, mix};
 use tunefinch_tune::accompaniment::Accompaniment;
 use tunefinch_tune::{Beats, Performance, PlayedNote, Tune};
 

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use tunefinch_sound::audio::{Instrument, Sampler};
 use tunefinch_sound::ctrnn::{Patch, read_json};
+use tunefinch_studio::{Instrument, Sampler};
 use tunefinch_tune::Tune;
 
 use super::band::{self, Part};

@@ -13,7 +13,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use tunefinch_evolve::EntryId;
 use tunefinch_proto::JobReport;
-use tunefinch_sound::audio::Sampler;
+use tunefinch_studio::Sampler;
 use tunefinch_tune::{Tune, abc, midi};
 
 use self::band::Part;
@@ -73,7 +73,8 @@ pub async fn make(
         .with_style(ProgressStyle::with_template("mix       {wide_bar} {pos}/{len} tracks")?);
     tracks.par_iter().enumerate().by_uniform_blocks(TRACKS_AT_ONCE).try_for_each(
         |(index, track)| {
-            let samplers = players(index).map(|player| Sampler::new(&player.take, player.pitch_hz));
+            let samplers =
+                players(index).map(|player| Sampler::new(player.take.samples(), player.pitch_hz));
             writer.write(
                 &folder.join(format!("tracks/{}.wav", track.stem)),
                 &band::perform(track.tune, &samplers, band::SHORTEST_SECONDS)?,

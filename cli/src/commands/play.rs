@@ -7,8 +7,9 @@ use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use rayon::prelude::*;
 use serde_json::json;
-use tunefinch_sound::audio::{Encoding, Instrument, NoteEvent, Stem, mix, stems_of_mix, wav_bytes};
+use tunefinch_sound::audio::{Encoding, wav_bytes};
 use tunefinch_sound::ctrnn::Network;
+use tunefinch_studio::{Instrument, NoteEvent, Stem, mix, stems_of_mix};
 use tunefinch_tune::Tune;
 use tunefinch_tune::midi_notes::{self, TimedNote};
 

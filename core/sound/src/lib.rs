@@ -1,4 +1,4 @@
-//! CTRNN synthesis, spectral descriptors, sampling and audio files.
+//! CTRNN synthesis, spectral descriptors, and audio files.
 
 mod aligned;
 pub mod analysis;

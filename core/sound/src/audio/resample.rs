@@ -7,7 +7,7 @@ use rubato::{
 };
 
 /// `samples` stretched to `ratio` times their number, with nothing folded back.
-pub(super) fn resample(samples: &[f32], ratio: f64) -> Vec<f32> {
+pub fn resample(samples: &[f32], ratio: f64) -> Vec<f32> {
     // The filter is measured in input samples, so it must grow as the band kept narrows.
     let taps = (64.0 / ratio.min(1.0)).ceil() as usize;
     let filter = SincInterpolationParameters::new(taps, WindowFunction::BlackmanHarris)

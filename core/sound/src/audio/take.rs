@@ -1,10 +1,9 @@
 //! A take: a few seconds of a network, rendered for listening.
 
-use std::f32::consts::PI;
-
 use fearless_simd::Level;
 
-use super::{render_gliding, samples_in};
+use super::level::{FULL_LEVEL, centred, fade_ends, peak, samples_in};
+use super::render_gliding;
 use crate::WARM_UP;
 use crate::analysis::{Analyser, Descriptors, FRAME, Window};
 use crate::ctrnn::{BLOCK, Network, Voice, record};
@@ -13,11 +12,8 @@ use crate::ctrnn::{BLOCK, Network, Voice, record};
 pub const TAKE_SECONDS: f32 = 2.5;
 /// A take that repeats itself less closely would not loop smoothly.
 const MIN_PERIODICITY: f32 = 0.98;
-/// -1 dBFS.
-pub(super) const FULL_LEVEL: f32 = 0.891;
 /// A peak under -80 dBFS is rounding noise, which must not be raised to full level.
 const NOISE_PEAK: f32 = 1e-4;
-const FADE_SECONDS: f32 = 0.01;
 /// Samples between the changes of a gliding voice: too few to hear as steps.
 pub const GLIDE_STEP: usize = 64;
 /// The share of a wandering mean that is left after a sample: a cut-off of 7 Hz.
@@ -38,7 +34,7 @@ pub fn render_raw(voices: &mut [Voice], skip: usize, samples: usize) -> Vec<Vec<
 
 /// A network's output after the warm-up, with its mean removed.
 pub struct Take {
-    pub(super) samples: Vec<f32>,
+    samples: Vec<f32>,
 }
 
 /// How a take that stays audible behaves over its whole length.
@@ -69,7 +65,8 @@ impl Take {
 
     /// One for each voice, rendered side by side.
     pub fn record(mut voices: Vec<Voice>, samples: usize) -> Vec<Self> {
-        render_raw(&mut voices, WARM_UP, samples).into_iter().map(Self::centred).collect()
+        let outputs = render_raw(&mut voices, WARM_UP, samples);
+        outputs.into_iter().map(|output| Self { samples: centred(output) }).collect()
     }
 
     /// Of a voice that becomes `voice_at` each time in seconds. Its mean moves, so it is filtered out.
@@ -86,10 +83,9 @@ impl Take {
         Self { samples }
     }
 
-    pub(super) fn centred(mut samples: Vec<f32>) -> Self {
-        let mean = samples.iter().copied().map(f64::from).sum::<f64>() / samples.len() as f64;
-        samples.iter_mut().for_each(|sample| *sample -= mean as f32);
-        Self { samples }
+    /// The samples, at the network's own level.
+    pub fn samples(&self) -> &[f32] {
+        &self.samples
     }
 
     /// `None` if any frame fails the audibility gate.
@@ -132,22 +128,4 @@ impl Take {
     fn peak(&self) -> f32 {
         peak(&self.samples)
     }
-}
-
-pub(super) fn fade_ends(samples: &mut [f32]) {
-    let (length, fade) = (samples.len(), samples_in(FADE_SECONDS).min(samples.len() / 2));
-    for index in 0..fade {
-        let gain = smooth_rise(index as f32 / fade as f32);
-        samples[index] *= gain;
-        samples[length - 1 - index] *= gain;
-    }
-}
-
-pub(super) fn peak(samples: &[f32]) -> f32 {
-    samples.iter().fold(0.0, |peak, sample| if sample.abs() > peak { sample.abs() } else { peak })
-}
-
-/// Goes from 0 to 1 as `progress` does, with no corner at either end.
-pub(super) fn smooth_rise(progress: f32) -> f32 {
-    0.5 - 0.5 * libm::cosf(PI * progress)
 }

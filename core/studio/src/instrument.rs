@@ -1,11 +1,12 @@
 //! A network made playable: tuned, and able to hold a note for ever.
 
-use super::cycle::{CYCLE, cycle_of};
-use super::take::{FULL_LEVEL, peak};
-use super::{Sampler, Steadiness, Take};
-use crate::SAMPLE_RATE;
-use crate::analysis::{Analyser, FRAME};
-use crate::ctrnn::Network;
+use tunefinch_sound::SAMPLE_RATE;
+use tunefinch_sound::analysis::{Analyser, FRAME};
+use tunefinch_sound::audio::{FULL_LEVEL, Steadiness, Take, centred, peak};
+use tunefinch_sound::ctrnn::Network;
+
+use crate::cycle::{CYCLE, cycle_of};
+use crate::sampler::Sampler;
 
 /// As many as the highest key needs for its loop.
 const FROZEN_CYCLES: usize = 160;
@@ -15,9 +16,9 @@ const EVEN_RMS: f32 = 0.158;
 
 /// A take with the pitch that it is played from.
 pub struct Instrument {
-    take: Take,
-    /// The pitch that `take` has, or is given.
-    take_hz: f32,
+    samples: Vec<f32>,
+    /// The pitch that `samples` have, or are given.
+    samples_hz: f32,
     /// The network's own fundamental, if it has one.
     pub pitch_hz: Option<f32>,
 }
@@ -29,23 +30,24 @@ impl Instrument {
         let take = Take::of(network);
         let mut analyser = Analyser::default();
         let steady = take.steadiness(&mut analyser).filter(Steadiness::is_periodic);
-        if let Some(take_hz) = steady.and_then(|steady| steady.pitch_hz) {
-            return Some(Self { take, take_hz, pitch_hz: Some(take_hz) });
+        if let Some(hz) = steady.and_then(|steady| steady.pitch_hz) {
+            let samples = take.samples().to_vec();
+            return Some(Self { samples, samples_hz: hz, pitch_hz: Some(hz) });
         }
-        let Some((pitch_hz, cycle)) = cycle_of(&take.samples[..FRAME], &mut analyser) else {
-            return (!take.is_silent()).then_some(Self {
-                take,
-                take_hz: MIDDLE_C_HZ,
-                pitch_hz: None,
-            });
-        };
-        let take = Take { samples: cycle.repeat(FROZEN_CYCLES) };
-        Some(Self { take, take_hz: SAMPLE_RATE as f32 / CYCLE as f32, pitch_hz: Some(pitch_hz) })
+        if let Some((hz, cycle)) = cycle_of(&take.samples()[..FRAME], &mut analyser) {
+            let samples = cycle.repeat(FROZEN_CYCLES);
+            let samples_hz = SAMPLE_RATE as f32 / CYCLE as f32;
+            return Some(Self { samples, samples_hz, pitch_hz: Some(hz) });
+        }
+        if take.is_silent() {
+            return None;
+        }
+        Some(Self { samples: take.samples().to_vec(), samples_hz: MIDDLE_C_HZ, pitch_hz: None })
     }
 
     /// Plays it at any key.
     pub fn sampler(&self) -> Sampler<'_> {
-        Sampler::new(&self.take, self.take_hz)
+        Sampler::new(&self.samples, self.samples_hz)
     }
 
     /// The MIDI key nearest to its own pitch.
@@ -55,11 +57,13 @@ impl Instrument {
 
     /// A seamless loop in tune with `key`, as loud as any other key's.
     pub fn even_loop(&self, key: u8) -> Vec<f32> {
-        let mut body = Take::centred(self.sampler().looped(key)).samples;
+        let mut body = centred(self.sampler().looped(key));
         let rms =
             (body.iter().map(|sample| sample * sample).sum::<f32>() / body.len() as f32).sqrt();
         let gain = (EVEN_RMS / rms).min(FULL_LEVEL / peak(&body)).min(f32::MAX);
-        body.iter_mut().for_each(|sample| *sample *= gain);
+        for sample in &mut body {
+            *sample *= gain;
+        }
         body
     }
 }

@@ -1,11 +1,9 @@
 //! Single cycles of a pitched sound, and wavetables of them.
 
-use super::resample::resample;
-use super::take::{FULL_LEVEL, peak, smooth_rise};
-use super::{Take, render_gliding};
-use crate::analysis::{Analyser, FRAME, Window};
-use crate::ctrnn::{Network, Voice};
-use crate::{SAMPLE_RATE, WARM_UP};
+use tunefinch_sound::analysis::{Analyser, FRAME, Window};
+use tunefinch_sound::audio::{FULL_LEVEL, centred, peak, render_gliding, resample, smooth_rise};
+use tunefinch_sound::ctrnn::{Network, Voice};
+use tunefinch_sound::{SAMPLE_RATE, WARM_UP};
 
 /// Samples in a cycle, as wavetable synthesisers expect.
 pub const CYCLE: usize = 2048;
@@ -14,10 +12,13 @@ const MARGIN: usize = 64;
 const WAVETABLE_FRAMES: usize = 64;
 
 /// The fundamental of `frame`, and one cycle from its middle that joins up with itself.
-pub(super) fn cycle_of(frame: &[f32], analyser: &mut Analyser) -> Option<(f32, Vec<f32>)> {
+pub(crate) fn cycle_of(frame: &[f32], analyser: &mut Analyser) -> Option<(f32, Vec<f32>)> {
     let spectrum = analyser.spectrum(frame, Window::Hann);
-    let pitch_hz = spectrum
-        .fundamental_hz(&Some(spectrum.descriptors()).filter(|heard| heard.is_usable())?)?;
+    let descriptors = spectrum.descriptors();
+    if !descriptors.is_usable() {
+        return None;
+    }
+    let pitch_hz = spectrum.fundamental_hz(&descriptors)?;
     let period = f64::from(SAMPLE_RATE) / f64::from(pitch_hz);
     let reach = period.ceil() as usize + MARGIN;
     let stretched = resample(&frame[FRAME / 2 - reach..FRAME / 2 + reach], CYCLE as f64 / period);
@@ -25,7 +26,7 @@ pub(super) fn cycle_of(frame: &[f32], analyser: &mut Analyser) -> Option<(f32, V
     // It starts as the second cycle does and ends as the first, which led into that start.
     let blend =
         |at: usize| second[at] + smooth_rise(at as f32 / CYCLE as f32) * (first[at] - second[at]);
-    Some((pitch_hz, Take::centred((0..CYCLE).map(blend).collect()).samples))
+    Some((pitch_hz, centred((0..CYCLE).map(blend).collect())))
 }
 
 /// Cycles at full level, from the sound itself on, as its inputs sweep to their opposites. Those
@@ -35,8 +36,8 @@ pub fn wavetable(network: &Network) -> Vec<f32> {
     let voice_at = |seconds: f32| {
         vec![Voice::scaled(network, 1.0 - 2.0 * seconds * SAMPLE_RATE as f32 / length as f32)]
     };
-    let (samples, mut analyser) =
-        (render_gliding(voice_at, WARM_UP, length, FRAME).remove(0), Analyser::default());
+    let samples = render_gliding(voice_at, WARM_UP, length, FRAME).remove(0);
+    let mut analyser = Analyser::default();
     let mut table: Vec<f32> = Vec::new();
     for frame in samples.chunks_exact(FRAME) {
         match cycle_of(frame, &mut analyser) {

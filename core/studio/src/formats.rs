@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use super::cycle::CYCLE;
-use super::take::fade_ends;
-use super::{Encoding, Instrument, samples_in, wav_bytes};
-use crate::SAMPLE_RATE;
+use tunefinch_sound::SAMPLE_RATE;
+use tunefinch_sound::audio::{Encoding, fade_ends, samples_in, wav_bytes};
+
+use crate::cycle::CYCLE;
+use crate::instrument::Instrument;
 
 /// One sample for every three keys, so that a player never transposes by over a semitone.
 const ZONE_ROOTS: RangeInclusive<u8> = 24..=108;

@@ -3,9 +3,8 @@
 use std::f32::consts::FRAC_PI_4;
 
 use ebur128::{EbuR128, Mode};
-
-use super::take::peak;
-use crate::SAMPLE_RATE;
+use tunefinch_sound::SAMPLE_RATE;
+use tunefinch_sound::audio::peak;
 
 /// A usual level for streamed music.
 const TARGET_LUFS: f32 = -16.0;
@@ -24,7 +23,9 @@ pub struct Stem {
 /// Interleaved stereo at -16 LUFS, or as near below as avoids clipping.
 pub fn mix(stems: &[Stem]) -> Vec<f32> {
     let (mut stereo, gain) = unmastered(stems);
-    stereo.iter_mut().for_each(|sample| *sample *= gain);
+    for sample in &mut stereo {
+        *sample *= gain;
+    }
     stereo
 }
 
@@ -43,17 +44,20 @@ pub fn stems_of_mix(stems: &[Stem]) -> impl Iterator<Item = Vec<f32>> {
 fn unmastered(stems: &[Stem]) -> (Vec<f32>, f32) {
     let frames = stems.iter().map(|stem| stem.samples.len()).max().unwrap_or(0);
     let mut stereo = vec![0.0; 2 * frames];
-    stems.iter().for_each(|stem| stem.add_to(&mut stereo, 1.0));
+    for stem in stems {
+        stem.add_to(&mut stereo, 1.0);
+    }
     let gain = gain_to_reach(TARGET_LUFS, &stereo, 2).min(CEILING / peak(&stereo));
     (stereo, gain)
 }
 
 impl Stem {
     fn add_to(&self, stereo: &mut [f32], master_gain: f32) {
-        let gain = master_gain
-            * self
-                .level_db
-                .map_or(1.0, |level| gain_to_reach(TARGET_LUFS + level, &self.samples, 1));
+        let own_gain = match self.level_db {
+            Some(level_db) => gain_to_reach(TARGET_LUFS + level_db, &self.samples, 1),
+            None => 1.0,
+        };
+        let gain = master_gain * own_gain;
         let (right, left) = ((self.pan + 1.0) * FRAC_PI_4).sin_cos();
         for (frame, sample) in stereo.chunks_exact_mut(2).zip(&self.samples) {
             frame[0] += gain * left * sample;

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::resample::resample;
-use super::take::smooth_rise;
-use super::{Take, samples_in};
+use tunefinch_sound::SAMPLE_RATE;
+use tunefinch_sound::audio::{resample, samples_in, smooth_rise};
 
 /// A loop is at least this long, so that a take that is not quite periodic keeps its life.
 const LOOP_SECONDS: f32 = 0.3;
 const CROSSFADE_SECONDS: f32 = 0.05;
 /// Skips the resampling filter's run-up.
 const LEAD_IN_SECONDS: f32 = 0.02;
-/// The same, in samples of the take.
+/// The resampling filter's run-up, in samples of the take.
 const RUN_UP: f64 = 48.0;
 
 /// A note to play; times are in seconds.
@@ -25,7 +24,7 @@ pub struct NoteEvent {
     pub level: f32,
 }
 
-/// Times are in seconds.
+/// How a note's level rises and falls; times are in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Envelope {
     pub attack: f32,
@@ -37,20 +36,20 @@ pub struct Envelope {
 
 /// A pitched take, playable at any key for any length.
 pub struct Sampler<'a> {
-    take: &'a Take,
+    take: &'a [f32],
     pitch_hz: f32,
 }
 
 impl<'a> Sampler<'a> {
     /// `take` should last a second or more, and `pitch_hz` is its fundamental.
-    pub fn new(take: &'a Take, pitch_hz: f32) -> Self {
+    pub fn new(take: &'a [f32], pitch_hz: f32) -> Self {
         Self { take, pitch_hz }
     }
 
     /// The notes in equal temperament at A = 440 Hz, until the last has died away.
     pub fn play(&self, notes: &[NoteEvent], envelope: Envelope) -> Vec<f32> {
-        let (attack, release) =
-            (samples_in(envelope.attack).max(1), samples_in(envelope.release).max(1));
+        let attack = samples_in(envelope.attack).max(1);
+        let release = samples_in(envelope.release).max(1);
         let longest = notes.iter().map(|note| samples_in(note.length)).max().unwrap_or(0);
         let held: Vec<f32> = (0..longest + release)
             .map(|age| {
@@ -66,7 +65,8 @@ impl<'a> Sampler<'a> {
         let mut output = Vec::new();
         for note in notes {
             let tone = tones.entry(note.key).or_insert_with(|| self.looped(note.key));
-            let (start, length) = (samples_in(note.start), samples_in(note.length));
+            let start = samples_in(note.start);
+            let length = samples_in(note.length);
             output.resize(output.len().max(start + length + release), 0.0);
             let gate = std::iter::repeat_n(&1.0, length).chain(&released);
             for ((sum, gate), (tone, held)) in
@@ -79,21 +79,21 @@ impl<'a> Sampler<'a> {
     }
 
     /// A whole number of periods at `key`, joined to their own start by a crossfade.
-    pub(super) fn looped(&self, key: u8) -> Vec<f32> {
+    pub(crate) fn looped(&self, key: u8) -> Vec<f32> {
         let hz = 440.0 * ((f64::from(key) - 69.0) / 12.0).exp2();
         let ratio = f64::from(self.pitch_hz) / hz;
-        let period = f64::from(crate::SAMPLE_RATE) / hz;
+        let period = f64::from(SAMPLE_RATE) / hz;
         // Far above the take's own pitch, there is less of it to loop.
-        let room = (self.take.samples.len() as f64 * ratio / samples_in(2.0 * LOOP_SECONDS) as f64)
-            .min(1.0) as f32;
+        let room = (self.take.len() as f64 * ratio / samples_in(2.0 * LOOP_SECONDS) as f64).min(1.0)
+            as f32;
         let [lead_in, fade, shortest] =
             [LEAD_IN_SECONDS, CROSSFADE_SECONDS, LOOP_SECONDS].map(|time| samples_in(time * room));
-        // Far below it, the filter's run-up is stretched too.
+        // Far below the take's pitch, the filter's run-up is stretched too.
         let lead_in = lead_in.max((RUN_UP * ratio) as usize);
         let loop_length = whole_periods(shortest, period);
 
         let needed = ((2 * lead_in + loop_length + fade) as f64 / ratio) as usize;
-        let mut source = resample(&self.take.samples[..needed.min(self.take.samples.len())], ratio);
+        let mut source = resample(&self.take[..needed.min(self.take.len())], ratio);
         source.resize(source.len().max(lead_in + loop_length + fade), 0.0);
         let (body, overrun) = source[lead_in..].split_at_mut(loop_length);
         for (index, (early, late)) in body.iter_mut().zip(&overrun[..fade]).enumerate() {
