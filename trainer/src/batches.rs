@@ -1,39 +1,55 @@
 //! Text as rows that run on from one batch to the next, so that the state can be carried.
 
-use crate::net::IGNORED;
+use tunefinch_lstm::IGNORED;
 
 /// A small corpus gets fewer rows, so that an epoch still has this many updates.
 const LEAST_BATCHES: usize = 8;
 
+/// A character, and the one that should follow it.
+#[derive(Clone, Copy)]
+struct Example {
+    input: u16,
+    target: u16,
+}
+
+/// What fills a row that has run out of text.
+const PADDING: Example = Example { input: 0, target: IGNORED };
+
+/// Characters and what should follow each, both `[row][step]`.
+pub struct Batch {
+    pub inputs: Vec<u16>,
+    pub targets: Vec<u16>,
+}
+
+/// An even number of rows of text, which each batch takes `steps` characters further along.
 pub struct Batches {
-    /// Each row's characters, with the one that should follow each.
-    rows: Vec<Vec<(u16, u16)>>,
+    rows: Vec<Vec<Example>>,
     steps: usize,
 }
 
-fn with_targets(text: &[u16]) -> impl Iterator<Item = (u16, u16)> {
-    text.windows(2).map(|pair| (pair[0], pair[1]))
+fn examples(text: &[u16]) -> impl Iterator<Item = Example> {
+    text.windows(2).map(|pair| Example { input: pair[0], target: pair[1] })
 }
 
 impl Batches {
     /// One text cut into equal rows, wherever the cuts fall.
     pub fn cut(text: &[u16], most_rows: usize, steps: usize) -> Self {
-        let pairs: Vec<_> = with_targets(text).collect();
-        let count = (pairs.len() / (steps * LEAST_BATCHES)).clamp(1, most_rows).next_multiple_of(2);
-        let mut rows: Vec<_> =
-            pairs.chunks(pairs.len().div_ceil(count).max(1)).map(<[_]>::to_vec).collect();
+        let all: Vec<_> = examples(text).collect();
+        let count = (all.len() / (steps * LEAST_BATCHES)).clamp(1, most_rows).next_multiple_of(2);
+        let length = all.len().div_ceil(count).max(1);
+        let mut rows: Vec<_> = all.chunks(length).map(<[_]>::to_vec).collect();
         rows.resize(count, Vec::new());
         Self { rows, steps }
     }
 
     /// Whole texts, so that none is scored from its middle.
     pub fn whole(texts: &[Vec<u16>], most_rows: usize, steps: usize) -> Self {
-        let mut rows = vec![Vec::new(); texts.len().div_ceil(4).min(most_rows).next_multiple_of(2)];
+        let count = texts.len().div_ceil(4).min(most_rows).next_multiple_of(2);
+        let mut rows = vec![Vec::new(); count];
         for text in texts {
-            rows.iter_mut()
-                .min_by_key(|row| row.len())
-                .into_iter()
-                .for_each(|shortest| shortest.extend(with_targets(text)));
+            if let Some(shortest) = rows.iter_mut().min_by_key(|row| row.len()) {
+                shortest.extend(examples(text));
+            }
         }
         Self { rows, steps }
     }
@@ -42,20 +58,31 @@ impl Batches {
         self.rows.len()
     }
 
+    /// How many characters are scored, over all the batches.
     pub fn targets(&self) -> usize {
         self.rows.iter().map(Vec::len).sum()
     }
 
-    /// Each batch's inputs and targets, `[row][step]`.
-    pub fn iter(&self) -> impl Iterator<Item = (Vec<u16>, Vec<u16>)> {
-        let longest = self.rows.iter().map(Vec::len).max().unwrap_or(0);
-        (0..longest).step_by(self.steps).map(move |start| {
-            let window = |row: &Vec<(u16, u16)>| {
-                (start..start + self.steps)
-                    .map(|at| row.get(at).copied().unwrap_or((0, IGNORED)))
-                    .collect::<Vec<_>>()
-            };
-            self.rows.iter().flat_map(window).unzip()
-        })
+    /// How many batches it takes to reach the end of the longest row.
+    pub fn count(&self) -> usize {
+        self.rows.iter().map(Vec::len).max().unwrap_or(0).div_ceil(self.steps)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Batch> {
+        (0..self.count()).map(|index| self.batch_from(index * self.steps))
+    }
+
+    fn batch_from(&self, start: usize) -> Batch {
+        let size = self.rows.len() * self.steps;
+        let mut batch =
+            Batch { inputs: Vec::with_capacity(size), targets: Vec::with_capacity(size) };
+        for row in &self.rows {
+            for at in start..start + self.steps {
+                let example = row.get(at).unwrap_or(&PADDING);
+                batch.inputs.push(example.input);
+                batch.targets.push(example.target);
+            }
+        }
+        batch
     }
 }

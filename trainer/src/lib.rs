@@ -1,12 +1,11 @@
 //! The trainer: the node that trains a style's char-LSTM in Rust, and samples it through ort.
 
 mod batches;
-mod course;
-mod matrix;
-mod net;
+mod epoch;
 mod node;
 mod onnx;
 mod sampling;
+mod schedule;
 mod text;
 
 pub use node::run_trainer;

@@ -15,7 +15,7 @@ use tunefinch_tune::abc::read_book;
 use tunefinch_tune::style::{Harmoniser, Style};
 use tunefinch_worker::{Assignment, BlobCache, NodeError, Runner, TaskError, pull_tasks};
 
-use crate::course::Course;
+use crate::epoch::EpochRunner;
 use crate::onnx::{Model, ModelError, Sessions};
 use crate::sampling::{Drawn, SampleError, Sampler};
 
@@ -122,7 +122,7 @@ impl Runner for Training {
         };
         let epoch = move || {
             let so_far = so_far.as_ref().map(|(trainee, blob)| (trainee.clone(), blob.as_slice()));
-            Course {
+            EpochRunner {
                 job: task.job,
                 train: &train,
                 books: &books,

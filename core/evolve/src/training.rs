@@ -1,6 +1,7 @@
 //! What a training job is asked for, and what the trainer hands back after each epoch.
 
 use serde::{Deserialize, Serialize};
+pub use tunefinch_lstm::{Architecture, CellKind, Optimiser};
 
 use crate::job::{check_range, check_share};
 use crate::{ContentHash, Name, SpecError, StyleRef};
@@ -59,22 +60,6 @@ impl Variant {
     }
 }
 
-/// The recurrent cells that can be trained.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum CellKind {
-    Lstm,
-    Gru,
-    Rnn,
-}
-
-/// The three that the thesis compared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Optimiser {
-    Adam,
-    Sgd,
-    Adadelta,
-}
-
 /// How the learning rate falls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Schedule {
@@ -84,22 +69,11 @@ pub enum Schedule {
     Cosine,
 }
 
-/// The shape of a model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Architecture {
-    pub cell: CellKind,
-    pub layers: u32,
-    pub cells: u32,
-    pub embedding: u32,
-}
-
-impl Architecture {
-    /// The limits keep a checkpoint within a blob.
-    pub fn check(self) -> Result<(), SpecError> {
-        check_range("layers", self.layers.into(), 1..=4)?;
-        check_range("cells", self.cells.into(), 1..=640)?;
-        check_range("the embedding's size", self.embedding.into(), 1..=640)
-    }
+/// The limits keep a checkpoint within a blob.
+pub fn check_architecture(architecture: Architecture) -> Result<(), SpecError> {
+    check_range("layers", architecture.layers.into(), 1..=4)?;
+    check_range("cells", architecture.cells.into(), 1..=640)?;
+    check_range("the embedding's size", architecture.embedding.into(), 1..=640)
 }
 
 /// Whatever is `None` follows the recipe.
@@ -234,7 +208,7 @@ impl Train {
                 "a fine-tuned model keeps its recipe, variant, cell type, layers and cells".into(),
             ));
         }
-        settings.architecture.check()?;
+        check_architecture(settings.architecture)?;
         check_range("epochs", settings.epochs.into(), 1..=1000)?;
         check_share("the learning rate", settings.learning_rate, 1e-7..=10.0)?;
         check_share("dropout", settings.dropout, 0.0..=0.9)?;

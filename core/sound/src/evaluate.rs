@@ -1,8 +1,8 @@
 //! Renders a batch of networks and hands over the frame that each is judged by.
 
+use aligned_vec::{AVec, avec};
 use fearless_simd::Level;
 
-use crate::aligned::Aligned;
 use crate::analysis::FRAME;
 use crate::ctrnn::{BLOCK, Network, Voice, record};
 
@@ -16,12 +16,13 @@ const ROW_STRIDE: usize = FRAME + BLOCK;
 /// Holds the buffer that batches are rendered through.
 pub struct Evaluator {
     level: Level,
-    audio: Aligned<f32>,
+    /// Aligned, so that no vector straddles two cache lines.
+    audio: AVec<f32>,
 }
 
 impl Default for Evaluator {
     fn default() -> Self {
-        Self { level: Level::new(), audio: Aligned::zeros(GROUP * ROW_STRIDE) }
+        Self { level: Level::new(), audio: avec![0.0; GROUP * ROW_STRIDE] }
     }
 }
 

@@ -1,12 +1,10 @@
 //! CTRNN synthesis, spectral descriptors, and audio files.
 
-mod aligned;
 pub mod analysis;
 pub mod audio;
 pub mod ctrnn;
 mod evaluate;
 
-pub use aligned::Aligned;
 pub use evaluate::{Evaluator, WARM_UP};
 
 /// Samples a second, for every network, analysis and file.

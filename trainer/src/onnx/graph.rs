@@ -4,12 +4,11 @@
 //! `next_` state. Gates are plain matrix products, which both back ends run faster than their
 //! own LSTM operator. Each folds the embedding into the first layer when it loads the graph.
 
-use tunefinch_evolve::training::CellKind;
+use tunefinch_lstm::{CellKind, Layout};
 
 use super::wire::{
     self, Attribute, Dimension, FLOAT, Graph, INT64, Node, Shape, TensorType, Type, ValueInfo,
 };
-use crate::net::Layout;
 
 pub const CHARACTERS: &str = "characters";
 pub const LOGITS: &str = "logits";
@@ -115,7 +114,7 @@ impl Builder {
         outputs
     }
 
-    /// Returns the name of the layer's output. The equations are those of `net::cell`.
+    /// Returns the name of the layer's output. The equations are in core/lstm/src/cell.rs.
     fn layer(&mut self, kind: CellKind, layer: usize, below: Option<String>) -> String {
         let [input, recurrent, mut bias, output, memory] =
             ["input", "recurrent", "bias", "output", "memory"]

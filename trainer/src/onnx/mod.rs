@@ -7,12 +7,12 @@ mod wire;
 
 use prost::Message;
 use serde::{Deserialize, Serialize};
-use tunefinch_evolve::training::{Architecture, Variant};
+use tunefinch_evolve::training::{Variant, check_architecture};
+use tunefinch_lstm::{Architecture, Layout, Weights};
 
 pub use backend::Backend;
 pub use session::{Batch, Sessions};
 
-use crate::net::{Layout, Weights};
 use crate::text::{Dialect, Plan, Vocabulary};
 
 const IR_VERSION: i64 = 8;
@@ -91,7 +91,7 @@ impl Model {
                 .map_or("", |property| &property.value)
         };
         let card: Card = serde_json::from_str(property(CARD)).map_err(|error| damaged(&error))?;
-        card.architecture.check().map_err(|error| damaged(&error))?;
+        check_architecture(card.architecture).map_err(|error| damaged(&error))?;
         let vocabulary = Vocabulary::parse(property(VOCABULARY))
             .ok_or_else(|| damaged(&"its vocabulary is not one of ours"))?;
 
@@ -124,11 +124,9 @@ impl Model {
 mod tests {
     use rand::SeedableRng;
     use rand::rngs::ChaCha8Rng;
-    use tunefinch_evolve::training::CellKind;
+    use tunefinch_lstm::{CellKind, IGNORED, Precision, Unrolled};
 
     use super::*;
-    use crate::matrix::Precision;
-    use crate::net::{IGNORED, Unrolled};
 
     /// Runs on ONNX Runtime if `ORT_DYLIB_PATH` is set, as it is in CI's second run.
     #[test]

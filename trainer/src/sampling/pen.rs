@@ -4,12 +4,11 @@ use std::collections::VecDeque;
 
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
+use tunefinch_lstm::{ALIGN, softmax};
 
 use super::brief::Brief;
 use super::figures::Figures;
 use super::guide::{Guide, opens_span};
-use crate::matrix::ALIGN;
-use crate::net::soften;
 use crate::text::{Echoes, Vocabulary, begins_sign, is_bar_sign};
 
 /// Free text that has not ended by now never will. Constrained text always ends.
@@ -94,7 +93,7 @@ impl Pen {
         }
         logits.clone_into(chances);
         chances.resize(logits.len().next_multiple_of(ALIGN), 0.0);
-        soften(chances, logits.len(), 1.0 / temperature);
+        softmax(chances, logits.len(), 1.0 / temperature);
         while let Some(drawn) = draw(chances.iter().copied(), &mut self.rng) {
             let number =
                 self.reconsider(vocabulary.character(drawn), chances, vocabulary).unwrap_or(drawn);

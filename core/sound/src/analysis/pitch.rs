@@ -7,12 +7,12 @@
 use std::f32::consts::TAU;
 
 use fearless_simd::{Simd, dispatch, f32x16, prelude::*};
+use tunefinch_maths::{SINE_SCALE, add_sine};
 
 use super::Descriptors;
 use super::descriptors::HEARD_BINS;
 use super::spectrum::{BIN_HZ, FRAME, Spectrum};
 use crate::SAMPLE_RATE;
-use crate::ctrnn::transfer::{SINE_SCALE, add_sine};
 
 const LOWEST_HZ: f32 = 25.0;
 const HIGHEST_HARMONIC: usize = 24;

@@ -1,16 +1,18 @@
 //! The magnitude spectrum of one frame.
+//!
+//! Its buffers are aligned, so that no vector straddles two cache lines.
 
 use std::f64::consts::TAU;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use aligned_vec::{AVec, CACHELINE_ALIGN, avec};
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
 use num_complex::Complex32;
 use rustfft::{Fft, FftPlanner};
 
 use crate::SAMPLE_RATE;
-use crate::aligned::Aligned;
 
 /// Samples in an analysed frame.
 pub const FRAME: usize = 8192;
@@ -30,20 +32,21 @@ pub enum Window {
 }
 
 /// Windows carry the factor 2 / N, so that magnitudes are amplitudes times the window's mean.
-fn raised_cosine(height: f64, period: usize) -> Aligned<f32> {
+fn raised_cosine(height: f64, period: usize) -> AVec<f32> {
     let value = |n: usize| height - (1.0 - height) * libm::cos(TAU * n as f64 / period as f64);
-    Aligned::from_fn(FRAME, |n| (value(n) * 2.0 / FRAME as f64) as f32)
+    AVec::from_iter(CACHELINE_ALIGN, (0..FRAME).map(|n| (value(n) * 2.0 / FRAME as f64) as f32))
 }
 
-static HANN: LazyLock<Aligned<f32>> = LazyLock::new(|| raised_cosine(0.5, FRAME));
-static HAMMING: LazyLock<Aligned<f32>> = LazyLock::new(|| raised_cosine(0.54, FRAME - 1));
+static HANN: LazyLock<AVec<f32>> = LazyLock::new(|| raised_cosine(0.5, FRAME));
+static HAMMING: LazyLock<AVec<f32>> = LazyLock::new(|| raised_cosine(0.54, FRAME - 1));
 /// Real samples go in as pairs, to a complex transform of half the length.
 static FFT: LazyLock<Arc<dyn Fft<f32>>> =
     LazyLock::new(|| FftPlanner::new().plan_fft_forward(HALF));
 /// The cosine and the sine of `2 pi k / FRAME`, from k = 1.
-static TWIDDLES: LazyLock<[Aligned<f32>; 2]> = LazyLock::new(|| {
+static TWIDDLES: LazyLock<[AVec<f32>; 2]> = LazyLock::new(|| {
     [libm::cos, libm::sin].map(|wave| {
-        Aligned::from_fn(HALF / 2, |index| wave(TAU * (index + 1) as f64 / FRAME as f64) as f32)
+        let values = (1..=HALF / 2).map(|k| wave(TAU * k as f64 / FRAME as f64) as f32);
+        AVec::from_iter(CACHELINE_ALIGN, values)
     })
 });
 
@@ -51,15 +54,15 @@ static TWIDDLES: LazyLock<[Aligned<f32>; 2]> = LazyLock::new(|| {
 pub struct Spectrum {
     pub(super) level: Level,
     /// Padded with zeros, so that a vector may start at any bin.
-    pub(super) magnitudes: Aligned<f32>,
+    pub(super) magnitudes: AVec<f32>,
     /// The mean square of each half of the frame.
     pub(super) half_powers: [f32; 2],
 }
 
 /// Holds the buffers that spectra are computed in.
 pub struct Analyser {
-    pairs: Aligned<Complex32>,
-    scratch: Aligned<Complex32>,
+    pairs: AVec<Complex32>,
+    scratch: AVec<Complex32>,
     spectrum: Spectrum,
 }
 
@@ -73,11 +76,11 @@ impl Analyser {
     /// With those SIMD instructions in place of the CPU's best, so that they can be compared.
     pub fn at_level(level: Level) -> Self {
         Self {
-            pairs: Aligned::zeros(HALF),
-            scratch: Aligned::zeros(FFT.get_inplace_scratch_len()),
+            pairs: avec![Complex32::ZERO; HALF],
+            scratch: avec![Complex32::ZERO; FFT.get_inplace_scratch_len()],
             spectrum: Spectrum {
                 level,
-                magnitudes: Aligned::zeros(BINS + LANES),
+                magnitudes: avec![0.0; BINS + LANES],
                 half_powers: [0.0; 2],
             },
         }

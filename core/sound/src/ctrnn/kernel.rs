@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
+use tunefinch_maths::{add_sine, each, scaled_tanh};
 
-use super::transfer::{add_sine, each, scaled_tanh};
 use super::voice::Neuron;
 use super::{MAX_HIDDEN, Transfer, Voice};
 

@@ -4,12 +4,10 @@ mod input;
 mod json;
 mod kernel;
 mod network;
-pub(crate) mod transfer;
 mod voice;
 
 pub use input::{BadInput, Input};
 pub use json::{JsonError, Patch, read_json};
 pub use kernel::{BLOCK, record};
 pub use network::{MAX_HIDDEN, MAX_INPUTS, Network, NetworkError, Shape, Transfer};
-pub use transfer::tanh;
 pub use voice::Voice;

@@ -7,7 +7,8 @@
 
 use std::f64::consts::TAU;
 
-use super::transfer::{SINE_SCALE, tanh_coefficients};
+use tunefinch_maths::{SINE_SCALE, tanh_coefficients};
+
 use super::{Network, NetworkError, Shape};
 
 /// Stands in for a share of zero, which cannot be a unit. It is far below what f32 resolves.

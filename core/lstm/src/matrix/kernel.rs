@@ -4,7 +4,7 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use super::Product;
+use super::operands::Product;
 
 /// Words of depth at a time, so that the right operand's slab stays in the L2 cache.
 const DEPTH_BLOCK: usize = 256;
@@ -21,7 +21,7 @@ pub(super) trait Multiplier: Copy {
 pub(super) type Sums<M> = <<M as Multiplier>::S as Simd>::f32s;
 pub(super) type Words<M> = <<M as Multiplier>::S as Simd>::u32s;
 
-/// One f32 to a word.
+/// Multiplies one f32 to a word, by fused multiply-add.
 #[derive(Clone, Copy)]
 pub(super) struct Fused<S>(pub S);
 
@@ -70,12 +70,13 @@ fn strip<M: Multiplier, const VECTORS: usize>(
     product: &mut Product<'_>,
     mut corner: Corner,
 ) {
-    // The compiler holds a tile's sums and both its operands in registers: 32 of them, or 16 on AVX2.
+    // A tile's sums and both its operands must fit the registers: 32 of them, or 16 on AVX2.
     let most_rows = if Sums::<M>::LEN == 8 { 3 } else { 7 };
     while corner.row < product.rows {
-        // Even tiles, since a thin last one could not keep the CPU busy.
+        // Rows are shared evenly between tiles, since a thin last one could not keep the CPU busy.
         let rows_left = product.rows - corner.row;
-        corner.row += match rows_left.div_ceil(rows_left.div_ceil(most_rows)).min(most_rows) {
+        let tiles_left = rows_left.div_ceil(most_rows);
+        corner.row += match rows_left.div_ceil(tiles_left).min(most_rows) {
             1 => tile::<M, 1, VECTORS>(multiplier, product, corner),
             2 => tile::<M, 2, VECTORS>(multiplier, product, corner),
             3 => tile::<M, 3, VECTORS>(multiplier, product, corner),
@@ -87,17 +88,20 @@ fn strip<M: Multiplier, const VECTORS: usize>(
     }
 }
 
-/// Returns `ROWS`.
+/// Adds one tile of the product to its sums, and returns `ROWS`.
 #[inline(always)]
 fn tile<M: Multiplier, const ROWS: usize, const VECTORS: usize>(
     multiplier: M,
     product: &mut Product<'_>,
     corner: Corner,
 ) -> usize {
-    let (simd, lanes, Corner { row, column, word, depth }) =
-        (multiplier.simd(), Sums::<M>::LEN, corner);
-    let (row_step, word_step, right_step, sum_step) =
-        (product.left.row_step, product.left.word_step, product.right.step, product.sums.step);
+    let simd = multiplier.simd();
+    let lanes = Sums::<M>::LEN;
+    let Corner { row, column, word, depth } = corner;
+    let row_step = product.left.row_step;
+    let word_step = product.left.word_step;
+    let right_step = product.right.step;
+    let sum_step = product.sums.step;
     let left = &product.left.words[row * row_step + word * word_step..]
         [..=(ROWS - 1) * row_step + (depth - 1) * word_step];
     let right = &product.right.data[word * right_step + column..]

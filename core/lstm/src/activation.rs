@@ -3,16 +3,16 @@
 use std::f32::consts::{LN_2, LOG2_E};
 
 use fearless_simd::{Level, Simd, dispatch, f32x16, i32x16, prelude::*};
-pub(super) use tunefinch_sound::ctrnn::tanh;
+use tunefinch_maths::tanh;
 
 use crate::matrix::ALIGN;
 
 #[inline(always)]
-pub(super) fn sigmoid<S: Simd>(x: f32x16<S>) -> f32x16<S> {
+pub(crate) fn sigmoid<S: Simd>(x: f32x16<S>) -> f32x16<S> {
     tanh(x * 0.5).mul_add(0.5, 0.5)
 }
 
-/// For x up to 0: a power of two, times a Taylor series for the rest.
+/// The exponential of x up to 0, as a power of two times a Taylor series for the rest.
 #[inline(always)]
 fn exp<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
     let x = x.max(-80.0);
@@ -26,19 +26,20 @@ fn exp<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
 }
 
 /// Turns the first `count` of `logits`, times `sharpness`, into probabilities. The rest, which pad
-/// it to whole vectors, become zero.
-pub fn soften(logits: &mut [f32], count: usize, sharpness: f32) {
-    dispatch!(Level::new(), simd => soften_with(simd, logits, count, sharpness));
+/// it to a multiple of [`ALIGN`], become zero.
+pub fn softmax(logits: &mut [f32], count: usize, sharpness: f32) {
+    dispatch!(Level::new(), simd => softmax_with(simd, logits, count, sharpness));
 }
 
 #[inline(always)]
-fn soften_with<S: Simd>(simd: S, logits: &mut [f32], count: usize, sharpness: f32) {
-    let (mut highest, mut total) = (f32x16::splat(simd, f32::MIN), f32x16::splat(simd, 0.0));
+fn softmax_with<S: Simd>(simd: S, logits: &mut [f32], count: usize, sharpness: f32) {
     logits[count..].fill(f32::MIN);
+    let mut highest = f32x16::splat(simd, f32::MIN);
     for chunk in logits.chunks_exact(ALIGN) {
         highest = highest.max(f32x16::from_slice(simd, chunk));
     }
     let highest = highest.reduce_max();
+    let mut total = f32x16::splat(simd, 0.0);
     for chunk in logits.chunks_exact_mut(ALIGN) {
         let weights = exp(simd, (f32x16::from_slice(simd, chunk) - highest) * sharpness);
         weights.store_slice(chunk);

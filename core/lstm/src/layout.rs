@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
-use tunefinch_evolve::training::{Architecture, CellKind};
 
-use super::cell::Gates;
+use crate::architecture::{Architecture, CellKind};
+use crate::cell::Gates;
 use crate::matrix::ALIGN;
 
 /// A matrix whose columns come in `blocks`, one for each gate.
@@ -22,19 +22,19 @@ pub struct Tensor {
 }
 
 impl Tensor {
-    pub fn padded_rows(self) -> usize {
+    pub(crate) fn padded_rows(self) -> usize {
         if self.rows == 1 { 1 } else { self.rows.next_multiple_of(ALIGN) }
     }
 
-    pub fn width(self) -> usize {
+    pub(crate) fn width(self) -> usize {
         self.blocks * self.block.next_multiple_of(ALIGN)
     }
 
-    pub fn range(self) -> Range<usize> {
+    pub(crate) fn range(self) -> Range<usize> {
         self.start..self.start + self.padded_rows() * self.width()
     }
 
-    /// Without padding.
+    /// Its rows and columns, without padding.
     pub fn shape(self) -> [usize; 2] {
         [self.rows, self.blocks * self.block]
     }
@@ -47,14 +47,16 @@ impl Tensor {
     }
 }
 
+/// The tensors of one recurrent layer.
 #[derive(Clone, Copy, Debug)]
 pub struct Layer {
-    /// From the layer below, or from the embedding.
+    /// The weights from the layer below, or from the embedding.
     pub input: Tensor,
     pub recurrent: Tensor,
     pub bias: Tensor,
 }
 
+/// The tensors of a whole network, which lie end to end in this order.
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub architecture: Architecture,
@@ -65,12 +67,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The layout of a network that knows `vocabulary` characters.
     pub fn new(architecture: Architecture, vocabulary: usize) -> Self {
-        let (cells, embedded, gates) = (
-            architecture.cells as usize,
-            architecture.embedding as usize,
-            Gates::of(architecture.cell),
-        );
+        let cells = architecture.cells as usize;
+        let embedded = architecture.embedding as usize;
+        let gates = Gates::of(architecture.cell);
         let mut end = 0;
         let mut next = |rows, blocks, block| {
             let tensor = Tensor { start: end, rows, blocks, block };
@@ -93,54 +94,54 @@ impl Layout {
         }
     }
 
+    /// How many numbers it holds, with padding.
+    #[expect(clippy::len_without_is_empty, reason = "it is never empty")]
     pub fn len(&self) -> usize {
         self.head_bias.range().end
     }
 
+    /// How many characters the network knows.
     pub fn vocabulary(&self) -> usize {
         self.embedding.rows
     }
 
     /// Cells in a layer, with padding.
-    pub fn padded_cells(&self) -> usize {
+    pub(crate) fn padded_cells(&self) -> usize {
         self.head.padded_rows()
     }
 
     /// Every tensor in order, with its name in the ONNX file.
     pub fn tensors(&self) -> Vec<(String, Tensor)> {
-        let of_layer = |(index, layer): (usize, &Layer)| {
-            [("input", layer.input), ("recurrent", layer.recurrent), ("bias", layer.bias)]
-                .map(|(name, tensor)| (format!("{name}_{index}"), tensor))
-        };
-        let ends = [("head".to_owned(), self.head), ("head_bias".to_owned(), self.head_bias)];
-        [("embedding".to_owned(), self.embedding)]
-            .into_iter()
-            .chain(self.layers.iter().enumerate().flat_map(of_layer))
-            .chain(ends)
-            .collect()
+        let mut tensors = vec![("embedding".to_owned(), self.embedding)];
+        for (index, layer) in self.layers.iter().enumerate() {
+            tensors.push((format!("input_{index}"), layer.input));
+            tensors.push((format!("recurrent_{index}"), layer.recurrent));
+            tensors.push((format!("bias_{index}"), layer.bias));
+        }
+        tensors.push(("head".to_owned(), self.head));
+        tensors.push(("head_bias".to_owned(), self.head_bias));
+        tensors
     }
 
-    /// Uniform, at a scale that keeps each layer's sums near 1.
+    /// Weights drawn uniformly, at a scale that keeps each layer's sums near 1.
     pub fn random_weights(&self, rng: &mut impl Rng) -> Weights {
         let mut values = vec![0.0; self.len()];
         let mut fill = |tensor: Tensor, bound: f32| {
-            tensor.indices().for_each(|index| values[index] = rng.random_range(-bound..bound))
+            for index in tensor.indices() {
+                values[index] = rng.random_range(-bound..bound);
+            }
         };
         fill(self.embedding, 3f32.sqrt());
-        for tensor in
-            self.layers.iter().flat_map(|layer| [layer.input, layer.recurrent]).chain([self.head])
-        {
+        let matrices = self.layers.iter().flat_map(|layer| [layer.input, layer.recurrent]);
+        for tensor in matrices.chain([self.head]) {
             fill(tensor, 1.0 / (tensor.rows.max(4) as f32).sqrt());
         }
         if self.architecture.cell == CellKind::Lstm {
             // Forget gates start mostly open, so that gradients reach far back from the first step.
-            for layer in &self.layers {
-                layer
-                    .bias
-                    .indices()
-                    .skip(layer.bias.block)
-                    .take(layer.bias.block)
-                    .for_each(|index| values[index] = 1.0);
+            for Layer { bias, .. } in &self.layers {
+                for index in bias.indices().skip(bias.block).take(bias.block) {
+                    values[index] = 1.0;
+                }
             }
         }
         Weights(values)

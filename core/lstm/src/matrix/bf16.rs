@@ -15,10 +15,10 @@ mod x86 {
     use fearless_simd::x86::Avx512;
     use fearless_simd::{Level, SimdInto, f32x16, u32x16};
 
-    use crate::matrix::Product;
     use crate::matrix::kernel::{self, Multiplier};
+    use crate::matrix::operands::Product;
 
-    /// Exists only where the CPU has the instruction.
+    /// Multiplies two bf16 values to a word. One exists only where the CPU has the instruction.
     #[derive(Clone, Copy)]
     struct Paired(Avx512);
 
@@ -36,7 +36,7 @@ mod x86 {
         unsafe { multiply_with(paired, product) }
     }
 
-    // All that an `Avx512` token stands for, or its operations would not be inlined here.
+    // The list has every feature of an `Avx512` token, or its operations would not be inlined.
     #[target_feature(enable = "adx,aes,avx512bitalg,avx512bw,avx512cd,avx512dq,avx512f,avx512ifma")]
     #[target_feature(
         enable = "avx512vbmi,avx512vbmi2,avx512vl,avx512vnni,avx512vpopcntdq,bmi1,bmi2"
@@ -64,10 +64,8 @@ mod x86 {
         ) -> f32x16<Avx512> {
             // SAFETY: `self` shows that the CPU has the instruction, and any bits are valid bf16.
             unsafe {
-                let (left, right) = (
-                    transmute::<__m512i, __m512bh>(left.into()),
-                    transmute::<__m512i, __m512bh>(right.into()),
-                );
+                let left = transmute::<__m512i, __m512bh>(left.into());
+                let right = transmute::<__m512i, __m512bh>(right.into());
                 _mm512_dpbf16_ps(sum.into(), left, right).simd_into(self.0)
             }
         }
@@ -80,7 +78,7 @@ mod elsewhere {
         false
     }
 
-    pub fn multiply(_: crate::matrix::Product<'_>) {
+    pub fn multiply(_: crate::matrix::operands::Product<'_>) {
         unreachable!("bf16 is chosen only where it is available");
     }
 }

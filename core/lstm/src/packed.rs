@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::cell::Gates;
-use super::layout::{Layout, Tensor};
-use super::unrolled::Dropout;
+use crate::cell::Gates;
+use crate::dropout::Dropout;
+use crate::layout::{Layout, Tensor};
 use crate::matrix::{Left, Matrix, Precision, Product, Strided};
 
 /// One weight matrix, ready to multiply by going forward, and by its transpose going back.
-pub(super) struct PackedMatrix {
+pub struct PackedMatrix {
     tensor: Tensor,
     precision: Precision,
     /// Whether dropout thins it (DropConnect), which regularises a recurrence without cutting it.
@@ -21,7 +21,8 @@ pub(super) struct PackedMatrix {
 
 impl PackedMatrix {
     fn new(tensor: Tensor, precision: Precision, is_thinned: bool) -> Self {
-        let (rows, width) = (tensor.padded_rows(), tensor.width());
+        let rows = tensor.padded_rows();
+        let width = tensor.width();
         Self {
             tensor,
             precision,
@@ -34,28 +35,29 @@ impl PackedMatrix {
     }
 
     fn load(&mut self, weights: &[f32], dropout: Dropout) {
-        let (mut values, width) = (&weights[self.tensor.range()], self.tensor.width());
+        let mut values = &weights[self.tensor.range()];
         if self.is_thinned && dropout.rate > 0.0 {
             values.clone_into(&mut self.thinned);
             dropout.apply_to_weights(self.tensor, &mut self.thinned);
             values = &self.thinned;
         }
-        self.precision.pack_across(
-            values,
-            width,
-            &mut self.across.data,
-            self.precision.words(2) * width,
-        );
+        let width = self.tensor.width();
+        let pair_step = self.precision.words(2) * width;
+        self.precision.pack_across(values, width, &mut self.across.data, pair_step);
         self.precision.pack_along(values, &mut self.along.data);
-        // Sixteen rows at a time, so that each cache line written is written whole.
-        let (along, words, rows) = (&*self.along.data, self.along.width, self.transposed.width);
+        self.transpose();
+    }
+
+    /// Goes sixteen rows at a time, so that each cache line written is written whole.
+    fn transpose(&mut self) {
+        let words = self.along.width;
+        let rows = self.transposed.width;
         for first in (0..rows).step_by(16) {
-            let source = &along[first * words..][..16 * words];
+            let source = &self.along.data[first * words..][..16 * words];
             for (word, line) in self.transposed.data.chunks_exact_mut(rows).enumerate() {
-                line[first..first + 16]
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(row, slot)| *slot = source[row * words + word]);
+                for (row, slot) in line[first..first + 16].iter_mut().enumerate() {
+                    *slot = source[row * words + word];
+                }
             }
         }
     }
@@ -88,10 +90,15 @@ impl PackedMatrix {
     }
 }
 
-pub(super) struct Packed {
+/// One layer's weights, but for its bias.
+pub struct PackedLayer {
+    pub input: PackedMatrix,
+    pub recurrent: PackedMatrix,
+}
+
+pub struct Packed {
     pub embedding: PackedMatrix,
-    /// Each layer's input and recurrent weights.
-    pub layers: Vec<[PackedMatrix; 2]>,
+    pub layers: Vec<PackedLayer>,
     pub head: PackedMatrix,
     /// The first layer's sums for each character, bias included. Looking these up is far cheaper
     /// than multiplying each character's embedding.
@@ -101,34 +108,35 @@ pub(super) struct Packed {
 impl Packed {
     pub fn new(layout: &Layout, precision: Precision) -> Self {
         let plain = |tensor| PackedMatrix::new(tensor, precision, false);
+        let layers = layout.layers.iter().map(|layer| PackedLayer {
+            input: plain(layer.input),
+            recurrent: PackedMatrix::new(layer.recurrent, precision, true),
+        });
         Self {
             embedding: plain(layout.embedding),
-            layers: layout
-                .layers
-                .iter()
-                .map(|layer| {
-                    [plain(layer.input), PackedMatrix::new(layer.recurrent, precision, true)]
-                })
-                .collect(),
+            layers: layers.collect(),
             head: plain(layout.head),
             table: Matrix::zeros(layout.embedding.padded_rows(), layout.layers[0].bias.width()),
         }
     }
 
     pub fn load(&mut self, layout: &Layout, weights: &[f32], dropout: Dropout) {
-        let matrices: Vec<_> =
-            self.layers.iter_mut().flatten().chain([&mut self.embedding, &mut self.head]).collect();
+        let mut matrices = Vec::new();
+        for layer in &mut self.layers {
+            matrices.extend([&mut layer.input, &mut layer.recurrent]);
+        }
+        matrices.extend([&mut self.embedding, &mut self.head]);
         matrices.into_par_iter().for_each(|matrix| matrix.load(weights, dropout));
 
-        let (bias, step) = (&weights[layout.layers[0].bias.range()], self.table.width);
-        self.table.data.chunks_exact_mut(step).for_each(|row| row.copy_from_slice(bias));
+        let bias = &weights[layout.layers[0].bias.range()];
+        let step = self.table.width;
+        for row in self.table.data.chunks_exact_mut(step) {
+            row.copy_from_slice(bias);
+        }
         let first_column = Gates::of(layout.architecture.cell).input.start * layout.padded_cells();
         let embedding = Left::along(&self.embedding.along.data, self.embedding.along.width);
-        self.layers[0][0].forward(
-            embedding,
-            layout.vocabulary(),
-            Strided { data: &mut self.table.data[first_column..], step },
-        );
+        let sums = Strided { data: &mut self.table.data[first_column..], step };
+        self.layers[0].input.forward(embedding, layout.vocabulary(), sums);
     }
 
     /// The embedding's transpose, as a left operand.

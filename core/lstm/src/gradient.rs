@@ -3,17 +3,18 @@
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 
-use super::cell::Gates;
-use super::layout::{Layout, Tensor};
-use super::shard::{Pass, Record, Shard};
+use crate::cell::Gates;
+use crate::layout::{Layout, Tensor};
 use crate::matrix::{Left, Matrix, Precision, Product, Strided};
+use crate::shard::{Pass, Record, Shard};
 
 /// Rows of a weight matrix that one thread takes at a time, when there are several.
 const ROWS_PER_JOB: usize = 48;
 
 type Job<'a> = Box<dyn FnOnce() + Send + 'a>;
 
-pub(super) struct Gatherer<'a> {
+/// The shards of a batch that has been run backward.
+pub struct Gatherer<'a> {
     pub pass: Pass<'a>,
     pub shards: &'a [Shard],
     pub precision: Precision,
@@ -23,7 +24,8 @@ pub(super) struct Gatherer<'a> {
 impl<'a> Gatherer<'a> {
     pub fn gather(&'a self, gradient: &mut [f32]) {
         let layout = self.pass.layout;
-        let (gates, cells) = (Gates::of(layout.architecture.cell), layout.padded_cells());
+        let gates = Gates::of(layout.architecture.cell);
+        let cells = layout.padded_cells();
         let mut table =
             Matrix::zeros(layout.embedding.padded_rows(), layout.layers[0].bias.width());
         gradient.fill(0.0);
@@ -37,8 +39,9 @@ impl<'a> Gatherer<'a> {
         })];
         for (index, layer) in layout.layers.iter().enumerate() {
             let sums = move |shard: &'a Shard| &shard.layers[index].sum_gradients;
-            let (input, recurrent, bias) =
-                (next(layer.input), next(layer.recurrent), next(layer.bias));
+            let input = next(layer.input);
+            let recurrent = next(layer.recurrent);
+            let bias = next(layer.bias);
             jobs.extend(self.products(
                 layer.recurrent,
                 move |shard| &shard.layers[index].outputs_before,
@@ -57,8 +60,9 @@ impl<'a> Gatherer<'a> {
                 jobs.push(Box::new(move || self.add_rows(sums, false, bias)));
             }
         }
-        let (top, head, head_bias) =
-            (layout.layers.len() - 1, next(layout.head), next(layout.head_bias));
+        let top = layout.layers.len() - 1;
+        let head = next(layout.head);
+        let head_bias = next(layout.head_bias);
         jobs.extend(self.products(
             layout.head,
             move |shard| &shard.layers[top].outputs_passed,
@@ -69,12 +73,11 @@ impl<'a> Gatherer<'a> {
         jobs.push(Box::new(|| self.add_rows(|shard| &shard.logit_gradients, false, head_bias)));
         jobs.into_par_iter().with_max_len(1).for_each(|job| job());
 
-        self.unfold_table(layout, &table, gradient);
-        layout.layers.iter().for_each(|layer| {
-            self.pass
-                .dropout
-                .apply_to_weights(layer.recurrent, &mut gradient[layer.recurrent.range()])
-        });
+        self.backward_through_table(layout, &table, gradient);
+        for layer in &layout.layers {
+            let recurrent = &mut gradient[layer.recurrent.range()];
+            self.pass.dropout.apply_to_weights(layer.recurrent, recurrent);
+        }
     }
 
     /// `gradient += transpose(inputs) * outputs`, taking the outputs from `first_column`.
@@ -89,13 +92,14 @@ impl<'a> Gatherer<'a> {
     where
         'a: 'g,
     {
-        let (width, rows) =
-            (tensor.width(), if self.shards.len() == 1 { tensor.rows } else { ROWS_PER_JOB });
+        let width = tensor.width();
+        let rows = if self.shards.len() == 1 { tensor.rows } else { ROWS_PER_JOB };
         gradient[..tensor.rows * width].chunks_mut(rows * width).enumerate().map(
             move |(index, sums)| -> Job<'g> {
                 Box::new(move || {
                     for shard in self.shards {
-                        let (inputs, outputs) = (&inputs(shard).words, &outputs(shard).words);
+                        let inputs = &inputs(shard).words;
+                        let outputs = &outputs(shard).words;
                         self.precision.multiply(Product {
                             left: Left::across(&inputs.data[index * rows..], inputs.width),
                             right: Strided {
@@ -123,7 +127,8 @@ impl<'a> Gatherer<'a> {
         for shard in self.shards {
             let characters =
                 by_character.then(|| &self.pass.inputs[shard.first_row * self.steps..]);
-            dispatch!(Level::new(), simd => self.add_rows_with(simd, &record(shard).words, characters, sums));
+            let words = &record(shard).words;
+            dispatch!(Level::new(), simd => self.add_rows_with(simd, words, characters, sums));
         }
     }
 
@@ -135,34 +140,37 @@ impl<'a> Gatherer<'a> {
         characters: Option<&[u16]>,
         sums: &mut [f32],
     ) {
-        for (index, pair) in
-            words.data.chunks_exact(self.precision.words(2) * words.width).enumerate()
-        {
+        let pair_step = self.precision.words(2) * words.width;
+        for (index, pair) in words.data.chunks_exact(pair_step).enumerate() {
+            let step = index % self.steps;
             for which in 0..2 {
-                let (row, step) = (2 * (index / self.steps) + which, index % self.steps);
-                let target = characters
-                    .map_or(0, |characters| usize::from(characters[row * self.steps + step]));
-                self.precision.add_unpacked(
-                    pair,
-                    which,
-                    &mut sums[target * words.width..][..words.width],
-                );
+                let row = 2 * (index / self.steps) + which;
+                let target = match characters {
+                    Some(characters) => usize::from(characters[row * self.steps + step]),
+                    None => 0,
+                };
+                let sums = &mut sums[target * words.width..][..words.width];
+                self.precision.add_unpacked(pair, which, sums);
             }
         }
     }
 
-    /// The table is `embedding * input + bias`, so its gradient gives those three's.
-    fn unfold_table(&self, layout: &Layout, table: &Matrix<f32>, gradient: &mut [f32]) {
-        let (precision, layer, packed, width) =
-            (self.precision, layout.layers[0], self.pass.packed, table.width);
+    /// The table is `embedding * input + bias`, so its gradient gives the gradients of those three.
+    fn backward_through_table(&self, layout: &Layout, table: &Matrix<f32>, gradient: &mut [f32]) {
+        let precision = self.precision;
+        let packed = self.pass.packed;
+        let layer = layout.layers[0];
+        let width = table.width;
         let first_column = Gates::of(layout.architecture.cell).input.start * layout.padded_cells();
         for row in table.data.chunks_exact(width) {
-            gradient[layer.bias.range()].iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+            for (sum, value) in gradient[layer.bias.range()].iter_mut().zip(row) {
+                *sum += value;
+            }
         }
         let mut words = vec![0; table.data.len()];
         precision.pack_along(&table.data, &mut words);
         let along = Left::along(&words[precision.words(first_column)..], precision.words(width));
-        packed.layers[0][0].backward(
+        packed.layers[0].input.backward(
             along,
             layout.vocabulary(),
             &mut gradient[layout.embedding.range()],

@@ -1,9 +1,9 @@
-//! tanh and sine from operations that round alike on every CPU.
+//! tanh and sine on vectors, from operations that round alike on every CPU.
 //!
-//! One ulp changes the sound of most sine networks, so nothing here may call the platform's
-//! maths library or an approximate instruction. Both fits are minimax. Their polynomials are
-//! monic, which turns a multiplication into an addition; callers fold the scale into a factor
-//! that they apply anyway.
+//! One ulp changes the sound of most sine networks, and a stored network must sound the same for
+//! ever. So no result here may change, and nothing here may call the platform's maths library or
+//! an approximate instruction. Both fits are minimax. Their polynomials are monic, which turns a
+//! multiplication into an addition; callers fold the scale into a factor that they apply anyway.
 
 use fearless_simd::{Simd, SimdFloat};
 
@@ -20,11 +20,14 @@ const TANH_REMAINDER: [f64; 3] = [
     TANH_NUMERATOR[2] - TANH_QUOTIENT * TANH_DENOMINATOR[2],
     TANH_NUMERATOR[3] - TANH_QUOTIENT * TANH_DENOMINATOR[3],
 ];
-/// What [`add_sine`] leaves out. The sine is good to 1e-6.
+/// The factor that [`add_sine`] leaves out. The sine is good to 1e-6.
 pub const SINE_SCALE: f64 = SINE[0];
 
-/// Applies one operation to `N` vectors. The functions below go operation by operation, not
-/// vector by vector, because the CPU overlaps only instructions that lie close together.
+/// An array like the first argument, with the expression's value at each index.
+///
+/// It lets a kernel go operation by operation, not vector by vector, which is faster because the
+/// CPU overlaps only instructions that lie close together.
+#[macro_export]
 macro_rules! each {
     ($like:expr, |$v:ident| $value:expr) => {{
         let mut result = $like;
@@ -34,8 +37,8 @@ macro_rules! each {
         result
     }};
 }
-pub(super) use each;
 
+/// A polynomial divided by its leading coefficient, by Horner's rule.
 #[inline(always)]
 fn monic<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize, const TERMS: usize>(
     z: [V; N],
@@ -55,6 +58,7 @@ pub fn tanh_coefficients(scale: f64) -> (f32, f32) {
     ((scale * TANH_QUOTIENT) as f32, (scale * TANH_REMAINDER[0] / TANH_DENOMINATOR[0]) as f32)
 }
 
+/// `scale * tanh(x)`, where `quotient` and `remainder` are the [`tanh_coefficients`] of `scale`.
 #[inline(always)]
 pub fn scaled_tanh<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
     x: [V; N],
@@ -63,11 +67,12 @@ pub fn scaled_tanh<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
 ) -> [V; N] {
     let x = each!(x, |v| x[v].max(-TANH_LIMIT).min(TANH_LIMIT));
     let z = each!(x, |v| x[v] * x[v]);
-    let (top, bottom) = (monic(z, TANH_REMAINDER), monic(z, TANH_DENOMINATOR));
+    let top = monic(z, TANH_REMAINDER);
+    let bottom = monic(z, TANH_DENOMINATOR);
     each!(x, |v| x[v] * (top[v] / bottom[v]).mul_add_precise(remainder[v], quotient[v]))
 }
 
-/// To 1.2e-6, with the same bits on every CPU.
+/// The hyperbolic tangent to 1.2e-6, with the same bits on every CPU.
 #[inline(always)]
 pub fn tanh<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
     let (quotient, remainder) = tanh_coefficients(1.0);

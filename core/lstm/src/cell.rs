@@ -12,9 +12,10 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
-use tunefinch_evolve::training::CellKind;
+use tunefinch_maths::tanh;
 
-use super::functions::{sigmoid, tanh};
+use crate::activation::sigmoid;
+use crate::architecture::CellKind;
 use crate::matrix::ALIGN;
 
 /// A cell's blocks, and which are fed from below and from its own last output.
@@ -35,7 +36,7 @@ impl Gates {
 }
 
 /// One step of a batch. All but `gates` are `[row][cells]`.
-pub(super) struct Step<'a> {
+pub struct Step<'a> {
     pub kind: CellKind,
     pub cells: usize,
     pub gates: &'a mut [f32],
@@ -66,9 +67,8 @@ impl Step<'_> {
     #[inline(always)]
     fn forward_with<S: Simd>(self, simd: S, outputs: &mut [f32]) {
         let cells = self.cells;
-        for (row, gates) in
-            self.gates.chunks_exact_mut(Gates::of(self.kind).count * cells).enumerate()
-        {
+        let width = Gates::of(self.kind).count * cells;
+        for (row, gates) in self.gates.chunks_exact_mut(width).enumerate() {
             // The logistic gates go first, in a loop whose turns do not wait on one another.
             let logistic = match self.kind {
                 CellKind::Lstm => 0..3 * cells,
@@ -79,21 +79,25 @@ impl Step<'_> {
                 sigmoid(f32x16::from_slice(simd, gate)).store_slice(gate);
             }
             for cell in (0..cells).step_by(ALIGN) {
-                let (at, block) = (row * cells + cell, |block: usize| block * cells + cell);
+                let at = row * cells + cell;
+                let block = |block: usize| block * cells + cell;
                 let before = load(simd, self.memory_before, at);
                 let memory = match self.kind {
                     CellKind::Lstm => {
                         let g = tanh(load(simd, gates, block(3)));
                         store(g, gates, block(3));
-                        load(simd, gates, block(1)).mul_add(before, load(simd, gates, block(0)) * g)
+                        let i = load(simd, gates, block(0));
+                        let f = load(simd, gates, block(1));
+                        f.mul_add(before, i * g)
                     }
                     CellKind::Gru => {
-                        let n = tanh(
-                            load(simd, gates, block(1))
-                                .mul_add(load(simd, gates, block(3)), load(simd, gates, block(0))),
-                        );
+                        let sum = load(simd, gates, block(0));
+                        let r = load(simd, gates, block(1));
+                        let u = load(simd, gates, block(3));
+                        let n = tanh(r.mul_add(u, sum));
                         store(n, gates, block(0));
-                        load(simd, gates, block(2)).mul_add(before - n, n)
+                        let z = load(simd, gates, block(2));
+                        z.mul_add(before - n, n)
                     }
                     CellKind::Rnn => tanh(load(simd, gates, cell)),
                 };
@@ -113,28 +117,30 @@ impl Step<'_> {
 
     #[inline(always)]
     fn backward_with<S: Simd>(self, simd: S, output_gradient: &[f32], memory_gradient: &mut [f32]) {
-        let (cells, one) = (self.cells, f32x16::splat(simd, 1.0));
-        for (row, gates) in
-            self.gates.chunks_exact_mut(Gates::of(self.kind).count * cells).enumerate()
-        {
+        let one = f32x16::splat(simd, 1.0);
+        let cells = self.cells;
+        let width = Gates::of(self.kind).count * cells;
+        for (row, gates) in self.gates.chunks_exact_mut(width).enumerate() {
             for cell in (0..cells).step_by(ALIGN) {
-                let (at, block) = (row * cells + cell, |block: usize| block * cells + cell);
-                let (before, memory) =
-                    (load(simd, self.memory_before, at), load(simd, self.memory, at));
-                let (d_output, d_later) =
-                    (load(simd, output_gradient, at), load(simd, memory_gradient, at));
+                let at = row * cells + cell;
+                let block = |block: usize| block * cells + cell;
+                let before = load(simd, self.memory_before, at);
+                let memory = load(simd, self.memory, at);
+                let d_output = load(simd, output_gradient, at);
+                let d_later = load(simd, memory_gradient, at);
                 if self.kind == CellKind::Rnn {
                     store(d_output * (one - memory * memory), gates, cell);
                     continue;
                 }
-                let held = (
+                let activations = (
                     load(simd, gates, block(0)),
                     load(simd, gates, block(1)),
                     load(simd, gates, block(2)),
                     load(simd, gates, block(3)),
                 );
                 let (d_sums, d_before) = if self.kind == CellKind::Lstm {
-                    let ((i, f, o, g), squashed) = (held, tanh(memory));
+                    let (i, f, o, g) = activations;
+                    let squashed = tanh(memory);
                     let d_memory = d_later + d_output * o * (one - squashed * squashed);
                     let d_sums = [
                         d_memory * g * i * (one - i),
@@ -144,17 +150,12 @@ impl Step<'_> {
                     ];
                     (d_sums, d_memory * f)
                 } else {
-                    let ((n, r, z, u), d_memory) = (held, d_output + d_later);
+                    let (n, r, z, u) = activations;
+                    let d_memory = d_output + d_later;
                     let d_n = d_memory * (one - z) * (one - n * n);
-                    (
-                        [
-                            d_n,
-                            d_n * u * r * (one - r),
-                            d_memory * (before - n) * z * (one - z),
-                            d_n * r,
-                        ],
-                        d_memory * z,
-                    )
+                    let d_r = d_n * u * r * (one - r);
+                    let d_z = d_memory * (before - n) * z * (one - z);
+                    ([d_n, d_r, d_z, d_n * r], d_memory * z)
                 };
                 for (index, d_sum) in d_sums.iter().enumerate() {
                     store(*d_sum, gates, block(index));

@@ -1,0 +1,13 @@
+//! Matrix products tuned to a recurrent network's shapes, in f32 or bf16.
+//!
+//! Operands are packed into 32-bit words, each holding one f32 or two bf16 values that are
+//! neighbours along the summed axis. Sums are always f32. Every element of a result is summed in
+//! index order, so how the work is tiled or shared between threads never changes a bit of it.
+
+mod bf16;
+mod kernel;
+mod operands;
+mod precision;
+
+pub use operands::{ALIGN, Left, Matrix, Product, Strided};
+pub use precision::Precision;

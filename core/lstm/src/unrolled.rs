@@ -1,0 +1,211 @@
+//! The network unrolled over a batch, with its state carried from one batch to the next.
+
+use rayon::prelude::*;
+
+use crate::dropout::Dropout;
+use crate::gradient::Gatherer;
+use crate::layout::Layout;
+use crate::matrix::Precision;
+use crate::packed::Packed;
+use crate::shard::{IGNORED, Pass, Shard};
+
+/// A thread with fewer rows would spend its time reading weights.
+const LEAST_ROWS_PER_SHARD: usize = 8;
+
+/// A network's buffers and state, for batches of one size.
+///
+/// The threads of the current rayon pool share the rows. Results do not depend on how many do.
+pub struct Unrolled<'a> {
+    layout: &'a Layout,
+    precision: Precision,
+    steps: usize,
+    packed: Packed,
+    shards: Vec<Shard>,
+}
+
+impl<'a> Unrolled<'a> {
+    /// `rows` must be even. The state starts at zero.
+    pub fn new(layout: &'a Layout, rows: usize, steps: usize, precision: Precision) -> Self {
+        let pairs = rows / 2;
+        let count = rayon::current_num_threads().min(rows / LEAST_ROWS_PER_SHARD).max(1);
+        let first_row = |shard: usize| 2 * (pairs * shard / count);
+        let shard = |index| {
+            let rows = first_row(index + 1) - first_row(index);
+            Shard::new(layout, first_row(index), rows, steps, precision)
+        };
+        Self {
+            layout,
+            precision,
+            steps,
+            packed: Packed::new(layout, precision),
+            shards: (0..count).map(shard).collect(),
+        }
+    }
+
+    /// The summed loss in nats. `inputs` and `targets` are `[row][step]`.
+    pub fn score(&mut self, weights: &[f32], inputs: &[u16], targets: &[u16]) -> f64 {
+        self.run(weights, inputs, targets, Dropout::default(), None)
+    }
+
+    /// Like [`Self::score`], and sets `gradient` to that of the mean loss.
+    pub fn learn(
+        &mut self,
+        weights: &[f32],
+        inputs: &[u16],
+        targets: &[u16],
+        dropout: Dropout,
+        gradient: &mut [f32],
+    ) -> f64 {
+        self.run(weights, inputs, targets, dropout, Some(gradient))
+    }
+
+    fn run(
+        &mut self,
+        weights: &[f32],
+        inputs: &[u16],
+        targets: &[u16],
+        dropout: Dropout,
+        gradient: Option<&mut [f32]>,
+    ) -> f64 {
+        self.packed.load(self.layout, weights, dropout);
+        let learning = if gradient.is_some() {
+            let scored = targets.iter().filter(|&&target| target != IGNORED).count();
+            Some(1.0 / scored.max(1) as f32)
+        } else {
+            None
+        };
+        let pass = Pass {
+            layout: self.layout,
+            weights,
+            packed: &self.packed,
+            dropout,
+            inputs,
+            targets,
+            learning,
+        };
+        self.shards.par_iter_mut().for_each(|shard| shard.run(pass));
+        if let Some(gradient) = gradient {
+            Gatherer { pass, shards: &self.shards, precision: self.precision, steps: self.steps }
+                .gather(gradient);
+        }
+        self.shards.iter().flat_map(|shard| &shard.losses).sum()
+    }
+
+    /// The first row's logits at `step`, if the last batch was scored with that target ignored.
+    pub fn logits(&self, step: usize) -> &[f32] {
+        &self.shards[0].logits.rows(step..step + 1)[..self.layout.vocabulary()]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use rand::rngs::ChaCha8Rng;
+    use rand::{RngExt, SeedableRng};
+    use strum::VariantArray;
+
+    use super::*;
+    use crate::architecture::{Architecture, CellKind};
+
+    const VOCABULARY: u16 = 19;
+    const STEPS: usize = 5;
+    const DROPOUT: Dropout = Dropout { rate: 0.25, seed: 3 };
+
+    struct Case {
+        layout: Layout,
+        weights: Vec<f32>,
+        inputs: Vec<u16>,
+        targets: Vec<u16>,
+        rows: usize,
+    }
+
+    #[derive(PartialEq)]
+    struct Learned {
+        mean_loss: f64,
+        gradient: Vec<f32>,
+    }
+
+    impl Case {
+        fn new(cell: CellKind, rows: usize) -> Self {
+            let mut rng = ChaCha8Rng::seed_from_u64(1);
+            let architecture = Architecture { cell, layers: 2, cells: 21, embedding: 5 };
+            let layout = Layout::new(architecture, VOCABULARY.into());
+            let weights = layout.random_weights(&mut rng).0.iter().map(|w| w * 2.0).collect();
+            let mut text = || (0..rows * STEPS).map(|_| rng.random_range(0..VOCABULARY)).collect();
+            let inputs = text();
+            let mut targets: Vec<u16> = text();
+            targets[3] = IGNORED;
+            Self { layout, weights, inputs, targets, rows }
+        }
+
+        /// Learns the batch at `weights`, from a state that an earlier batch left.
+        fn learn(&self, weights: &[f32], precision: Precision) -> Learned {
+            let mut net = Unrolled::new(&self.layout, self.rows, STEPS, precision);
+            net.score(&self.weights, &self.inputs, &self.targets);
+            let mut gradient = vec![0.0; weights.len()];
+            let loss = net.learn(weights, &self.inputs, &self.targets, DROPOUT, &mut gradient);
+            Learned { mean_loss: loss / (self.targets.len() - 1) as f64, gradient }
+        }
+
+        /// The loss's slope along one weight, by central differences.
+        fn slope(&self, index: usize) -> f32 {
+            let loss_at = |nudge: f32| {
+                let mut weights = self.weights.clone();
+                weights[index] += nudge;
+                self.learn(&weights, Precision::F32).mean_loss
+            };
+            ((loss_at(0.005) - loss_at(-0.005)) / 0.01) as f32
+        }
+    }
+
+    #[test]
+    fn gradients_match_finite_differences_for_every_cell() {
+        for &cell in CellKind::VARIANTS {
+            let case = Case::new(cell, 4);
+            let gradient = case.learn(&case.weights, Precision::F32).gradient;
+            for (name, tensor) in case.layout.tensors() {
+                let largest =
+                    tensor.indices().map(|index| gradient[index].abs()).fold(0.0, f32::max);
+                assert!(largest > 1e-3, "{cell} {name} has no gradient");
+                for index in tensor.indices().step_by(1 + tensor.indices().count() / 40) {
+                    let found = gradient[index];
+                    let slope = case.slope(index);
+                    let is_near = (slope - found).abs() < 0.005 * largest;
+                    assert!(is_near, "{cell} {name}: {found} is not {slope}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn padding_gets_no_gradient() {
+        for &cell in CellKind::VARIANTS {
+            let case = Case::new(cell, 4);
+            let tensors = case.layout.tensors();
+            let real: BTreeSet<_> = tensors.iter().flat_map(|(_, each)| each.indices()).collect();
+            let gradient = case.learn(&case.weights, Precision::F32).gradient;
+            for (index, value) in gradient.into_iter().enumerate() {
+                assert!(value == 0.0 || real.contains(&index), "{cell} learns its padding");
+            }
+        }
+    }
+
+    #[test]
+    fn fastest_precision_is_near_f32_and_has_the_same_bits_on_any_threads() {
+        let case = Case::new(CellKind::Lstm, 26);
+        let on = |threads, precision| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| case.learn(&case.weights, precision))
+        };
+        let exact = on(1, Precision::F32);
+        let fast = on(1, Precision::fastest());
+        assert!(on(3, Precision::F32) == exact);
+        assert!(on(3, Precision::fastest()) == fast);
+
+        let pairs = exact.gradient.iter().zip(&fast.gradient);
+        let error: f32 = pairs.map(|(exact, fast)| (exact - fast).powi(2)).sum();
+        let size: f32 = exact.gradient.iter().map(|exact| exact.powi(2)).sum();
+        assert!(error < 4e-4 * size);
+    }
+}

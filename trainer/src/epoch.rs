@@ -1,0 +1,243 @@
+//! One epoch of a training job, from its checkpoint to the next or to the finished style.
+
+use std::time::Instant;
+
+use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
+use serde::{Deserialize, Serialize};
+use tunefinch_evolve::JobId;
+use tunefinch_evolve::training::{Epoch, Recipe, Settings, Train, Trainee};
+use tunefinch_lstm::{Dropout, Layout, Moments, Precision, Unrolled, Weights};
+use tunefinch_proto::codec;
+use tunefinch_tune::Tune;
+use tunefinch_tune::measure::Characteristics;
+use tunefinch_tune::style::{Harmoniser, Style};
+
+use crate::batches::Batches;
+use crate::onnx::{Card, Model, ModelError};
+use crate::schedule::learning_rate;
+use crate::text::{Corpus, Dialect, Vocabulary};
+
+/// The last share of the epochs sees tunes only in their own keys, as sampling will.
+const UNTRANSPOSED_SHARE: f32 = 0.1;
+
+#[derive(Debug, thiserror::Error)]
+pub enum TrainError {
+    #[error("no tune in the corpus can be learned from")]
+    NoTunes,
+    #[error("the loss is no longer finite; try a lower --learning-rate")]
+    Diverged,
+    #[error("training was called off")]
+    CalledOff,
+    #[error("the checkpoint or style is damaged: {0}")]
+    Damaged(#[from] codec::DecodeError),
+    #[error(transparent)]
+    Model(#[from] ModelError),
+}
+
+/// What one epoch hands to the next.
+#[derive(Serialize, Deserialize)]
+struct Checkpoint {
+    /// Keeps two jobs from sharing a blob, which either would delete.
+    job: JobId,
+    vocabulary: String,
+    weights: Weights,
+    moments: Moments,
+    /// The weights of the best epoch, unless that is the latest.
+    best: Option<Weights>,
+}
+
+/// Runs one epoch, and holds all that it depends on.
+pub struct EpochRunner<'a> {
+    pub job: JobId,
+    pub train: &'a Train,
+    pub books: &'a str,
+    /// The books' tunes, all with chords, and the harmoniser that found any missing chords.
+    pub tunes: &'a (Vec<Tune>, Harmoniser),
+    /// The style being fine-tuned.
+    pub base: Option<&'a Style>,
+    /// The trainee as the last epoch left it, with the blob that it names.
+    pub so_far: Option<(Trainee, &'a [u8])>,
+}
+
+impl EpochRunner<'_> {
+    /// Returns the trainee, and the blob that it should name.
+    pub fn run_epoch(
+        mut self,
+        rng: &mut impl Rng,
+        is_called_off: impl Fn() -> bool,
+    ) -> Result<(Trainee, Vec<u8>), TrainError> {
+        let started = Instant::now();
+        let base = self.base.map(|base| Model::from_onnx(&base.model)).transpose()?;
+        let settings = self.settings(base.as_ref());
+        let corpus = self.corpus(&settings, base.as_ref());
+        let (mut trainee, mut checkpoint) = match self.so_far.take() {
+            Some((trainee, blob)) => (trainee, codec::decode(blob)?),
+            None => (Trainee::default(), self.first_checkpoint(&settings, &corpus, base, rng)?),
+        };
+        let vocabulary = Vocabulary::parse(&checkpoint.vocabulary)
+            .ok_or_else(|| ModelError::Damaged("the checkpoint has no vocabulary".into()))?;
+        let precision =
+            if self.train.choices.exact { Precision::F32 } else { Precision::fastest() };
+        let passes = EpochPasses {
+            settings,
+            layout: Layout::new(settings.architecture, vocabulary.len()),
+            precision,
+            epoch: trainee.epochs.len(),
+        };
+
+        let batches = passes.training_batches(&corpus, &vocabulary, rng);
+        let best_before = checkpoint.best.take().unwrap_or_else(|| checkpoint.weights.clone());
+        let training_loss = passes.train(&batches, &mut checkpoint, rng, is_called_off)?;
+        trainee.epochs.push(Epoch {
+            training_loss,
+            validation_loss: passes.validate(&corpus, &vocabulary, &checkpoint.weights),
+            characters: batches.targets() as u64,
+            seconds: started.elapsed().as_secs_f64(),
+        });
+        trainee.bf16 = precision == Precision::Bf16;
+        if trainee.best_epoch() != Some(passes.epoch) {
+            checkpoint.best = Some(best_before);
+        }
+        if trainee.epochs.len() < settings.epochs as usize {
+            return Ok((trainee, codec::encode(&checkpoint)));
+        }
+
+        let (tunes, harmoniser) = self.tunes;
+        let mut style =
+            Style::learn(tunes, harmoniser.clone(), self.base).ok_or(TrainError::NoTunes)?;
+        let card = Card {
+            architecture: settings.architecture,
+            variant: settings.variant,
+            plans: corpus.plans(),
+            dialect: corpus.dialect,
+            validation_loss: trainee.validation_loss(),
+        };
+        let weights = checkpoint.best.unwrap_or(checkpoint.weights);
+        style.model = Model { card, vocabulary, weights }.to_onnx();
+        trainee.tunes_used = style.targets.tunes as u64;
+        Ok((trainee, codec::encode(&style)))
+    }
+
+    /// A model that is being fine-tuned keeps its architecture and variant.
+    fn settings(&self, base: Option<&Model>) -> Settings {
+        let mut settings = self.train.settings();
+        if let Some(base) = base {
+            settings.architecture = base.card.architecture;
+            settings.variant = base.card.variant;
+        }
+        settings
+    }
+
+    /// The tunes in the dialect of the model being fine-tuned, or else in that of the recipe.
+    fn corpus(&self, settings: &Settings, base: Option<&Model>) -> Corpus {
+        let is_typed = match base {
+            Some(base) => base.card.dialect != Dialect::Canonical,
+            None => self.train.choices.recipe == Recipe::Thesis,
+        };
+        if is_typed {
+            Corpus::typed(self.books, settings.variant)
+        } else {
+            Corpus::canonical(&self.tunes.0, settings.variant)
+        }
+    }
+
+    fn first_checkpoint(
+        &self,
+        settings: &Settings,
+        corpus: &Corpus,
+        base: Option<Model>,
+        rng: &mut impl Rng,
+    ) -> Result<Checkpoint, TrainError> {
+        let (tunes, _) = self.tunes;
+        if corpus.is_empty() || tunes.iter().all(|tune| Characteristics::of(tune).is_err()) {
+            return Err(TrainError::NoTunes);
+        }
+        let (vocabulary, weights) = match base {
+            Some(base) => (base.vocabulary, base.weights),
+            None => {
+                let texts = [corpus.for_training(0.0, rng), corpus.held_out()].concat();
+                let vocabulary = Vocabulary::of(texts.iter().map(String::as_str), &corpus.dialect);
+                let layout = Layout::new(settings.architecture, vocabulary.len());
+                (vocabulary, layout.random_weights(rng))
+            }
+        };
+        Ok(Checkpoint {
+            job: self.job,
+            vocabulary: vocabulary.to_string(),
+            weights,
+            moments: Moments::default(),
+            best: None,
+        })
+    }
+}
+
+/// An epoch's two passes: one to learn from the training tunes, and one to score those held out.
+struct EpochPasses {
+    settings: Settings,
+    layout: Layout,
+    precision: Precision,
+    /// The epoch's number, from 0.
+    epoch: usize,
+}
+
+impl EpochPasses {
+    fn training_batches(
+        &self,
+        corpus: &Corpus,
+        vocabulary: &Vocabulary,
+        rng: &mut impl Rng,
+    ) -> Batches {
+        let Settings { epochs, transposition, rows, steps, .. } = self.settings;
+        let is_near_the_end = self.epoch as f32 >= (1.0 - UNTRANSPOSED_SHARE) * epochs as f32;
+        let mut texts = corpus.for_training(if is_near_the_end { 0.0 } else { transposition }, rng);
+        texts.shuffle(rng);
+        Batches::cut(&vocabulary.encode(&texts.concat()), rows, steps)
+    }
+
+    /// Updates the checkpoint after each batch, and returns the mean loss.
+    fn train(
+        &self,
+        batches: &Batches,
+        checkpoint: &mut Checkpoint,
+        rng: &mut impl Rng,
+        is_called_off: impl Fn() -> bool,
+    ) -> Result<f64, TrainError> {
+        let Settings { optimiser, weight_decay, steps, .. } = self.settings;
+        let Checkpoint { weights: Weights(weights), moments, .. } = checkpoint;
+        let mut net = Unrolled::new(&self.layout, batches.rows(), steps, self.precision);
+        let mut gradient = vec![0.0; weights.len()];
+        let mut loss = 0.0;
+        let count = batches.count();
+        for (index, batch) in batches.iter().enumerate() {
+            if is_called_off() {
+                return Err(TrainError::CalledOff);
+            }
+            let dropout = Dropout { rate: self.settings.dropout, seed: rng.random() };
+            loss += net.learn(weights, &batch.inputs, &batch.targets, dropout, &mut gradient);
+            if !loss.is_finite() {
+                return Err(TrainError::Diverged);
+            }
+            let rate = learning_rate(&self.settings, self.epoch, index as f32 / count as f32);
+            moments
+                .update(weights, &gradient, optimiser, rate, weight_decay)
+                .map_err(|_| TrainError::Diverged)?;
+        }
+        Ok(loss / batches.targets().max(1) as f64)
+    }
+
+    /// The mean loss on the tunes that are held out, if any are.
+    fn validate(&self, corpus: &Corpus, vocabulary: &Vocabulary, weights: &Weights) -> Option<f64> {
+        let Settings { rows, steps, .. } = self.settings;
+        let texts: Vec<_> =
+            corpus.held_out().iter().map(|text| vocabulary.encode(&format!("\n{text}"))).collect();
+        if texts.is_empty() {
+            return None;
+        }
+        let batches = Batches::whole(&texts, rows, steps);
+        let mut net = Unrolled::new(&self.layout, batches.rows(), steps, self.precision);
+        let losses =
+            batches.iter().map(|batch| net.score(&weights.0, &batch.inputs, &batch.targets));
+        Some(losses.sum::<f64>() / batches.targets().max(1) as f64)
+    }
+}
