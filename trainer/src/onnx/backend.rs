@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use ort::environment::{Environment, EnvironmentBuilder};
 
-use super::ModelError;
+use super::error::ModelError;
 
 const LIBRARY_VARIABLE: &str = "ORT_DYLIB_PATH";
 /// Without its development package, a Linux system has only the versioned name.
@@ -22,7 +22,7 @@ pub enum Backend {
 }
 
 impl Backend {
-    /// As a job reports it.
+    /// The name that a job reports.
     pub fn name(self) -> &'static str {
         match self {
             Self::OnnxRuntime => "onnxruntime",
@@ -41,13 +41,16 @@ impl Backend {
         unsafe { env::set_var("ORT_DISABLE_TELEMETRY", "1") };
     }
 
-    /// Loads it on first use. The choice holds for the life of the process.
+    /// The back end, which is loaded on first use. The choice holds for the life of the process.
     pub fn get() -> Result<Self, ModelError> {
-        Ok(runtime()?.0)
+        Ok(runtime()?.backend)
     }
 }
 
-type Runtime = (Backend, Environment);
+pub(super) struct Runtime {
+    pub backend: Backend,
+    pub environment: Environment,
+}
 
 pub(super) fn runtime() -> Result<&'static Runtime, ModelError> {
     static CHOSEN: OnceLock<Result<Runtime, String>> = OnceLock::new();
@@ -68,11 +71,17 @@ fn choose() -> Result<Runtime, String> {
     let found = SYSTEM_NAMES
         .iter()
         .find_map(|name| Some((name, unsafe { libloading::Library::new(*name) }.ok()?)));
-    found.and_then(|(name, _open)| load(Path::new(name)).ok()).map_or_else(use_tract, Ok)
+    if let Some((name, _open)) = found
+        && let Ok(runtime) = load(Path::new(name))
+    {
+        return Ok(runtime);
+    }
+    use_tract()
 }
 
 fn started(backend: Backend, builder: EnvironmentBuilder) -> Result<Runtime, String> {
-    Ok((backend, builder.with_telemetry(false).build().map_err(|error| error.to_string())?))
+    let environment = builder.with_telemetry(false).build().map_err(|error| error.to_string())?;
+    Ok(Runtime { backend, environment })
 }
 
 fn load(library: &Path) -> Result<Runtime, String> {
@@ -92,6 +101,7 @@ fn use_tract() -> Result<Runtime, String> {
 #[cfg(not(feature = "tract"))]
 fn use_tract() -> Result<Runtime, String> {
     Err(format!(
-        "this build has no tract, and ONNX Runtime was not found; set {LIBRARY_VARIABLE} to its library"
+        "this build has no tract, and ONNX Runtime was not found; \
+         set {LIBRARY_VARIABLE} to its library"
     ))
 }

@@ -4,7 +4,7 @@
 //! `next_` state. Gates are plain matrix products, which both back ends run faster than their
 //! own LSTM operator. Each folds the embedding into the first layer when it loads the graph.
 
-use tunefinch_lstm::{CellKind, Layout};
+use tunefinch_lstm::{CellKind, Layout, Tensor};
 
 use super::wire::{
     self, Attribute, Dimension, FLOAT, Graph, INT64, Node, Shape, TensorType, Type, ValueInfo,
@@ -15,32 +15,23 @@ pub const LOGITS: &str = "logits";
 
 /// `output_N` for each layer, with `memory_N` for an LSTM's.
 pub fn state_names(layout: &Layout) -> Vec<String> {
-    let kinds =
-        &["output", "memory"][..if layout.architecture.cell == CellKind::Lstm { 2 } else { 1 }];
-    (0..layout.layers.len())
-        .flat_map(|layer| kinds.iter().map(move |kind| format!("{kind}_{layer}")))
-        .collect()
+    let mut names = Vec::new();
+    for layer in 0..layout.layers.len() {
+        names.push(format!("output_{layer}"));
+        if layout.architecture.cell == CellKind::Lstm {
+            names.push(format!("memory_{layer}"));
+        }
+    }
+    names
 }
 
 /// `batch` fixes the batch's size; otherwise it is free.
 pub fn graph(layout: &Layout, weights: &[f32], batch: Option<usize>) -> Graph {
-    let mut builder = Builder {
-        graph: Graph { name: "tunefinch".into(), ..Graph::default() },
-        cells: layout.architecture.cells as usize,
-    };
+    let cells = layout.architecture.cells as usize;
+    let mut builder =
+        Builder { graph: Graph { name: "tunefinch".into(), ..Graph::default() }, cells };
     for (name, tensor) in layout.tensors() {
-        let raw_data = tensor
-            .indices()
-            .map(|index| weights[index].to_le_bytes())
-            .collect::<Vec<_>>()
-            .into_flattened();
-        let dims = tensor
-            .shape()
-            .into_iter()
-            .skip(usize::from(name.contains("bias")))
-            .map(|size| size as i64)
-            .collect();
-        builder.graph.initializer.push(wire::Tensor { dims, data_type: FLOAT, name, raw_data });
+        builder.graph.initializer.push(initializer(name, tensor, weights));
     }
     let mut below = None;
     for layer in 0..layout.layers.len() {
@@ -49,29 +40,43 @@ pub fn graph(layout: &Layout, weights: &[f32], batch: Option<usize>) -> Graph {
     let product = builder.op("MatMul", [&below.unwrap_or_default(), "head"]);
     builder.named("Add", [&product, "head_bias"], LOGITS);
 
-    let value = |name: String, elem_type, width: Option<usize>| {
-        let size = |size: Option<usize>| Dimension {
-            value: size.map(|size| size as i64),
-            name: size.is_none().then(|| "batch".into()),
-        };
-        let dim = [size(batch)].into_iter().chain(width.map(Some).map(size)).collect();
-        ValueInfo { name, kind: Type { tensor: TensorType { elem_type, shape: Shape { dim } } } }
-    };
-    let states = |prefix: &'static str| {
-        state_names(layout)
-            .into_iter()
-            .map(move |name| value(format!("{prefix}{name}"), FLOAT, Some(builder.cells)))
-    };
-    Graph {
-        input: [value(CHARACTERS.into(), INT64, None)].into_iter().chain(states("")).collect(),
-        output: [value(LOGITS.into(), FLOAT, Some(layout.vocabulary()))]
-            .into_iter()
-            .chain(states("next_"))
-            .collect(),
-        ..builder.graph
+    let mut graph = builder.graph;
+    graph.input.push(value_info(CHARACTERS.into(), INT64, batch, None));
+    graph.output.push(value_info(LOGITS.into(), FLOAT, batch, Some(layout.vocabulary())));
+    for name in state_names(layout) {
+        graph.output.push(value_info(format!("next_{name}"), FLOAT, batch, Some(cells)));
+        graph.input.push(value_info(name, FLOAT, batch, Some(cells)));
     }
+    graph
 }
 
+/// A tensor's weights without their padding. A bias has one dimension, and any other two.
+fn initializer(name: String, tensor: Tensor, weights: &[f32]) -> wire::Tensor {
+    let values: Vec<_> = tensor.indices().map(|index| weights[index].to_le_bytes()).collect();
+    let [rows, columns] = tensor.shape().map(|size| size as i64);
+    let dims = if name.contains("bias") { vec![columns] } else { vec![rows, columns] };
+    wire::Tensor { dims, data_type: FLOAT, name, raw_data: values.into_flattened() }
+}
+
+/// Declares an input or output of shape `[batch, width]`, or `[batch]` if it has no width.
+fn value_info(
+    name: String,
+    elem_type: i32,
+    batch: Option<usize>,
+    width: Option<usize>,
+) -> ValueInfo {
+    let fixed = |size: usize| Dimension { value: Some(size as i64), name: None };
+    let mut dim = match batch {
+        Some(rows) => vec![fixed(rows)],
+        None => vec![Dimension { value: None, name: Some("batch".into()) }],
+    };
+    if let Some(width) = width {
+        dim.push(fixed(width));
+    }
+    ValueInfo { name, kind: Type { tensor: TensorType { elem_type, shape: Shape { dim } } } }
+}
+
+/// Adds nodes to a graph. Each method returns the names of its outputs.
 struct Builder {
     graph: Graph,
     cells: usize,
@@ -114,7 +119,7 @@ impl Builder {
         outputs
     }
 
-    /// Returns the name of the layer's output. The equations are in core/lstm/src/cell.rs.
+    /// Adds one layer, whose equations are in core/lstm/src/cell.rs.
     fn layer(&mut self, kind: CellKind, layer: usize, below: Option<String>) -> String {
         let [input, recurrent, mut bias, output, memory] =
             ["input", "recurrent", "bias", "output", "memory"]
@@ -128,15 +133,15 @@ impl Builder {
         if below.is_none() {
             fed = self.op("Gather", [&fed, CHARACTERS]);
         }
-        let (fed_back, next_output) =
-            (self.op("MatMul", [&output, &recurrent]), format!("next_{output}"));
+        let fed_back = self.op("MatMul", [&output, &recurrent]);
+        let next_output = format!("next_{output}");
         if kind == CellKind::Gru {
-            let ([candidate, fed_gates], [fed_back_gates, held]) =
-                (self.split(&fed, 1, [1, 2]), self.split(&fed_back, 1, [2, 1]));
+            let [candidate, fed_gates] = self.split(&fed, 1, [1, 2]);
+            let [fed_back_gates, held] = self.split(&fed_back, 1, [2, 1]);
             let gate_sums = self.op("Add", [&fed_gates, &fed_back_gates]);
             let gates = self.op("Sigmoid", [&gate_sums]);
-            let ([r, z], u) =
-                (self.split(&gates, 1, [1, 1]), self.op("Add", [&held, &candidate_bias]));
+            let [r, z] = self.split(&gates, 1, [1, 1]);
+            let u = self.op("Add", [&held, &candidate_bias]);
             let reset = self.op("Mul", [&r, &u]);
             let sum = self.op("Add", [&candidate, &reset]);
             let n = self.op("Tanh", [&sum]);
@@ -151,7 +156,8 @@ impl Builder {
         let sums = self.split(&sums, 1, [1; 4]);
         let [i, f, o, g] = [("Sigmoid", 0), ("Sigmoid", 1), ("Sigmoid", 2), ("Tanh", 3)]
             .map(|(op, gate)| self.op(op, [&sums[gate]]));
-        let (kept, added) = (self.op("Mul", [&f, &memory]), self.op("Mul", [&i, &g]));
+        let kept = self.op("Mul", [&f, &memory]);
+        let added = self.op("Mul", [&i, &g]);
         let next_memory = self.named("Add", [&kept, &added], &format!("next_{memory}"));
         let squashed = self.op("Tanh", [&next_memory]);
         self.named("Mul", [&o, &squashed], &next_output)

@@ -59,7 +59,7 @@ pub struct Node {
     pub attribute: Vec<Attribute>,
 }
 
-/// Always of one integer.
+/// An attribute that holds one integer, which is the only kind that we write.
 #[derive(Clone, PartialEq, Message)]
 pub struct Attribute {
     #[prost(string, tag = "1")]
@@ -110,7 +110,7 @@ pub struct Shape {
     pub dim: Vec<Dimension>,
 }
 
-/// One of the two is set.
+/// A fixed size, or the name of a free one.
 #[derive(Clone, PartialEq, Message)]
 pub struct Dimension {
     #[prost(int64, optional, tag = "1")]

@@ -3,7 +3,7 @@
 //! Real tunes use their own figures again at other pitches, far more than a small model does.
 
 /// How much likelier a note becomes if it completes a figure that the tune has had.
-const FAMILIARITY: f32 = 4.0;
+const REPEATED_FIGURE_WEIGHT: f32 = 4.0;
 
 #[derive(Clone, Default)]
 pub(super) struct Figures {
@@ -55,8 +55,9 @@ impl Figures {
             }
         }
         move |c| {
-            step_of(c)
-                .map_or(0.0, |step| if familiar >> (step % 7) & 1 == 1 { FAMILIARITY } else { 1.0 })
+            step_of(c).map_or(0.0, |step| {
+                if familiar >> (step % 7) & 1 == 1 { REPEATED_FIGURE_WEIGHT } else { 1.0 }
+            })
         }
     }
 }

@@ -10,7 +10,8 @@ use tunefinch_tune::measure::Grid;
 use tunefinch_tune::style::{Setting, is_held_out};
 use tunefinch_tune::{Key, Meter, Tune};
 
-use super::{Dialect, Plan};
+use super::dialect::Dialect;
+use super::plan::Plan;
 
 /// Key signatures that dance tunes are played in: from two flats to four sharps.
 const USUAL_SHARPS: std::ops::RangeInclusive<i32> = -2..=4;
@@ -28,6 +29,7 @@ struct Text {
     key: Option<Key>,
 }
 
+/// The tunes of a training job, ready to be spelled in any key.
 pub struct Corpus {
     variant: Variant,
     texts: Vec<Text>,
@@ -41,15 +43,17 @@ fn typed_tunes(book: &str) -> Vec<String> {
         if line.starts_with("X:") {
             tunes.push(String::new());
         }
-        if let Some(tune) = tunes
-            .last_mut()
-            .filter(|_| !["%", "T:", "S:"].iter().any(|start| line.starts_with(start)))
-        {
+        let is_left_out = ["%", "T:", "S:"].iter().any(|start| line.starts_with(start));
+        if !is_left_out && let Some(tune) = tunes.last_mut() {
             *tune += line;
             tune.push('\n');
         }
     }
-    tunes.iter_mut().filter(|tune| !tune.ends_with("\n\n")).for_each(|tune| tune.push('\n'));
+    for tune in &mut tunes {
+        if !tune.ends_with("\n\n") {
+            tune.push('\n');
+        }
+    }
     tunes
 }
 
@@ -62,9 +66,9 @@ impl Corpus {
             let unit = text
                 .lines()
                 .find_map(|line| line.strip_prefix("L:")?.trim().strip_prefix("1/")?.parse().ok());
-            tune.iter()
-                .filter_map(|tune| tune.meter)
-                .for_each(|meter| *units.entry((meter, unit)).or_default() += 1);
+            if let Some(meter) = tune.as_ref().and_then(|tune| tune.meter) {
+                *units.entry((meter, unit)).or_default() += 1;
+            }
             Text { source: Source::Typed(text), key: tune.map(|tune| tune.key) }
         };
         let texts = books.split(BOOK_BREAK).flat_map(typed_tunes).map(read).collect();
@@ -130,7 +134,7 @@ impl Corpus {
             .map(|(_, text)| text)
     }
 
-    /// Only a model that writes marks can follow a plan.
+    /// The forms of an even spread of the tunes. Only a model that writes marks can follow any.
     pub fn plans(&self) -> Vec<Plan> {
         let plan = |text: &Text| match &text.source {
             Source::Grid(grid, setting) if !self.variant.is_reversed() => {

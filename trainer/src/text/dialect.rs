@@ -1,15 +1,15 @@
 //! The two ways that a model's tunes may be spelled.
 
-use serde::{Deserialize, Serialize};
 use tunefinch_tune::abc::{Limits, Strict, write_body};
 use tunefinch_tune::measure::{Grid, Pulse};
 use tunefinch_tune::style::Setting;
 use tunefinch_tune::{Beats, Dance, Key, Meter};
 
-use super::{Echoes, Plan};
+use super::echoes::Echoes;
+use super::plan::Plan;
 
 /// How tunes are spelt for a model.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Dialect {
     /// One spelling for each melody, as our own writer gives it.
     Canonical,
@@ -37,7 +37,8 @@ impl Dialect {
 
     /// The lines before a tune's music.
     pub fn header(&self, Setting { pulse, key, dance }: Setting) -> String {
-        let (meter, is_hornpipe) = (pulse.meter(), dance == Some(Dance::Hornpipe));
+        let meter = pulse.meter();
+        let is_hornpipe = dance == Some(Dance::Hornpipe);
         let unit = self.stated_unit(meter).map_or(String::new(), |unit| format!("L:1/{unit}\n"));
         match self {
             Self::Canonical => {
@@ -63,15 +64,20 @@ impl Dialect {
     pub fn spell(grid: &Grid, setting: Setting, with_marks: bool) -> String {
         let body = canonical_body(grid, setting.key);
         let mark = |limits| Self::Canonical.follower(grid.pulse, limits).mark(&body);
-        let limits = [Limits::up_to(grid.bars() as u32), Limits::LOOSE];
-        let marked = limits.into_iter().filter(|_| with_marks).find_map(mark);
+        let marked = if with_marks {
+            mark(Limits::up_to(grid.bars() as u32)).or_else(|| mark(Limits::LOOSE))
+        } else {
+            None
+        };
         Self::Canonical.header(setting) + &marked.unwrap_or(body)
     }
 
-    /// `None` for a tune that is not of a usual length, in whole phrases.
+    /// A tune's form; `None` if it is not of a usual length, in whole phrases.
     pub fn plan(grid: &Grid, Setting { pulse, key, dance }: Setting) -> Option<Plan> {
-        let bars = Some(grid.bars() as u32)
-            .filter(|bars| (16..=64).contains(bars) && bars.is_multiple_of(4))?;
+        let bars = grid.bars() as u32;
+        if !(16..=64).contains(&bars) || !bars.is_multiple_of(4) {
+            return None;
+        }
         let follower = Self::Canonical.follower(pulse, Limits::exactly(bars));
         Plan::of(&canonical_body(grid, key), &follower, pulse, dance, bars)
     }

@@ -1,9 +1,9 @@
 //! Marks that tell a model where it is in a tune, and that a half bar repeats an earlier one.
 //!
 //! Folk tunes are built from eight-bar phrases and repeats, and a small LSTM counts and copies
-//! poorly. So in the canonical spelling each bar opens with a sign for its place, which the sampler supplies.
-//! Each span opens with a space if it is new, or a letter for how many bars back it was heard: the
-//! model learns when to repeat, and the sampler does the copying.
+//! poorly. So in the canonical spelling each bar opens with a sign for its place, which the sampler
+//! supplies. Each span opens with a space if it is new, or a letter for how many bars back it was
+//! heard: the model learns when to repeat, and the sampler does the copying.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -106,13 +106,14 @@ impl Echoes {
 
     /// The text that `mark` would stand for here, if it is a mark that may come next.
     pub fn echo(&self, mark: char) -> Option<&str> {
-        let (lag, before) = (lag_of(mark)?, self.strict.after(NEW)?);
+        let lag = lag_of(mark)?;
+        let before = self.strict.after(NEW)?;
         let (bar, step) = before.after('"')?.event_place()?;
         let text = self.spans.get(&(bar.checked_sub(lag)?, step))?;
         before.after_all(text).map(|_| text.as_str())
     }
 
-    /// Takes a character that is not a mark. Returns false, and changes nothing, if it may not come.
+    /// Takes a character that is not a mark, or returns false and changes nothing if it is illegal.
     pub fn take(&mut self, c: char) -> bool {
         let Some(next) = self.strict.after(c) else { return false };
         match next.event_place() {
@@ -122,7 +123,9 @@ impl Echoes {
             None if "|:[".contains(c) => self.current = None,
             _ => {}
         }
-        if let Some(place) = self.current.filter(|_| c != NEW) {
+        if c != NEW
+            && let Some(place) = self.current
+        {
             self.spans.entry(place).or_default().push(c);
         }
         self.strict = next;
@@ -133,20 +136,27 @@ impl Echoes {
     pub fn mark(mut self, body: &str) -> Option<String> {
         let mut starts = Vec::new();
         for (at, c) in body.char_indices() {
-            let (before, number) = (self.current, self.bar_sign());
-            self.take(c).then_some(())?;
-            starts.extend(
-                self.current.filter(|_| self.current != before).map(|place| (at, place, number)),
-            );
+            let before = self.current;
+            let bar_sign = self.bar_sign();
+            if !self.take(c) {
+                return None;
+            }
+            if self.current != before
+                && let Some(place) = self.current
+            {
+                starts.push((at, place, bar_sign));
+            }
         }
         let mut marked = body.to_owned();
-        for (at, (bar, step), number) in starts.into_iter().rev() {
+        for (at, (bar, step), bar_sign) in starts.into_iter().rev() {
             let is_true = |&(_, lag): &(char, u32)| {
                 bar.checked_sub(lag).and_then(|earlier| self.spans.get(&(earlier, step)))
                     == self.spans.get(&(bar, step))
             };
             marked.insert(at, ECHOES.into_iter().find(is_true).map_or(NEW, |(mark, _)| mark));
-            number.inspect(|&number| marked.insert(at, number));
+            if let Some(bar_sign) = bar_sign {
+                marked.insert(at, bar_sign);
+            }
         }
         Some(marked)
     }

@@ -5,20 +5,21 @@
 
 use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
 use tunefinch_tune::Dance;
 use tunefinch_tune::measure::Pulse;
 
-use super::{Echoes, is_bar_sign, is_echo};
+use super::echoes::{Echoes, is_bar_sign, is_echo};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The form of one tune.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
     pub pulse: Pulse,
     pub dance: Option<Dance>,
-    /// Played.
+    /// The bars that are played, repeats included.
     pub bars: u32,
     /// Each cue's steps since the last and then its text, with commas between: `0|:,2|,12|,0j`.
-    cues: String,
+    /// Styles store this text as it is.
+    pub cue_text: String,
 }
 
 /// What is due at each written step, in order.
@@ -42,8 +43,10 @@ impl Plan {
         dance: Option<Dance>,
         bars: u32,
     ) -> Option<Self> {
-        let (mut strict, mut cues) = (follower.strict(), String::new());
-        let (mut last_step, mut in_sign) = (0, false);
+        let mut strict = follower.strict();
+        let mut cues = String::new();
+        let mut last_step = 0;
+        let mut in_sign = false;
         for c in follower.clone().mark(body)?.chars() {
             let is_sign = begins_sign(c) || in_sign && "]12".contains(c);
             if is_echo(c) || is_sign && !in_sign {
@@ -51,23 +54,26 @@ impl Plan {
                 cues += &format!(",{}", step - last_step);
                 last_step = step;
             }
-            cues.extend((is_sign || is_echo(c)).then_some(c));
+            if is_sign || is_echo(c) {
+                cues.push(c);
+            }
             in_sign = is_sign;
             if !is_echo(c) && !is_bar_sign(c) {
                 strict = strict.after(c)?;
             }
         }
-        strict.is_finished().then(|| Self { pulse, dance, bars, cues: cues[1..].into() })
+        strict.is_finished().then(|| Self { pulse, dance, bars, cue_text: cues[1..].into() })
     }
 
     pub fn opens_with_sign(&self) -> bool {
-        self.cues.starts_with("0|")
+        self.cue_text.starts_with("0|")
     }
 
     /// `None` if the plan is damaged.
     pub fn cues(&self) -> Option<Cues> {
-        let (mut cues, mut step) = (Cues::default(), 0_u32);
-        for cue in self.cues.split(',') {
+        let mut cues = Cues::default();
+        let mut step = 0_u32;
+        for cue in self.cue_text.split(',') {
             let (steps, text) = cue.split_at(cue.find(|c: char| !c.is_ascii_digit())?);
             step = step.checked_add(steps.parse().ok()?)?;
             match text.chars().next().filter(|&c| is_echo(c)) {
@@ -81,16 +87,16 @@ impl Plan {
 
 #[cfg(test)]
 mod tests {
-    use tunefinch_tune::Meter;
-    use tunefinch_tune::abc::Limits;
+    use tunefinch_tune::abc::{Limits, Strict};
+    use tunefinch_tune::{Beats, Meter};
 
     use super::*;
-    use crate::Dialect;
 
     #[test]
     fn a_plan_keeps_signs_and_echoes_and_no_notes() {
         let pulse = Pulse::try_from(Meter::new(6, 8).unwrap()).unwrap();
-        let follower = Dialect::Canonical.follower(pulse, Limits::LOOSE);
+        let strict = Strict::new(pulse, Beats::EIGHTH, Limits::LOOSE).unwrap();
+        let follower = Echoes::new(strict, pulse);
         let body = "|:D|GABd2d|A3FED|\nGABd2B|[1G3G2:|[2G6|]\n\n";
         let cues = Plan::of(body, &follower, pulse, None, 8).unwrap().cues().unwrap();
         let signs = [

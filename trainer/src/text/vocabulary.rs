@@ -5,18 +5,19 @@ use std::fmt;
 
 use tunefinch_tune::abc::ALPHABET;
 
-use super::Dialect;
+use super::dialect::Dialect;
+use super::echoes::marks;
 
 /// All that a header that we write may hold, beside the automaton's alphabet.
 const HEADER_CHARACTERS: &str = "XMLKR0159hornpexly";
 /// The rarest characters of a corpus with more are dropped.
 const MOST: usize = 192;
 
-/// Sorted, so a character's number is its place.
+/// A model's characters. They are sorted, and each one's number is its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Vocabulary(Vec<char>);
 
-/// Every model knows these, so that sampling can always finish a tune .
+/// Every model knows these, so that sampling can always finish a tune.
 fn required() -> BTreeSet<char> {
     ALPHABET.chars().chain(HEADER_CHARACTERS.chars()).collect()
 }
@@ -24,9 +25,14 @@ fn required() -> BTreeSet<char> {
 impl Vocabulary {
     /// The characters of `texts`, and any others that the dialect needs.
     pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>, dialect: &Dialect) -> Self {
-        let (mut characters, mut counts) = (required(), BTreeMap::<char, usize>::new());
-        characters.extend(super::echoes::marks().filter(|_| *dialect == Dialect::Canonical));
-        texts.into_iter().flat_map(str::chars).for_each(|c| *counts.entry(c).or_default() += 1);
+        let mut characters = required();
+        if *dialect == Dialect::Canonical {
+            characters.extend(marks());
+        }
+        let mut counts = BTreeMap::<char, usize>::new();
+        for c in texts.into_iter().flat_map(str::chars) {
+            *counts.entry(c).or_default() += 1;
+        }
         let mut others: Vec<_> =
             counts.into_iter().filter(|(c, _)| !characters.contains(c)).collect();
         others.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
@@ -35,7 +41,7 @@ impl Vocabulary {
         Self(characters.into_iter().collect())
     }
 
-    /// From its characters in order, as it is displayed.
+    /// Reads the text that a vocabulary displays as; `None` for any other text.
     pub fn parse(text: &str) -> Option<Self> {
         let characters: Vec<char> = text.chars().collect();
         let is_ours = characters.len() <= MOST
@@ -50,17 +56,17 @@ impl Vocabulary {
         self.0.len()
     }
 
-    /// Panics if `number` is not below [`Self::len`].
+    /// The character of that number. Panics if `number` is not below [`Self::len`].
     pub fn character(&self, number: usize) -> char {
         self.0[number]
     }
 
-    /// `None` for a character that the model does not know.
+    /// A character's number; `None` if the model does not know it.
     pub fn number(&self, c: char) -> Option<u16> {
         self.0.binary_search(&c).ok().map(|number| number as u16)
     }
 
-    /// Unknown characters are left out.
+    /// The numbers of a text's characters. Unknown ones are left out.
     pub fn encode(&self, text: &str) -> Vec<u16> {
         text.chars().filter_map(|c| self.number(c)).collect()
     }

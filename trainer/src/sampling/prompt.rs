@@ -7,8 +7,8 @@ use tunefinch_tune::measure::Grid;
 use tunefinch_tune::style::Setting;
 use tunefinch_tune::{Beats, Dance, Key, Mode, Pitch, PlayedNote, Tune};
 
-use super::guide::Guide;
-use super::{SampleError, Sampler};
+use super::form_plan::FormPlan;
+use super::sampler::{SampleError, Sampler};
 use crate::text::{Dialect, Echoes, Plan, strip_marks};
 
 /// Meters are drawn this often to find one that the prime fits.
@@ -26,20 +26,20 @@ pub enum Drawn {
     Text(String),
 }
 
-pub(super) struct Brief {
+pub(super) struct Prompt {
     setting: Setting,
     /// The key that the model writes in.
     written_key: Key,
     pub opening: String,
     pub follower: Option<Echoes>,
-    pub guide: Option<Guide>,
+    pub form_plan: Option<FormPlan>,
     pub has_marks: bool,
     pub is_reversed: bool,
-    /// As the user gave them.
+    /// The prime's pitches, as the user gave them.
     primed: Vec<Pitch>,
 }
 
-impl Brief {
+impl Prompt {
     pub fn draw(sampler: &Sampler<'_>, rng: &mut impl Rng) -> Result<Self, SampleError> {
         let (sample, card) = (sampler.sample, &sampler.model.card);
         let is_free = !sample.constrained || card.variant.is_reversed();
@@ -53,26 +53,26 @@ impl Brief {
             let setting = sample.wishes.draw_setting(sampler.style, rng);
             let written_key = written_key(sampler, setting.key, rng);
             let has_marks = card.dialect == Dialect::Canonical && !card.variant.is_reversed();
-            let mut brief = Self {
+            let mut prompt = Self {
                 setting,
                 written_key,
                 opening: String::new(),
                 follower: None,
-                guide: None,
+                form_plan: None,
                 has_marks,
                 is_reversed: card.variant.is_reversed(),
                 primed: Vec::new(),
             };
             if is_free {
                 // The thesis primes with the start of a tune.
-                brief.opening = if card.dialect == Dialect::Canonical || card.variant.is_reversed()
-                {
-                    ""
-                } else {
-                    "X:"
-                }
-                .into();
-                return Ok(brief);
+                prompt.opening =
+                    if card.dialect == Dialect::Canonical || card.variant.is_reversed() {
+                        ""
+                    } else {
+                        "X:"
+                    }
+                    .into();
+                return Ok(prompt);
             }
             let plans = draw_plans(sampler, setting, rng);
             // A model that reads bar signs ends a tune when it is told to.
@@ -81,11 +81,13 @@ impl Brief {
                 .map(|plan| plan.bars)
                 .or(sample.bars)
                 .or(has_marks.then_some(USUAL_BARS));
-            match brief.open(sampler, bars.map_or(Limits::USUAL, Limits::exactly)) {
+            match prompt.open(sampler, bars.map_or(Limits::USUAL, Limits::exactly)) {
                 Ok(()) => {
                     return Ok(Self {
-                        guide: Guide::new(plans.into_iter().filter_map(Plan::cues).collect()),
-                        ..brief
+                        form_plan: FormPlan::new(
+                            plans.into_iter().filter_map(Plan::cues).collect(),
+                        ),
+                        ..prompt
                     });
                 }
                 Err(reason) => refusal = reason,
@@ -172,7 +174,7 @@ impl Brief {
             .filter(|entry| entry.warnings.is_empty())?;
         let mut tune = entry.tune.ok()?;
         if self.follower.is_none() {
-            tune = self.vet(sampler, &tune)?;
+            tune = self.check_free_tune(sampler, &tune)?;
         }
         let Setting { key, dance, .. } = self.setting;
         let mut tune = Tune {
@@ -196,7 +198,7 @@ impl Brief {
     }
 
     /// A freely written tune, respelled, if its bars are all full and it is what was asked for.
-    fn vet(&mut self, sampler: &Sampler<'_>, tune: &Tune) -> Option<Tune> {
+    fn check_free_tune(&mut self, sampler: &Sampler<'_>, tune: &Tune) -> Option<Tune> {
         let (wishes, grid) = (sampler.sample.wishes, Grid::of(tune).ok()?.rounded_off());
         let found = Setting::of(tune)?;
         let is_wanted = wishes.meter.is_none_or(|meter| meter == grid.pulse.meter())
@@ -226,7 +228,7 @@ impl Brief {
 }
 
 /// A random plan in the meter, and others that start and last the same. Those of the same dance
-/// come first. A prime sets its own course.
+/// come first. A primed tune has no plan.
 fn draw_plans<'a>(sampler: &Sampler<'a>, setting: Setting, rng: &mut impl Rng) -> Vec<&'a Plan> {
     let sample = sampler.sample;
     let fits = |plan: &&Plan| {

@@ -6,9 +6,9 @@ use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use tunefinch_lstm::{ALIGN, softmax};
 
-use super::brief::Brief;
 use super::figures::Figures;
-use super::guide::{Guide, opens_span};
+use super::form_plan::{FormPlan, opens_span};
+use super::prompt::Prompt;
 use crate::text::{Echoes, Vocabulary, begins_sign, is_bar_sign};
 
 /// Free text that has not ended by now never will. Constrained text always ends.
@@ -18,12 +18,13 @@ const MOST_FREE_CHARACTERS: usize = 4000;
 const END_OF_A_TUNE: &str = "c2:|\n\n";
 const END_OF_A_REVERSED_TUNE: &str = "4/4:M\n\n";
 
-pub(super) struct Pen {
+/// Draws each character from those that keep the text valid ABC and true to its plan.
+pub(super) struct ConstrainedDecoder {
     rng: ChaCha8Rng,
     /// Follows the text as far as the end of `queued`; `None` for free text.
     follower: Option<Echoes>,
     follows_marks: bool,
-    guide: Option<Guide>,
+    form_plan: Option<FormPlan>,
     figures: Figures,
     /// Characters that are already decided: the opening, or an echo.
     queued: VecDeque<char>,
@@ -34,23 +35,23 @@ pub(super) struct Pen {
     is_abandoned: bool,
 }
 
-impl Pen {
-    /// Takes the brief's guide.
-    pub fn new(brief: &mut Brief, rng: ChaCha8Rng) -> Self {
-        let lead_in = if brief.is_reversed { END_OF_A_REVERSED_TUNE } else { END_OF_A_TUNE };
-        let mut pen = Self {
+impl ConstrainedDecoder {
+    /// Takes the prompt's form plan.
+    pub fn new(prompt: &mut Prompt, rng: ChaCha8Rng) -> Self {
+        let lead_in = if prompt.is_reversed { END_OF_A_REVERSED_TUNE } else { END_OF_A_TUNE };
+        let mut decoder = Self {
             rng,
-            guide: brief.guide.take(),
+            form_plan: prompt.form_plan.take(),
             figures: Figures::default(),
             start: lead_in.len(),
             is_abandoned: false,
-            follower: brief.follower.clone(),
-            follows_marks: brief.has_marks,
-            queued: lead_in.chars().chain(brief.opening.chars()).collect(),
+            follower: prompt.follower.clone(),
+            follows_marks: prompt.has_marks,
+            queued: lead_in.chars().chain(prompt.opening.chars()).collect(),
             text: String::new(),
         };
-        pen.queue_planned_sign(true);
-        pen
+        decoder.queue_planned_sign(true);
+        decoder
     }
 
     /// The character to feed the model.
@@ -104,8 +105,8 @@ impl Pen {
         }
         // Only logits that are not numbers leave nothing to draw.
         if !(0..vocabulary.len()).any(|number| self.accept(vocabulary.character(number))) {
-            // The automaton has no dead ends, but a plan can lead to one. An empty text is discarded.
-            assert!(self.guide.is_some(), "the automaton has a dead end after {:?}", self.text);
+            // The automaton has no dead ends, but a plan can lead to one. Empty text is discarded.
+            assert!(self.form_plan.is_some(), "the automaton has a dead end after {:?}", self.text);
             self.is_abandoned = true;
         }
     }
@@ -120,21 +121,22 @@ impl Pen {
             )
         };
         let follower = self.follower.as_ref().filter(|_| self.follows_marks)?;
-        match &self.guide {
-            Some(guide) if opens_span(c) => redraw(&guide.weight(follower)),
+        match &self.form_plan {
+            Some(form_plan) if opens_span(c) => redraw(&form_plan.weight(follower)),
             _ if self.figures.starts_note(c) => redraw(&self.figures.weight()),
             _ => None,
         }
     }
 
     fn queue_planned_sign(&mut self, offers_sign: bool) -> bool {
-        let guided = self.guide.as_mut().zip(self.follower.as_mut());
-        let due = guided.and_then(|(guide, follower)| guide.due_sign(follower, offers_sign));
+        let planned = self.form_plan.as_mut().zip(self.follower.as_mut());
+        let due =
+            planned.and_then(|(form_plan, follower)| form_plan.due_sign(follower, offers_sign));
         due.map(|sign| self.queued.extend(sign.chars())).is_some()
     }
 
     fn accept(&mut self, c: char) -> bool {
-        if self.guide.is_some() && (opens_span(c) || begins_sign(c) || is_bar_sign(c)) {
+        if self.form_plan.is_some() && (opens_span(c) || begins_sign(c) || is_bar_sign(c)) {
             if self.queue_planned_sign(begins_sign(c)) {
                 self.text.extend(self.queued.pop_front());
                 return true;

@@ -4,14 +4,14 @@ use crate::text::{Cues, Echoes, is_echo};
 
 /// How much likelier the plan makes the way that it opens a span. It does not insist, because the
 /// model knows better whether a repeat fits the notes before it.
-const INSISTENCE: f32 = 100.0;
+const PLANNED_WEIGHT: f32 = 100.0;
 
-pub(super) struct Guide {
-    /// Those that the tune may still follow. The model chooses its pickup, which leaves one.
+pub(super) struct FormPlan {
+    /// The plans that the tune may still follow. The model chooses its pickup, which leaves one.
     plans: Vec<Cues>,
 }
 
-impl Guide {
+impl FormPlan {
     /// `plans` must agree on any sign before the first note.
     pub fn new(plans: Vec<Cues>) -> Option<Self> {
         (!plans.is_empty()).then_some(Self { plans })
@@ -45,7 +45,7 @@ impl Guide {
         let planned = self.plans[0].echoes.iter().find(|(step, _)| Some(*step) == now);
         let planned = planned.map_or(' ', |&(_, mark)| mark);
 
-        move |c| if c == planned { INSISTENCE } else { f32::from(opens_span(c)) }
+        move |c| if c == planned { PLANNED_WEIGHT } else { f32::from(opens_span(c)) }
     }
 }
 
