@@ -5,11 +5,12 @@ use crate::novelty::Novelty;
 /// Each individual's summed ranks among the others, scaled to [0, 1]. Equals share a rank.
 pub(super) fn summed_ranks(novelties: &[Novelty]) -> Vec<f32> {
     let rank_sum = |own: &Novelty| {
-        let beaten = |other: &Novelty| {
+        let wins_over = |other: &Novelty| {
             own.distances().iter().zip(other.distances()).filter(|(own, other)| own > other).count()
         };
-        novelties.iter().map(beaten).sum::<usize>() as f32
-            / (own.distances().len() * (novelties.len() - 1)).max(1) as f32
+        let wins: usize = novelties.iter().map(wins_over).sum();
+        let contests = own.distances().len() * (novelties.len() - 1);
+        wins as f32 / contests.max(1) as f32
     };
     novelties.iter().map(rank_sum).collect()
 }

@@ -15,11 +15,11 @@ const EMIGRANTS: usize = 2;
 pub struct Cell {
     pub(super) network: Network,
     pub(super) features: Features,
-    /// Itself, if it was put forward for the archive; otherwise its nearest ancestor that was.
+    /// The cell's own id if it was put forward, or else that of its nearest ancestor that was.
     pub(super) lineage: Option<EntryId>,
-    /// Generations since its sub-population last gave the archive a sound.
+    /// Generations since its sub-population last succeeded, by the policy's measure.
     pub(super) barren: u32,
-    /// What the steps of its mutations are multiplied by. A clone inherits it, a little changed.
+    /// What the steps of its clones' mutations are multiplied by.
     pub(super) stride: f32,
 }
 
@@ -29,21 +29,42 @@ pub struct Population {
     pub(super) cells: Vec<Cell>,
     /// Random networks that join once the next generation has evaluated them.
     pub(super) newcomers: Vec<Network>,
-    /// Of the last generation, to tell stagnation by.
+    /// The last generation's mean, which stagnation is told by.
     pub(super) mean_novelty: f32,
 }
 
 impl Population {
-    /// The cells that have been fruitful most lately.
+    /// Copies of the cells that have succeeded most lately, for the next island of the ring.
     pub fn emigrants(&self) -> Vec<Cell> {
         let mut cells: Vec<_> = self.cells.iter().collect();
         cells.sort_by_key(|cell| cell.barren);
         cells.into_iter().take(EMIGRANTS).cloned().collect()
     }
 
+    /// Migrants take the places of the cells that have been idle longest.
+    pub(super) fn immigrate(&mut self, migrants: &[Cell]) {
+        if migrants.is_empty() {
+            return;
+        }
+        self.cells.sort_by_key(|cell| cell.barren);
+        for (cell, migrant) in self.cells.iter_mut().rev().zip(migrants) {
+            cell.clone_from(migrant);
+        }
+    }
+
+    /// Counts the newcomers as well as the cells.
+    pub(super) fn len(&self) -> usize {
+        self.cells.len() + self.newcomers.len()
+    }
+
+    /// Takes up to `most` of the newcomers, and leaves the rest for a later generation.
+    pub(super) fn take_newcomers(&mut self, most: usize) -> Vec<Network> {
+        self.newcomers.split_off(self.newcomers.len().saturating_sub(most))
+    }
+
     /// Whether it is of a size that a search could leave, with finite numbers.
     pub fn is_well_formed(&self) -> bool {
-        self.cells.len() + self.newcomers.len() <= 2 * MOST_CELLS
+        self.len() <= 2 * MOST_CELLS
             && self.cells.iter().all(|cell| cell.features.is_finite() && cell.stride.is_finite())
             && self.mean_novelty.is_finite()
     }

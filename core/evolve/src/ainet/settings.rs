@@ -35,14 +35,6 @@ pub struct Discover {
     pub random: bool,
 }
 
-pub(super) struct Rules {
-    pub first_cells: usize,
-    pub most_cells: usize,
-    pub clones: usize,
-    /// Random cells added on stagnation, for each cell that suppression left.
-    pub random_share: f32,
-}
-
 impl Discover {
     /// The budget unless one is given.
     pub const DEFAULT_EVALUATIONS: u64 = 100_000;
@@ -138,20 +130,6 @@ impl Discover {
                 Ok((self.budget(), [256, balanced.max(1280), 24_576]))
             }
             Method::Lively(_) => Ok((self.budget(), [256, 512, 1024])),
-        }
-    }
-
-    pub(super) fn rules(&self) -> Rules {
-        match self.method {
-            // The paper gives the first two numbers and the clones; the share is de Castro's.
-            Method::Paper(_) => {
-                Rules { first_cells: 10, most_cells: 20, clones: 5, random_share: 0.4 }
-            }
-            _ => {
-                let random_share =
-                    if matches!(self.steering, Steering::Match(_)) { 0.25 } else { 0.03 };
-                Rules { first_cells: 32, most_cells: 32, clones: 8, random_share }
-            }
         }
     }
 }

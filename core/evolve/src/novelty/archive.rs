@@ -1,12 +1,11 @@
 //! An archive's sounds in memory, in the order of their admission.
 
 use tunefinch_sound::analysis::Descriptors;
-use tunefinch_sound::ctrnn::Network;
 
+use super::features::point;
 use super::index::Index;
-use super::metric::{THRESHOLD, point};
-use super::regions::Regions;
-use super::{Dynamics, Features, Method, Novelty, Profile, Sound, View};
+use super::method::THRESHOLD;
+use super::{Dynamics, Features, Method, Novelty, Profile, View};
 
 /// Past this many thresholds, a sound is simply far from all others, which spares the search.
 const HORIZON: f32 = 2.0;
@@ -19,12 +18,16 @@ pub struct NoveltyArchive {
 }
 
 impl NoveltyArchive {
-    /// By position, which is the order of admission.
+    /// The profiles by position, which is the order of admission.
     pub fn profiles(&self) -> &[Profile] {
         &self.profiles
     }
 
-    /// Also the position of the next sound.
+    pub(super) fn into_profiles(self) -> Vec<Profile> {
+        self.profiles
+    }
+
+    /// How many sounds it has, which is also the position of the next sound.
     pub fn len(&self) -> u32 {
         self.profiles.len() as u32
     }
@@ -45,16 +48,12 @@ impl NoveltyArchive {
         match features {
             Features::Inaudible => method.uniform(0.0),
             Features::Audible(descriptors) | Features::Lively(descriptors, _) => {
+                let point = point(descriptors, features.dynamics());
                 let mut nearest = (HORIZON * THRESHOLD).powi(2);
-                self.index.search(
-                    &point(descriptors, features.character()),
-                    view,
-                    nearest,
-                    |_, distance| {
-                        nearest = distance;
-                        distance
-                    },
-                );
+                self.index.search(&point, view, nearest, |_, distance| {
+                    nearest = distance;
+                    distance
+                });
                 Novelty::single(nearest.sqrt() / THRESHOLD)
             }
             Features::Paper(_) => {
@@ -80,71 +79,29 @@ impl NoveltyArchive {
         is_novel
     }
 
-    /// The positions of the `count` nearest sounds that are wanted, nearest first, with their distances.
+    /// The positions of the `count` nearest sounds that are wanted, nearest first, each with its
+    /// distance.
     pub fn nearest(
         &self,
         descriptors: &Descriptors,
-        character: Option<&Dynamics>,
+        dynamics: Option<&Dynamics>,
         count: usize,
         is_wanted: impl Fn(u32) -> bool,
     ) -> Vec<(u32, f32)> {
         let mut nearest: Vec<(u32, f32)> = Vec::new();
         let consider = |position: u32, distance: f32| {
             if is_wanted(position) {
-                nearest.insert(
-                    nearest.partition_point(|&(_, other)| other <= distance),
-                    (position, distance),
-                );
+                let rank = nearest.partition_point(|&(_, other)| other <= distance);
+                nearest.insert(rank, (position, distance));
                 nearest.truncate(count);
             }
-            nearest
-                .last()
-                .filter(|_| nearest.len() == count)
-                .map_or(f32::MAX, |&(_, farthest)| farthest)
+            match nearest.last() {
+                Some(&(_, farthest)) if nearest.len() == count => farthest,
+                _ => f32::MAX,
+            }
         };
-        self.index.search(
-            &point(descriptors, character),
-            &View::first(self.len()),
-            f32::MAX,
-            consider,
-        );
+        let point = point(descriptors, dynamics);
+        self.index.search(&point, &View::first(self.len()), f32::MAX, consider);
         nearest.into_iter().map(|(position, distance)| (position, distance.sqrt())).collect()
-    }
-}
-
-/// A worker's copy of an archive, which holds the networks too.
-#[derive(Default)]
-pub struct Library {
-    archive: NoveltyArchive,
-    networks: Vec<Network>,
-    pub(crate) regions: Regions,
-}
-
-impl Library {
-    /// Its profiles and their index.
-    pub fn archive(&self) -> &NoveltyArchive {
-        &self.archive
-    }
-
-    /// Adds the sound at the archive's next position.
-    pub fn push(&mut self, sound: Sound) {
-        self.regions.insert(self.archive.len(), &sound.profile.descriptors);
-        self.archive.push(sound.profile);
-        self.networks.push(sound.network);
-    }
-
-    /// Panics if there is no sound at `position`.
-    pub fn get(&self, position: u32) -> (&Profile, &Network) {
-        (&self.archive.profiles[position as usize], &self.networks[position as usize])
-    }
-
-    /// In order of position.
-    pub fn into_sounds(self) -> Vec<Sound> {
-        self.archive
-            .profiles
-            .into_iter()
-            .zip(self.networks)
-            .map(|(profile, network)| Sound { profile, network })
-            .collect()
     }
 }

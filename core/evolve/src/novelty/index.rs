@@ -9,9 +9,9 @@ use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
 
 use super::View;
 
-const LANES: usize = 16;
+pub(super) const LANES: usize = 16;
 const LEAF_POINTS: usize = 128;
-/// Fills a leaf's unused lanes.
+/// The coordinate that fills a leaf's unused lanes.
 const FAR: f32 = 1e18;
 /// A box's distance is summed in another order than a point's, so it may round the other way.
 const ROUNDING_SLACK: f32 = 0.9999;
@@ -87,13 +87,14 @@ impl Node {
         }
     }
 
-    fn take_in(&mut self, position: u32, point: &Point) {
+    fn add(&mut self, position: u32, point: &Point) {
         let Bounds { low, high } = self.bounds;
         self.bounds = Bounds {
             low: from_fn(|axis| if point[axis] < low[axis] { point[axis] } else { low[axis] }),
             high: from_fn(|axis| if point[axis] > high[axis] { point[axis] } else { high[axis] }),
         };
-        (self.oldest, self.newest) = (self.oldest.min(position), position);
+        self.oldest = self.oldest.min(position);
+        self.newest = position;
         if let Content::Leaf { positions, blocks } = &mut self.content {
             Block::append(blocks, positions.len(), point);
             positions.push(position);
@@ -112,11 +113,11 @@ impl Default for Index {
 }
 
 impl Index {
-    /// Positions must ascend.
+    /// Adds a point, whose position must be past all others.
     pub fn insert(&mut self, position: u32, point: &Point) {
         let mut at = 0;
         loop {
-            self.nodes[at].take_in(position, point);
+            self.nodes[at].add(position, point);
             match self.nodes[at].content {
                 Content::Branch { axis, threshold, first } => {
                     at = first + usize::from(point[axis] >= threshold)
@@ -143,7 +144,7 @@ impl Index {
         let mut halves = [Node::empty(), Node::empty()];
         for (index, &position) in positions.iter().enumerate() {
             let point: Point = from_fn(|axis| blocks[index / LANES].0[axis][index % LANES]);
-            halves[usize::from(point[axis] >= means[axis])].take_in(position, &point);
+            halves[usize::from(point[axis] >= means[axis])].add(position, &point);
         }
         if halves.iter().all(|half| half.oldest != u32::MAX) {
             self.nodes[at].content =
@@ -153,7 +154,7 @@ impl Index {
     }
 
     /// Calls `found` with the position and squared distance of points in `view` that are nearer
-    /// than the squared `reach`. It returns the reach from then on.
+    /// than the squared `reach`. What `found` returns is the reach from then on.
     pub fn search(
         &self,
         point: &Point,
@@ -173,7 +174,10 @@ impl Index {
         mut reach: f32,
         mut found: impl FnMut(u32, f32) -> f32,
     ) {
-        let (own, start, end) = (f32x16::from_slice(simd, point), view.start(), view.end());
+        let own = f32x16::from_slice(simd, point);
+        let start = view.start();
+        let end = view.end();
+        // Each node waits with the least squared distance that a point below it can have.
         let mut waiting = Vec::with_capacity(32);
         waiting.push((0, 0.0));
         while let Some((at, least)) = waiting.pop() {
@@ -186,10 +190,9 @@ impl Index {
                     let mut children = [(first, 0.0), (first + 1, 0.0)];
                     for (child, least) in &mut children {
                         let Bounds { low, high } = &self.nodes[*child].bounds;
-                        let gap = own
-                            - own
-                                .max(f32x16::from_slice(simd, low))
-                                .min(f32x16::from_slice(simd, high));
+                        let low = f32x16::from_slice(simd, low);
+                        let high = f32x16::from_slice(simd, high);
+                        let gap = own - own.max(low).min(high);
                         *least = (gap * gap).reduce_sum();
                     }
                     let nearer = usize::from(children[1].1 < children[0].1);
@@ -228,13 +231,16 @@ mod tests {
         let mut points: Vec<Point> = (0..3000).map(|_| random_point()).collect();
         points.splice(..300, vec![points[0]; 300]);
         let mut index = Index::default();
-        (0..).zip(&points).for_each(|(position, point)| index.insert(position, point));
+        for (position, point) in (0..).zip(&points) {
+            index.insert(position, point);
+        }
         let mut gapped = View::first(1000).since(280);
         gapped.extend(2000..2500);
 
         for view in [View::first(3000), gapped] {
             for _ in 0..200 {
-                let (query, mut nearest) = (random_point(), f32::MAX);
+                let query = random_point();
+                let mut nearest = f32::MAX;
                 index.search(&query, &view, f32::MAX, |_, distance| {
                     nearest = distance;
                     distance

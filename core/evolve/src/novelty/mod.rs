@@ -2,7 +2,10 @@
 
 mod archive;
 mod dynamics;
+mod features;
 mod index;
+mod library;
+mod method;
 mod metric;
 mod octaves;
 mod pick;
@@ -10,9 +13,12 @@ mod regions;
 mod sound;
 mod view;
 
-pub use archive::{Library, NoveltyArchive};
+pub use archive::NoveltyArchive;
 pub use dynamics::{Dynamics, ExtraDescriptors};
-pub use metric::{FeatureSet, Features, Method, Metric, Novelty};
+pub use features::{FeatureSet, Features};
+pub use library::Library;
+pub use method::{Method, Novelty};
+pub use metric::Metric;
 pub(crate) use octaves::octaves;
 pub use pick::Picker;
 pub(crate) use regions::Census;

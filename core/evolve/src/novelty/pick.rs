@@ -6,49 +6,62 @@ use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
 use tunefinch_sound::analysis::COEFFICIENTS;
 
 use super::Profile;
-use super::index::{Block, Point};
-/// In dB. A sound whose timbre is nearer than this to a pick's is soon worth little, wherever it lies.
+use super::index::{Block, LANES, Point};
+
+/// In dB. A sound whose timbre is nearer than this to a pick's is soon worth little, wherever it
+/// lies.
 const DISTINCT: f32 = 2.2;
 /// The first picks have so much to choose from that they can keep further apart.
 const FIRST_PICKS: usize = 200;
 const FIRST_DISTINCT: f32 = 3.6;
-/// Beyond that, timbre tells only among the first few picks, which lie far apart.
+/// Once it is distinct, timbre tells only among the first few picks, which lie far apart.
 const TIMBRE_WEIGHT: f32 = 0.001;
 /// The share of its worth that even a twin in timbre keeps.
 const TWIN_WORTH: f32 = 0.01;
 
-/// For sixteen sounds, the squared distances to the nearest picks in place and in timbre. The
-/// first is negative for a sound that has been proposed, and for an unused lane.
-type Gaps = [[f32; 16]; 2];
+/// The gap of a sound before anything has been picked.
+const WIDEST_GAP: f32 = 1e9;
+/// The gap in place of a sound that has been proposed, and of an unused lane.
+const CLOSED: f32 = -1.0;
+
+/// One value for a sound's place, and one for its timbre.
+#[derive(Clone, Copy, Default)]
+struct Aspects<T> {
+    /// Pitch, brightness and noisiness.
+    place: T,
+    /// All the other axes.
+    timbre: T,
+}
+
+/// For a block of sounds, the squared distances to their nearest picks.
+type Gaps = Aspects<[f32; LANES]>;
 
 /// Farthest-point picking among a fixed list of sounds.
 pub struct Picker {
-    points: Vec<[Point; 2]>,
-    blocks: [Vec<Block>; 2],
+    points: Vec<Aspects<Point>>,
+    blocks: Aspects<Vec<Block>>,
     gaps: Vec<Gaps>,
     kept: usize,
 }
 
-/// A sound's pitch, brightness and noisiness; and all its other axes.
-fn place_and_timbre(profile: &Profile) -> [Point; 2] {
-    let (mut place, mut timbre) = (Point::default(), profile.point());
-    place[..3].swap_with_slice(&mut timbre[COEFFICIENTS..][..3]);
-
-    [place, timbre]
+fn points_of(profile: &Profile) -> Aspects<Point> {
+    let mut points = Aspects { place: Point::default(), timbre: profile.point() };
+    points.place[..3].swap_with_slice(&mut points.timbre[COEFFICIENTS..][..3]);
+    points
 }
 
 impl Picker {
-    /// Picks are places in `profiles`.
+    /// A picker whose picks are indices into `profiles`.
     pub fn new(profiles: &[Profile]) -> Self {
-        let (points, mut blocks) =
-            (profiles.iter().map(place_and_timbre).collect::<Vec<_>>(), [Vec::new(), Vec::new()]);
-        let mut gaps = vec![[[-1.0; 16]; 2]; points.len().div_ceil(16)];
-        for (count, pair) in points.iter().enumerate() {
-            blocks
-                .iter_mut()
-                .zip(pair)
-                .for_each(|(blocks, point)| Block::append(blocks, count, point));
-            gaps[count / 16].iter_mut().for_each(|gaps| gaps[count % 16] = 1e9);
+        let points: Vec<_> = profiles.iter().map(points_of).collect();
+        let mut blocks = Aspects::<Vec<Block>>::default();
+        let unused = Gaps { place: [CLOSED; LANES], timbre: [CLOSED; LANES] };
+        let mut gaps = vec![unused; points.len().div_ceil(LANES)];
+        for (index, point) in points.iter().enumerate() {
+            Block::append(&mut blocks.place, index, &point.place);
+            Block::append(&mut blocks.timbre, index, &point.timbre);
+            gaps[index / LANES].place[index % LANES] = WIDEST_GAP;
+            gaps[index / LANES].timbre[index % LANES] = WIDEST_GAP;
         }
         Self { points, blocks, gaps, kept: 0 }
     }
@@ -56,16 +69,17 @@ impl Picker {
     /// The next `count` picks, supposing that each is kept. None is proposed again, and one that
     /// is not kept leaves its place open to others.
     pub fn propose(&mut self, count: usize) -> Vec<usize> {
-        let (mut supposed, mut picks) = (self.gaps.clone(), Vec::<usize>::new());
+        let mut supposed = self.gaps.clone();
+        let mut picks: Vec<usize> = Vec::new();
         while picks.len() < count {
             let distinct =
                 if self.kept + picks.len() < FIRST_PICKS { FIRST_DISTINCT } else { DISTINCT };
             let last = picks.last().map(|&pick| &self.points[pick]);
-            let Some(pick) = dispatch!(Level::new(), simd => narrow_gaps(simd, &self.blocks, last, distinct, &mut supposed))
-            else {
+            let Some(pick) = narrow_gaps(&self.blocks, last, distinct, &mut supposed) else {
                 break;
             };
-            (supposed[pick / 16][0][pick % 16], self.gaps[pick / 16][0][pick % 16]) = (-1.0, -1.0);
+            supposed[pick / LANES].place[pick % LANES] = CLOSED;
+            self.gaps[pick / LANES].place[pick % LANES] = CLOSED;
             picks.push(pick);
         }
         picks
@@ -73,32 +87,41 @@ impl Picker {
 
     /// Makes later picks keep away from this sound.
     pub fn keep(&mut self, profile: &Profile) {
-        let kept = place_and_timbre(profile);
-        dispatch!(Level::new(), simd => narrow_gaps(simd, &self.blocks, Some(&kept), DISTINCT, &mut self.gaps));
+        narrow_gaps(&self.blocks, Some(&points_of(profile)), DISTINCT, &mut self.gaps);
         self.kept += 1;
     }
 }
 
-/// Returns the sound that is then the most unlike all picks.
-#[inline(always)]
-fn narrow_gaps<S: Simd>(
-    simd: S,
-    blocks: &[Vec<Block>; 2],
-    picked: Option<&[Point; 2]>,
+/// Narrows `gaps` to take in the sound just `picked`, and returns the index of the sound that is
+/// then the most unlike all picks.
+fn narrow_gaps(
+    blocks: &Aspects<Vec<Block>>,
+    picked: Option<&Aspects<Point>>,
     distinct: f32,
     gaps: &mut [Gaps],
 ) -> Option<usize> {
-    let (mut best, mut best_worth) = (None, -f32::MIN_POSITIVE);
+    dispatch!(Level::new(), simd => narrow_gaps_with(simd, blocks, picked, distinct, gaps))
+}
+
+#[inline(always)]
+fn narrow_gaps_with<S: Simd>(
+    simd: S,
+    blocks: &Aspects<Vec<Block>>,
+    picked: Option<&Aspects<Point>>,
+    distinct: f32,
+    gaps: &mut [Gaps],
+) -> Option<usize> {
+    let mut best = None;
+    let mut best_worth = -f32::MIN_POSITIVE;
     for (number, gaps) in gaps.iter_mut().enumerate() {
-        let mut narrowed = [f32x16::from_slice(simd, &gaps[0]), f32x16::from_slice(simd, &gaps[1])];
-        for kind in 0..2 {
-            if let Some(picked) = picked {
-                narrowed[kind] =
-                    blocks[kind][number].squared_distances(simd, &picked[kind]).min(narrowed[kind]);
-                narrowed[kind].store_slice(&mut gaps[kind]);
-            }
+        let mut place = f32x16::from_slice(simd, &gaps.place);
+        let mut timbre = f32x16::from_slice(simd, &gaps.timbre);
+        if let Some(picked) = picked {
+            place = blocks.place[number].squared_distances(simd, &picked.place).min(place);
+            place.store_slice(&mut gaps.place);
+            timbre = blocks.timbre[number].squared_distances(simd, &picked.timbre).min(timbre);
+            timbre.store_slice(&mut gaps.timbre);
         }
-        let [place, timbre] = narrowed;
         let distinctness = (timbre / (distinct * distinct)).min(f32x16::splat(simd, 1.0));
         let squared = distinctness * distinctness;
         let worth = (place + timbre * TIMBRE_WEIGHT) * (squared * squared + TWIN_WORTH);
@@ -106,8 +129,8 @@ fn narrow_gaps<S: Simd>(
         let most = worth.reduce_max();
         if most > best_worth {
             best_worth = most;
-            best =
-                worth.as_slice().iter().position(|&own| own == most).map(|lane| 16 * number + lane);
+            let lane = worth.as_slice().iter().position(|&own| own == most);
+            best = lane.map(|lane| LANES * number + lane);
         }
     }
     best

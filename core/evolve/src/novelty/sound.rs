@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use tunefinch_sound::analysis::{Descriptors, PaperFeatures};
 use tunefinch_sound::ctrnn::Network;
 
+use super::features::point;
 use super::index::Point;
-use super::metric::point;
 use super::{Dynamics, FeatureSet, Features};
 use crate::EntryId;
 
@@ -18,9 +18,9 @@ pub struct Profile {
     pub descriptors: Descriptors,
     /// The fundamental; `None` if it is unpitched.
     pub pitch_hz: Option<f32>,
-    /// Only for sounds found by the paper's method.
+    /// Only a sound found by the paper's method has these.
     pub paper: Option<Box<PaperFeatures>>,
-    /// Only for sounds found by their motion or their responses.
+    /// Only a sound found by its motion or its responses has these.
     pub character: Option<Box<Dynamics>>,
 }
 
@@ -29,7 +29,7 @@ impl Profile {
     pub fn features(&self) -> Features {
         match (&self.paper, &self.character) {
             (Some(paper), _) => Features::Paper(**paper),
-            (None, Some(character)) => Features::Lively(self.descriptors, **character),
+            (None, Some(dynamics)) => Features::Lively(self.descriptors, **dynamics),
             (None, None) => Features::Audible(self.descriptors),
         }
     }
@@ -48,7 +48,7 @@ impl Profile {
     }
 }
 
-/// A whole entry: a network, and what was heard in it.
+/// A whole entry: a network, and what was measured in it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sound {
     pub profile: Profile,
@@ -56,14 +56,13 @@ pub struct Sound {
 }
 
 impl Sound {
-    /// A hash of its shape, genes and dt.
+    /// The id of the sound that has this network: a hash of its shape, genes and dt.
     pub fn id_of(network: &Network) -> EntryId {
         let shape = network.shape();
         let mut bytes = Vec::with_capacity(4 * (network.genes().len() + 2));
         bytes.extend([shape.inputs() as u8, shape.hidden() as u8, shape.transfer() as u8]);
-        bytes.extend(
-            network.genes().iter().chain([&network.dt()]).flat_map(|gene| gene.to_le_bytes()),
-        );
+        bytes.extend(network.genes().iter().flat_map(|gene| gene.to_le_bytes()));
+        bytes.extend(network.dt().to_le_bytes());
         EntryId::of(&bytes)
     }
 

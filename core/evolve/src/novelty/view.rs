@@ -19,10 +19,12 @@ impl View {
         view
     }
 
-    /// `positions` must lie past all that are already in view.
+    /// Adds `positions`, which must lie past all that are already in view.
     pub fn extend(&mut self, positions: Range<u32>) {
+        if positions.is_empty() {
+            return;
+        }
         match self.0.last_mut() {
-            _ if positions.is_empty() => {}
             Some(last) if last.end == positions.start => last.end = positions.end,
             _ => self.0.push(positions),
         }
@@ -30,13 +32,8 @@ impl View {
 
     /// The part from `position` on.
     pub fn since(&self, position: u32) -> Self {
-        Self(
-            self.0
-                .iter()
-                .map(|run| run.start.max(position)..run.end)
-                .filter(|run| !run.is_empty())
-                .collect(),
-        )
+        let clipped = self.0.iter().map(|run| run.start.max(position)..run.end);
+        Self(clipped.filter(|run| !run.is_empty()).collect())
     }
 
     /// The first position, or 0 if there is none.
@@ -64,7 +61,7 @@ impl View {
         self.0.iter().any(|run| run.contains(&position))
     }
 
-    /// In ascending order.
+    /// Every position, in ascending order.
     pub fn positions(&self) -> impl Iterator<Item = u32> {
         self.0.iter().cloned().flatten()
     }
