@@ -11,7 +11,7 @@ use crate::EntryId;
 const MAX_TITLE_BYTES: usize = 200;
 const MAX_ABC_BYTES: usize = 32 << 10;
 
-/// Only unconstrained samples, which may not be tunes at all, lack a key or meter.
+/// A finished tune. Only unconstrained samples, which may not be tunes at all, lack a key or meter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ComposedTune {
     /// Tunes that differ only in key or chords share an id.
@@ -25,7 +25,7 @@ pub struct ComposedTune {
     /// The notes in its longest passage that the style's corpus has too.
     pub copied_run: u32,
     pub sketch: Sketch,
-    /// From the line after `X:`.
+    /// Its text, from the line after `X:`.
     pub abc: String,
 }
 
@@ -67,7 +67,7 @@ impl ComposedTune {
         }
     }
 
-    /// As tune `number` of a book.
+    /// Its text as tune `number` of a book.
     pub fn numbered(&self, number: usize) -> String {
         format!("X:{number}\n{}", self.abc)
     }

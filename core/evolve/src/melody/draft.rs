@@ -16,7 +16,7 @@ const PITCHES: RangeInclusive<u8> = 36..=108;
 pub struct Draft {
     pub(super) key: Key,
     pub(super) dance: Option<Dance>,
-    /// It sounds this many octaves from its grid, which stays where the style's habits hold.
+    /// The tune sounds this many octaves from its grid, which stays where the style's habits hold.
     pub(super) octaves: i8,
     pub(super) grid: Grid,
     /// For each played bar, the first bar that it is a repeat of, or itself.
@@ -24,7 +24,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// `None` for a tune with no chords, or one off the grid.
+    /// A tune as a draft. `None` for a tune with no chords, or one off the grid.
     pub fn of(tune: &Tune) -> Option<Self> {
         let grid =
             Grid::of(tune).ok().filter(|grid| grid.bars() <= usize::from(u8::MAX))?.rounded_off();
@@ -73,7 +73,9 @@ impl Draft {
 
     /// Like `clone_from`, without allocating.
     pub(super) fn copy_from(&mut self, other: &Self) {
-        (self.key, self.dance, self.octaves) = (other.key, other.dance, other.octaves);
+        self.key = other.key;
+        self.dance = other.dance;
+        self.octaves = other.octaves;
         self.grid.clone_from(&other.grid);
         self.form.clone_from(&other.form);
     }
@@ -94,7 +96,7 @@ impl Draft {
     }
 
     /// Copies a changed bar over all its repeats.
-    pub(super) fn echo(&mut self, bar: usize) {
+    pub(super) fn copy_to_repeats(&mut self, bar: usize) {
         let source = self.steps_of(bar);
         for other in 0..self.form.len() {
             if other != bar && self.form[other] == self.form[bar] {

@@ -42,5 +42,5 @@ pub(super) fn edit(draft: &mut Draft, allowed: &RangeInclusive<u8>, rng: &mut im
         _ if is_own => onsets[sounding] = nudged(onsets[sounding], allowed, rng),
         _ => {}
     }
-    draft.echo(bar);
+    draft.copy_to_repeats(bar);
 }

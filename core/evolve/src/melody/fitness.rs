@@ -6,11 +6,11 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use tunefinch_tune::measure::{Characteristic, Characteristics, Gauge};
 use tunefinch_tune::style::{Setting, Style};
-use tunefinch_tune::{PlayedNote, Tune};
+use tunefinch_tune::{Key, PlayedNote, Tune};
 
 use super::invent::{random_draft, styled_draft};
 use super::original::Original;
-use super::score::{Aim, Score};
+use super::score::{Aim, Cutoffs, Score};
 use super::shaping::{in_form, keep_within, over_chords, place_within};
 use super::{Compose, ComposedTune, Draft, FitnessKind, Target};
 use crate::SpecError;
@@ -18,14 +18,17 @@ use crate::sampling::Wishes;
 
 /// A tune aims at the nearest of this many real ones.
 const MODELS_DRAWN: usize = 12;
-/// The deviations that a tune may lie from that one. Any tighter, and edits spoil good seeds.
+/// The deviations that a tune may lie from its aim. Any tighter, and edits spoil good seeds.
 const TOLERANCE: f64 = 2.0;
 /// Just inside the thesis's one deviation, since tunes that were given chords move a style's ranges
 /// a little from those of its book.
 const THESIS_TOLERANCE: f64 = 0.98;
+/// Keys that are tried for a tune that must fit a range.
 const KEYS_DRAWN: usize = 8;
 /// What a nat a note of extra surprise counts for, in deviations.
 const SURPRISE_WEIGHT: f64 = 4.0;
+/// The extra surprise that a variation is allowed, in nats a note.
+const VARIATION_SURPRISE: f64 = 0.1;
 /// The share of its spans in which a variation differs from its tune.
 const VARIED_SHARE: RangeInclusive<f64> = 0.3..=0.55;
 
@@ -54,38 +57,37 @@ impl<'a> Fitness<'a> {
         })
     }
 
-    fn is_variation(&self) -> bool {
-        self.original.as_ref().is_some_and(Original::is_varied)
+    /// The user's tune, if the job is to write variations on it.
+    fn varied(&self) -> Option<&Original> {
+        self.original.as_ref().filter(|original| original.is_varied())
     }
 
     pub fn has_fixed_chords(&self) -> bool {
-        self.compose.controls.chords.is_some() || self.is_variation()
+        self.compose.controls.chords.is_some() || self.varied().is_some()
     }
 
     /// What stands in for a seed where there is no trainer's.
     pub fn invent(&self, rng: &mut impl Rng) -> Draft {
-        if let Some(original) = self.original.as_ref().filter(|original| original.is_varied()) {
+        if let Some(original) = self.varied() {
             return original.draft(None);
         }
         let setting = self.wishes.draw_setting(self.style, rng);
-        if self.compose.fitness == FitnessKind::Style || self.compose.controls.form.is_some() {
-            return styled_draft(
-                self.style,
-                setting,
-                self.compose.controls.form.as_ref().map_or(2, |form| form.parts()),
-                rng,
-            );
+        let form = self.compose.controls.form.as_ref();
+        if self.compose.fitness == FitnessKind::Style || form.is_some() {
+            return styled_draft(self.style, setting, form.map_or(2, |form| form.parts()), rng);
         }
         let in_thesis =
             |setting: &Setting| [(4, 4), (3, 4), (6, 8)].contains(&setting.pulse.meter().into());
-        let usual =
-            self.style.draw_setting(in_thesis, rng).filter(|_| self.wishes == Wishes::default());
-        random_draft(self.style, usual.unwrap_or(setting), rng)
+        match self.style.draw_setting(in_thesis, rng) {
+            Some(usual) if self.wishes == Wishes::default() => random_draft(self.style, usual, rng),
+            _ => random_draft(self.style, setting, rng),
+        }
     }
 
     /// A seed cut to the request, and its aim. `None` if nothing can be made of it.
     pub fn shape(&mut self, mut draft: Draft, rng: &mut impl Rng) -> Option<(Draft, Aim)> {
-        let (controls, style) = (&self.compose.controls, self.style);
+        let controls = &self.compose.controls;
+        let style = self.style;
         if let Some(original) = &self.original {
             draft = original.draft(Some(&draft));
         }
@@ -95,45 +97,56 @@ impl<'a> Fitness<'a> {
         if let Some(progression) = &controls.chords {
             over_chords(&mut draft, progression, &style.habits, rng);
         }
-        let center = controls
-            .targets
-            .iter()
-            .find(|target| target.0 == Characteristic::Center)
-            .filter(|_| self.original.is_none());
-        if let Some(Target(_, center)) = center {
+        let center = controls.targets.iter().find(|target| target.0 == Characteristic::Center);
+        if let Some(Target(_, center)) = center
+            && self.original.is_none()
+        {
             let own = self.gauge.measure(&draft.grid).ok()?[Characteristic::Center];
-            draft.octaves = ((own.clamp(*center.start(), *center.end()) - own) / 12.0)
-                .round()
-                .clamp(-3.0, 2.0) as i8;
+            let semitones = own.clamp(*center.start(), *center.end()) - own;
+            draft.octaves = (semitones / 12.0).round().clamp(-3.0, 2.0) as i8;
         }
         if let Some(compass) = controls.range {
-            let others = (0..KEYS_DRAWN)
-                .filter_map(|_| {
-                    style.draw_setting(|setting| setting.key.mode == draft.key.mode, rng)
-                })
-                .map(|setting| setting.key);
-            let keys: Vec<_> = [draft.key]
-                .into_iter()
-                .chain(others.filter(|_| self.wishes.key.is_none()))
-                .collect();
+            let keys = self.draw_keys(draft.key, rng);
             if self.original.is_none() {
                 place_within(&mut draft, compass, &keys);
             }
             keep_within(&mut draft, compass, &style.habits, rng);
         }
-        let own = self.measure(&draft).filter(|_| draft.is_well_formed())?;
-        let alike = style.characteristics(|setting| setting.pulse == draft.grid.pulse);
-        let distance = |model: &&Characteristics| self.misses(&own, &model.0, 0.0);
-        let model = alike
-            .sample(rng, MODELS_DRAWN)
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
-            .filter(|_| self.original.is_none());
-        let aim = Aim {
-            centre: model.unwrap_or(&own).0,
-
-            surprise: self.surprise(&draft) + if self.is_variation() { 0.1 } else { 0.0 },
-        };
+        let aim = self.draw_aim(&draft, rng)?;
         Some((draft, aim))
+    }
+
+    /// The keys that a tune in `own` may move to: its own first, and others unless one was asked
+    /// for. Those are drawn either way, since a seed's tunes depend on the order of draws.
+    fn draw_keys(&self, own: Key, rng: &mut impl Rng) -> Vec<Key> {
+        let mut keys = vec![own];
+        for _ in 0..KEYS_DRAWN {
+            let drawn = self.style.draw_setting(|setting| setting.key.mode == own.mode, rng);
+            if let Some(setting) = drawn
+                && self.wishes.key.is_none()
+            {
+                keys.push(setting.key);
+            }
+        }
+        keys
+    }
+
+    /// A draft aims at a real tune near it, or at itself if it is built on the user's tune.
+    fn draw_aim(&mut self, draft: &Draft, rng: &mut impl Rng) -> Option<Aim> {
+        let own = self.measure(draft)?;
+        if !draft.is_well_formed() {
+            return None;
+        }
+        let alike = self.style.characteristics(|setting| setting.pulse == draft.grid.pulse);
+        let distance = |model: &&Characteristics| self.misses(&own, &model.0, 0.0);
+        let nearest =
+            alike.sample(rng, MODELS_DRAWN).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let centre = match nearest {
+            Some(model) if self.original.is_none() => model.0,
+            _ => own.0,
+        };
+        let allowance = if self.varied().is_some() { VARIATION_SURPRISE } else { 0.0 };
+        Some(Aim { centre, surprise: self.surprise(draft) + allowance })
     }
 
     fn measure(&mut self, draft: &Draft) -> Option<Characteristics> {
@@ -142,7 +155,7 @@ impl<'a> Fitness<'a> {
         Some(values)
     }
 
-    /// Deviations beyond `tolerance` from `centre`, over the characteristics that the user left free.
+    /// Deviations beyond `tolerance` from `centre`, over the characteristics that no control sets.
     fn misses(&self, values: &Characteristics, centre: &[f64; 8], tolerance: f64) -> f64 {
         let controls = &self.compose.controls;
         let is_set = |which: Characteristic| {
@@ -151,9 +164,8 @@ impl<'a> Fitness<'a> {
                     && matches!(which, Characteristic::Range | Characteristic::Center)
         };
         let miss = |which: Characteristic| {
-            ((values[which] - centre[which as usize]).abs() / self.style.targets.deviation(which)
-                - tolerance)
-                .max(0.0)
+            let gap = (values[which] - centre[which as usize]).abs();
+            (gap / self.style.targets.deviation(which) - tolerance).max(0.0)
         };
         Characteristic::ALL.into_iter().filter(|&which| !is_set(which)).map(miss).sum()
     }
@@ -164,8 +176,8 @@ impl<'a> Fitness<'a> {
 
     /// The classes that the tune should end on: the tonic, unless the user's last chord lacks it.
     pub fn final_classes(&self, draft: &Draft) -> u16 {
-        let (tonic, last_chord) =
-            (1 << draft.tonic(), draft.grid.chords.last().map_or(0, |chord| chord.triad()));
+        let tonic = 1 << draft.tonic();
+        let last_chord = draft.grid.chords.last().map_or(0, |chord| chord.triad());
         let is_reachable =
             draft.allowed(self.compose.controls.range).any(|pitch| pitch % 12 == draft.tonic());
         if is_reachable && (!self.has_fixed_chords() || last_chord & tonic != 0) {
@@ -175,13 +187,15 @@ impl<'a> Fitness<'a> {
         }
     }
 
+    /// Counts one each for a wrong last note, a last note off the beat, and a wrong last chord.
     pub fn cadence_faults(&self, draft: &Draft) -> u32 {
         if self.compose.fitness == FitnessKind::Thesis
             || self.original.as_ref().is_some_and(Original::keeps_ending)
         {
             return 0;
         }
-        let (grid, classes) = (&draft.grid, self.final_classes(draft));
+        let grid = &draft.grid;
+        let classes = self.final_classes(draft);
         let last = grid.onsets.iter().rposition(|&pitch| pitch != 0).unwrap_or(0);
         let is_at_home = self.has_fixed_chords()
             || grid.chords.last().is_some_and(|chord| chord.root() == draft.tonic());
@@ -192,11 +206,12 @@ impl<'a> Fitness<'a> {
 
     /// The costly terms are skipped for a draft that already scores worse than `worst`, and its
     /// originality is checked only if it would be the `best`.
-    pub fn score(&mut self, draft: &Draft, aim: &Aim, [best, worst]: [Score; 2]) -> Score {
+    pub fn score(&mut self, draft: &Draft, aim: &Aim, Cutoffs { best, worst }: Cutoffs) -> Score {
         let Some(values) = self.measure(draft) else {
             return Score { faults: f64::MAX, flaws: 0.0 };
         };
-        let (controls, targets) = (&self.compose.controls, &self.style.targets);
+        let controls = &self.compose.controls;
+        let targets = &self.style.targets;
         let beyond = |value: f64, bounds: &RangeInclusive<f64>| {
             (bounds.start() - value).max(value - bounds.end()).max(0.0)
         };
@@ -210,7 +225,7 @@ impl<'a> Fitness<'a> {
             let allowed = draft.allowed(controls.range);
             faults += draft.pitches().filter(|pitch| !allowed.contains(pitch)).count() as f64;
         }
-        if let Some(original) = self.original.as_ref().filter(|original| original.is_varied()) {
+        if let Some(original) = self.varied() {
             let spans = draft.own_spans();
             let changed = spans
                 .iter()
@@ -222,15 +237,11 @@ impl<'a> Fitness<'a> {
             faults += 10.0 * beyond(changed as f64 / spans.len() as f64, &VARIED_SHARE);
         }
         let mut score = match self.compose.fitness {
-            FitnessKind::Thesis => Score {
-                faults: faults
-                    + self.misses(
-                        &values,
-                        &targets.spreads.map(|spread| spread.mean),
-                        THESIS_TOLERANCE,
-                    ),
-                flaws: 0.0,
-            },
+            FitnessKind::Thesis => {
+                let means = targets.spreads.map(|spread| spread.mean);
+                let misses = self.misses(&values, &means, THESIS_TOLERANCE);
+                Score { faults: faults + misses, flaws: 0.0 }
+            }
             FitnessKind::Style => {
                 Score { faults, flaws: self.misses(&values, &aim.centre, TOLERANCE) }
             }
@@ -255,7 +266,8 @@ impl<'a> Fitness<'a> {
         self.original.as_ref().map_or_else(|| draft.tune(), |original| original.tune(draft))
     }
 
-    pub fn hand_over(&self, draft: &Draft) -> Option<ComposedTune> {
+    /// The draft as an entry, unless it copies too much of the corpus.
+    pub fn composed(&self, draft: &Draft) -> Option<ComposedTune> {
         ComposedTune::of(self.tune(draft), self.style, self.own_notes())
             .filter(|tune| tune.copied_run <= self.compose.most_copied)
     }

@@ -24,25 +24,25 @@ fn harmonised(
     form: Vec<u8>,
     rng: &mut impl Rng,
 ) -> Draft {
-    let (white, steps) = (key.mode.white_key(), form.len() * pulse.bar());
+    let white = key.mode.white_key();
+    let steps = form.len() * pulse.bar();
     let grid = Grid {
         onsets: vec![0; steps],
         chords: vec![white.home_chord(); steps],
         ..Grid::empty(pulse)
     };
     let mut draft = Draft { key, dance, octaves: 0, grid, form };
-    for step in draft
-        .own_spans()
-        .into_iter()
-        .filter(|step| !(step + pulse.span()).is_multiple_of(PART_BARS * pulse.bar()))
-    {
+    for step in draft.own_spans() {
+        if (step + pulse.span()).is_multiple_of(PART_BARS * pulse.bar()) {
+            continue;
+        }
         let drawn =
             style.habits.draw_chord(SpanSetting { grid: &draft.grid, mode: key.mode, step }, rng);
         // For a mode that the style lacks: home, and the chords a step below and a fourth above.
-        let modal = white
-            .triad_on((white.tonic.letter() + [0, 0, 6, 3][rng.random_range(0..4u8) as usize]) % 7);
+        let degree = [0, 0, 6, 3][rng.random_range(0..4u8) as usize];
+        let modal = white.triad_on((white.tonic.letter() + degree) % 7);
         draft.grid.chords[step..step + pulse.span()].fill(drawn.unwrap_or(modal));
-        draft.echo(step / pulse.bar());
+        draft.copy_to_repeats(step / pulse.bar());
     }
     draft
 }
@@ -80,9 +80,8 @@ pub(super) fn styled_draft(
     }
     let mut draft = harmonised(style, setting, form, rng);
     let allowed = draft.allowed(None);
-    draft
-        .own_spans()
-        .into_iter()
-        .for_each(|start| redraw(&style.habits, &mut draft, start, Depth::Rhythm, &allowed, rng));
+    for start in draft.own_spans() {
+        redraw(&style.habits, &mut draft, start, Depth::Rhythm, &allowed, rng);
+    }
     draft
 }

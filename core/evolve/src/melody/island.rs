@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::score::{Aim, Score};
+use super::score::{Aim, Cutoffs, Score};
 use super::{Draft, MAX_CANDIDATES};
 
 const POPULATION: usize = 8;
-/// Finished tunes that an island keeps, to lend phrases at home and abroad.
-pub(super) const ELDERS: usize = 4;
+/// Finished tunes that an island keeps, for crossover on it and on the next island.
+const FINISHED_KEPT: usize = 4;
 const UNSCORED: Score = Score { faults: f64::MAX, flaws: f64::MAX };
 
 /// An island of the melody EA, between two tasks.
@@ -20,7 +20,7 @@ pub struct MelodyIsland {
     pub(super) age: u64,
     /// Samples that wait their turn.
     pub(super) seeds: Vec<Draft>,
-    /// The newest first.
+    /// Its latest finished tunes, the newest first.
     pub(super) elders: Vec<Draft>,
 }
 
@@ -48,9 +48,15 @@ impl MelodyIsland {
             && all.all(Draft::is_well_formed)
     }
 
-    /// The scores that a child must reach to lead, and to be kept.
-    pub(super) fn standards(&self) -> [Score; 2] {
-        [0, POPULATION - 1].map(|rank| self.drafts.get(rank).map_or(UNSCORED, |&(score, _)| score))
+    pub(super) fn cutoffs(&self) -> Cutoffs {
+        let score_at = |rank: usize| self.drafts.get(rank).map_or(UNSCORED, |&(score, _)| score);
+        Cutoffs { best: score_at(0), worst: score_at(POPULATION - 1) }
+    }
+
+    /// Keeps a finished tune in place of the oldest.
+    pub(super) fn keep_finished(&mut self, draft: Draft) {
+        self.elders.truncate(FINISHED_KEPT - 1);
+        self.elders.insert(0, draft);
     }
 
     /// Keeps `child` if it is no worse than the worst, and returns a draft that is free to reuse.
@@ -58,7 +64,9 @@ impl MelodyIsland {
     pub(super) fn select(&mut self, score: Score, child: Draft) -> Option<Draft> {
         let rank = self.drafts.partition_point(|&(other, _)| other < score);
         self.drafts.insert(rank, (score, child));
-        let is_over_full = self.drafts.len() > POPULATION;
-        self.drafts.pop_if(|_| is_over_full).map(|(_, worst)| worst)
+        if self.drafts.len() <= POPULATION {
+            return None;
+        }
+        self.drafts.pop().map(|(_, worst)| worst)
     }
 }

@@ -7,6 +7,7 @@ mod edits;
 mod fitness;
 mod invent;
 mod island;
+mod operators;
 mod original;
 mod phrases;
 mod score;
@@ -24,4 +25,5 @@ pub use settings::{Compose, FitnessKind, Init};
 
 /// The most tunes that one task returns.
 pub(crate) const MAX_CANDIDATES: usize = 256;
+/// The bars in one part of a tune, such as its A part.
 const PART_BARS: usize = 8;

@@ -15,18 +15,18 @@ const MAX_ABC_BYTES: usize = 16 << 10;
 const MAX_BARS: usize = 128;
 
 struct Part {
-    /// Counted from the start of the pickup.
+    /// Its steps, counted from the start of the pickup.
     steps: Range<usize>,
-    /// As the user wrote it, if it is kept.
+    /// The part as the user wrote it, if it is kept.
     kept: Option<Vec<Element>>,
 }
 
 pub(super) struct Original {
     source: Source,
     tune: Tune,
-    /// Long enough for every part, new ones included.
+    /// The grid is long enough for every part, new ones included.
     grid: Grid,
-    /// Empty if the tune is to be varied.
+    /// There are none if the whole tune is to be varied.
     parts: Vec<Part>,
     /// The user's notes that stay, at the times that they have in a finished tune.
     pub notes: Vec<PlayedNote>,
@@ -37,14 +37,12 @@ impl Original {
         if source.abc.len() > MAX_ABC_BYTES {
             return Err("your tune is over the limit of 16 KiB".into());
         }
-        Self::of(
-            source,
-            abc::read_tune(&source.abc)
-                .map_err(|error| format!("your tune cannot be read: {error}"))?,
-        )
+        let tune = abc::read_tune(&source.abc)
+            .map_err(|error| format!("your tune cannot be read: {error}"))?;
+        Self::of(source, tune)
     }
 
-    /// With chords, if it had none.
+    /// The same tune, given chords if it had none.
     pub fn harmonised(mut self, harmoniser: &Harmoniser) -> Result<Self, String> {
         harmoniser.harmonise(&mut self.tune);
         Self::of(&self.source, self.tune)
@@ -58,7 +56,8 @@ impl Original {
         if grid.bars() > MAX_BARS {
             return Err(format!("your tune plays for over the limit of {MAX_BARS} bars"));
         }
-        let (mut parts, mut notes) = (Vec::new(), played.notes);
+        let mut parts = Vec::new();
+        let mut notes = played.notes;
         if !source.keep.is_empty() {
             // The grid's pickup starts at the first note, and the parts at any rest before it.
             let lead = played
@@ -109,7 +108,8 @@ impl Original {
 
     /// A prime and a length for seeds, so that the model goes on from the user's first part.
     pub fn lead_in(&self) -> (Option<String>, Option<u32>) {
-        let (pulse, bars) = (self.grid.pulse, self.grid.bars().next_multiple_of(4).max(32) as u32);
+        let pulse = self.grid.pulse;
+        let bars = self.grid.bars().next_multiple_of(4).max(32) as u32;
         let first = self.parts.first().filter(|part| part.kept.is_some());
         let prime = first.map(|part| {
             abc::write_body(&self.cut(&self.grid, &part.steps).notate(self.tune.key), Beats::EIGHTH)
@@ -125,8 +125,9 @@ impl Original {
     /// The user's tune as a draft, with `seed`'s bars in the parts that are not kept. A long part
     /// is one period played twice.
     pub fn draft(&self, seed: Option<&Draft>) -> Draft {
-        let (mut grid, lead, bar) =
-            (self.grid.clone(), self.grid.pickup.len(), self.grid.pulse.bar());
+        let mut grid = self.grid.clone();
+        let lead = grid.pickup.len();
+        let bar = grid.pulse.bar();
         let mut steps = [grid.pickup.clone(), grid.onsets].concat();
         for (part, seed) in self
             .parts
@@ -155,38 +156,40 @@ impl Original {
             }
             let opening =
                 steps[part.clone()].iter().copied().find(|&pitch| pitch != 0).unwrap_or(72);
-            part.clone().step_by(period).for_each(|start| steps[start] = opening);
+            for start in part.clone().step_by(period) {
+                steps[start] = opening;
+            }
         }
-        (grid.onsets, grid.pickup) = (steps.split_off(lead), steps);
+        grid.onsets = steps.split_off(lead);
+        grid.pickup = steps;
         Draft::new(grid, self.tune.key, Dance::of(&self.tune))
     }
 
     /// Undoes any change to what must stay: kept parts; or a varied tune's opening and last bar.
     /// A new part keeps a note on its first step, so that none of the user's is held into it.
     pub fn restore(&self, child: &mut Grid, parent: &Grid) {
-        let (lead, length) = (self.grid.pickup.len(), child.onsets.len());
-        let within =
-            |steps: &Range<usize>| steps.start.saturating_sub(lead)..steps.end.saturating_sub(lead);
-        let fixed = self.parts.iter().map(|part| {
-            within(&if part.kept.is_some() {
-                part.steps.clone()
-            } else {
-                part.steps.start..part.steps.start + 1
-            })
-        });
-        let ends =
-            [0..child.pulse.span().min(length), (child.bars() - 1) * child.pulse.bar()..length]
-                .into_iter()
-                .filter(|_| self.is_varied());
-        for steps in fixed.chain(ends) {
+        let lead = self.grid.pickup.len();
+        let length = child.onsets.len();
+        let opening = 0..child.pulse.span().min(length);
+        let last_bar = (child.bars() - 1) * child.pulse.bar()..length;
+        let mut restore = |steps: Range<usize>| {
             child.onsets[steps.clone()].copy_from_slice(&parent.onsets[steps.clone()]);
             child.chords[steps.clone()].copy_from_slice(&parent.chords[steps]);
+        };
+        for Part { steps, kept } in &self.parts {
+            let end = if kept.is_some() { steps.end } else { steps.start + 1 };
+            restore(steps.start.saturating_sub(lead)..end.saturating_sub(lead));
+        }
+        if self.is_varied() {
+            restore(opening);
+            restore(last_bar);
         }
     }
 
     /// One part of `grid`, as a grid of its own.
     fn cut(&self, grid: &Grid, steps: &Range<usize>) -> Grid {
-        let (lead, bar) = (grid.pickup.len(), grid.pulse.bar());
+        let lead = grid.pickup.len();
+        let bar = grid.pulse.bar();
         let downbeat =
             (lead + steps.start.saturating_sub(lead).next_multiple_of(bar)).min(steps.end);
         let all = [grid.pickup.as_slice(), &grid.onsets].concat();
@@ -224,7 +227,8 @@ impl Original {
 
 /// The tune's parts, with a new one at the end if all of its own are kept.
 fn divide(tune: &Tune, keep: &str, end: Beats, bar: usize) -> Result<Vec<Part>, String> {
-    let (sections, keep) = (tune.sections(), keep.to_ascii_uppercase().replace([',', ' '], ""));
+    let sections = tune.sections();
+    let keep = keep.to_ascii_uppercase().replace([',', ' '], "");
     if let Some(missing) = keep.chars().find(|letter| sections.iter().all(|(own, _)| own != letter))
     {
         let labels: Vec<_> = sections.iter().map(|(label, _)| label.to_string()).collect();
@@ -234,7 +238,8 @@ fn divide(tune: &Tune, keep: &str, end: Beats, bar: usize) -> Result<Vec<Part>, 
             labels.join(", ")
         ));
     }
-    let (mut parts, mut time) = (Vec::new(), Beats::ZERO);
+    let mut parts = Vec::new();
+    let mut time = Beats::ZERO;
     for (label, section) in sections {
         let start = time.round_to(Beats::SIXTEENTH) as usize;
         time += section.perform_as_written().map_err(|error| error.to_string())?.end;
@@ -249,11 +254,10 @@ fn divide(tune: &Tune, keep: &str, end: Beats, bar: usize) -> Result<Vec<Part>, 
                 .into(),
         );
     }
-    if let Some(start) = parts
-        .last()
-        .map(|part| part.steps.end)
-        .filter(|_| parts.iter().all(|part| part.kept.is_some()))
+    if let Some(last) = parts.last()
+        && parts.iter().all(|part| part.kept.is_some())
     {
+        let start = last.steps.end;
         parts.push(Part { steps: start..start + 2 * PART_BARS * bar, kept: None });
     }
     Ok(parts)

@@ -39,7 +39,8 @@ pub(super) fn redraw(
     allowed: &RangeInclusive<u8>,
     rng: &mut impl Rng,
 ) {
-    let (steps, mode) = (draft.span_from(start), draft.key.mode);
+    let steps = draft.span_from(start);
+    let mode = draft.key.mode;
     let grid = &mut draft.grid;
     let rhythm = (depth == Depth::Rhythm).then(|| {
         habits.draw_rhythm(SpanSetting { grid, mode, step: start }, rng)
@@ -48,7 +49,7 @@ pub(super) fn redraw(
     for step in steps.skip(usize::from(depth == Depth::Tail)) {
         let sounds =
             rhythm.map_or(grid.onsets[step] != 0, |rhythm| rhythm >> (step - start) & 1 == 1);
-        let draw = || {
+        let mut draw = || {
             let setting = NoteSetting::at(grid, step);
             // A mode is heard only if its own notes are kept to.
             let suits = |pitch: &u8| {
@@ -60,19 +61,21 @@ pub(super) fn redraw(
                 nearest(setting.before[0].max(*allowed.start()), setting.chord.triad(), allowed)
             })
         };
-        grid.onsets[step] = sounds.then(draw).unwrap_or(0);
+        grid.onsets[step] = if sounds { draw() } else { 0 };
     }
-    draft.echo(start / draft.grid.pulse.bar());
+    draft.copy_to_repeats(start / draft.grid.pulse.bar());
 }
 
-/// Makes the span from `start` a sequence of another: its rhythm and shape, from a note of the chord.
+/// Makes the span from `start` a sequence of another: its rhythm and shape, starting from a note
+/// of the chord. `None` if no such sequence fits.
 pub(super) fn sequence(
     draft: &mut Draft,
     start: usize,
     allowed: &RangeInclusive<u8>,
     rng: &mut impl Rng,
 ) -> Option<()> {
-    let (steps, bar) = (draft.span_from(start), draft.grid.pulse.bar());
+    let steps = draft.span_from(start);
+    let bar = draft.grid.pulse.bar();
     let source = draft
         .grid
         .onsets
@@ -93,7 +96,7 @@ pub(super) fn sequence(
     };
     let fitting: Vec<_> = (-3..=3).filter_map(moved).filter(suits).collect();
     draft.grid.onsets[steps].copy_from_slice(fitting.choose(rng)?);
-    draft.echo(start / bar);
+    draft.copy_to_repeats(start / bar);
     Some(())
 }
 
@@ -103,11 +106,11 @@ pub(super) fn cross(draft: &mut Draft, donor: &Draft, rng: &mut impl Rng) {
     let first = length * below(draft.form.len().div_ceil(length), rng);
     let donor_first =
         first % PART_BARS + PART_BARS * below(donor.form.len().div_ceil(PART_BARS), rng);
-    for offset in
-        0..length.min(draft.form.len() - first).min(donor.form.len().saturating_sub(donor_first))
-    {
-        let (target, source) =
-            (draft.steps_of(first + offset), donor.steps_of(donor_first + offset));
+    let bars =
+        length.min(draft.form.len() - first).min(donor.form.len().saturating_sub(donor_first));
+    for offset in 0..bars {
+        let target = draft.steps_of(first + offset);
+        let source = donor.steps_of(donor_first + offset);
         // The last bar of a part holds a cadence and a pickup, which are each tune's own.
         if (first + offset) % PART_BARS < PART_BARS - 1
             && target.len() == source.len()
@@ -115,7 +118,7 @@ pub(super) fn cross(draft: &mut Draft, donor: &Draft, rng: &mut impl Rng) {
         {
             draft.grid.onsets[target.clone()].copy_from_slice(&donor.grid.onsets[source.clone()]);
             draft.grid.chords[target].copy_from_slice(&donor.grid.chords[source]);
-            draft.echo(first + offset);
+            draft.copy_to_repeats(first + offset);
         }
     }
 }
@@ -128,7 +131,8 @@ pub(super) fn cadence(
     rng: &mut impl Rng,
 ) {
     let bar = draft.form.len() - 1;
-    let (steps, pulse) = (draft.steps_of(bar), draft.grid.pulse);
+    let steps = draft.steps_of(bar);
+    let pulse = draft.grid.pulse;
     let beats: Vec<_> = steps
         .clone()
         .step_by(pulse.beat())
@@ -141,5 +145,5 @@ pub(super) fn cadence(
     draft.grid.onsets[rest] = nearest(near, classes, allowed);
     let home = draft.key.mode.white_key().home_chord();
     draft.grid.chords[rest - rest % pulse.span()..].fill(home);
-    draft.echo(bar);
+    draft.copy_to_repeats(bar);
 }

@@ -5,16 +5,23 @@ use serde::{Deserialize, Serialize};
 /// What one tune's variants are drawn towards.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Aim {
+    /// The value of each characteristic.
     pub centre: [f64; 8],
-    /// In nats a note, under the style's habits.
+    /// The surprise that goes unpunished, in nats a note under the style's habits.
     pub surprise: f64,
 }
 
-/// Less is better, and faults count first.
+/// How far a draft falls short. Less is better, and faults count first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub(super) struct Score {
     /// What must be zero for the tune to be handed over.
     pub faults: f64,
     /// What would be better zero.
     pub flaws: f64,
+}
+/// The scores that a child must reach to lead its population, and to be kept in it.
+#[derive(Clone, Copy)]
+pub(super) struct Cutoffs {
+    pub best: Score,
+    pub worst: Score,
 }

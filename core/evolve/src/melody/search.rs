@@ -1,16 +1,15 @@
-//! An island of the melody EA: it evolves variants of one tune at a time.
+//! One task of the melody EA, in which an island evolves variants of one tune at a time.
 
-use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use tunefinch_tune::style::Style;
 
 use super::edits::{below, edit};
 use super::fitness::Fitness;
-use super::island::{ELDERS, MelodyIsland};
+use super::operators::{Operator, Operators};
 use super::phrases::{Depth, cadence, cross, redraw, sequence};
 use super::score::Score;
-use super::{Compose, ComposedTune, Draft, FitnessKind, MAX_CANDIDATES};
+use super::{Compose, ComposedTune, Draft, MAX_CANDIDATES, MelodyIsland};
 use crate::SpecError;
 
 /// What one task of a composing job starts from.
@@ -38,36 +37,41 @@ pub struct Advanced {
 
 /// Runs one task of a composing job.
 pub fn advance(compose: &Compose, style: &Style, start: Start<'_>) -> Result<Advanced, SpecError> {
-    let migrants = if compose.migration { start.migrants } else { &[] };
     let mut search = Search {
         fitness: Fitness::new(compose, style)?,
-        migrants,
+        operators: Operators::of(compose),
+        migrants: if compose.migration { start.migrants } else { &[] },
         rng: start.rng,
         island: start.island,
     };
-    let (mut finished, mut spare, mut evaluations) = (Vec::new(), None, 0);
-    while evaluations < start.evaluations && finished.len() < MAX_CANDIDATES && search.has_work() {
+    let mut tunes = Vec::new();
+    let mut evaluations = 0;
+    // The draft that selection dropped last lends its buffers to the next child.
+    let mut spare = None;
+    while evaluations < start.evaluations && tunes.len() < MAX_CANDIDATES && search.has_work() {
         evaluations += 1;
-        let Some(child) = search.breed(spare.take()) else { continue };
+        let reused = spare.take();
+        let child = if search.island.drafts.is_empty() {
+            search.start_tune()
+        } else {
+            search.breed(reused)
+        };
+        let Some(child) = child else { continue };
         let island = &mut search.island;
-        let score = search.fitness.score(&child, &island.aim, island.standards());
+        let score = search.fitness.score(&child, &island.aim, island.cutoffs());
         spare = island.select(score, child);
         island.age += 1;
-        let [best, _] = island.standards();
-        if best == Score::default() || island.age >= compose.evaluations_per_attempt() {
-            let (_, draft) = std::mem::take(&mut island.drafts).swap_remove(0);
-            if best.faults == 0.0 {
-                finished.extend(search.fitness.hand_over(&draft));
-                island.elders.truncate(ELDERS - 1);
-                island.elders.insert(0, draft);
-            }
+        let is_perfect = island.cutoffs().best == Score::default();
+        if is_perfect || island.age >= compose.evaluations_per_attempt() {
+            tunes.extend(search.finish_tune());
         }
     }
-    Ok(Advanced { island: search.island, evaluations, tunes: finished })
+    Ok(Advanced { island: search.island, evaluations, tunes })
 }
 
 struct Search<'a> {
     fitness: Fitness<'a>,
+    operators: Operators,
     migrants: &'a [Draft],
     rng: ChaCha8Rng,
     island: MelodyIsland,
@@ -80,68 +84,74 @@ impl Search<'_> {
             || !self.island.seeds.is_empty()
     }
 
-    /// The first draft of a new tune, or a child of the current one's. `None` for a useless seed.
-    fn breed(&mut self, spare: Option<Draft>) -> Option<Draft> {
-        let (island, rng) = (&mut self.island, &mut self.rng);
-        if island.drafts.is_empty() {
-            let seed = island.seeds.pop().unwrap_or_else(|| self.fitness.invent(rng));
-            let (draft, aim) = self.fitness.shape(seed, rng)?;
-            (island.aim, island.age) = (aim, 0);
-            return Some(draft);
+    /// The first draft of a new tune, or `None` if nothing can be made of its seed.
+    fn start_tune(&mut self) -> Option<Draft> {
+        let seed = self.island.seeds.pop().unwrap_or_else(|| self.fitness.invent(&mut self.rng));
+        let (draft, aim) = self.fitness.shape(seed, &mut self.rng)?;
+        self.island.aim = aim;
+        self.island.age = 0;
+        Some(draft)
+    }
+
+    /// Ends work on the current tune, and returns its best draft if that breaks no constraint.
+    fn finish_tune(&mut self) -> Option<ComposedTune> {
+        let (score, draft) = std::mem::take(&mut self.island.drafts).swap_remove(0);
+        if score.faults != 0.0 {
+            return None;
         }
-        let (fitness, count) = (&self.fitness, island.drafts.len());
+        let tune = self.fitness.composed(&draft);
+        self.island.keep_finished(draft);
+        tune
+    }
+
+    /// A child of the winner of a tournament of two, or `None` if its operator found nothing to do.
+    fn breed(&mut self, spare: Option<Draft>) -> Option<Draft> {
+        let Self { fitness, operators, migrants, rng, island } = self;
+        let count = island.drafts.len();
         let (_, parent) = &island.drafts[below(count, rng).min(below(count, rng))];
         let mut child = spare.unwrap_or_else(|| parent.clone());
         child.copy_from(parent);
+        let allowed = child.allowed(fitness.compose.controls.range);
 
-        let (compose, roll) = (fitness.compose, rng.random_range(0..100));
-        let allowed = child.allowed(compose.controls.range);
-        // In hundredths. Single notes are edited only where the style's habits cannot be enough.
-        let (crossings, edits) = match compose.fitness {
-            FitnessKind::Thesis => (4, 100),
-            FitnessKind::Style => (20, if compose.controls.targets.is_empty() { 0 } else { 45 }),
-        };
-        let is_like = |other: &&Draft| {
-            other.grid.pulse == parent.grid.pulse
-                && other.key.mode == parent.key.mode
-                && fitness.original.is_none()
-        };
-        let donors = || {
-            island
-                .seeds
-                .iter()
-                .chain(&island.elders)
-                .chain(self.migrants)
-                .filter(is_like)
-                .collect::<Vec<_>>()
-        };
-        match (roll < crossings).then(donors).and_then(|donors| donors.choose(rng).copied()) {
-            Some(donor) => cross(&mut child, donor, rng),
-            None if roll < edits => {
-                (0..=below(3, rng)).for_each(|_| edit(&mut child, &allowed, rng))
+        let mut operator = operators.draw(rng);
+        let mut donors = Vec::new();
+        // Nothing is crossed into a tune of the user's own.
+        if operator == Operator::Crossover && fitness.original.is_none() {
+            let others = island.seeds.iter().chain(&island.elders).chain(*migrants);
+            donors.extend(others.filter(|other| {
+                other.grid.pulse == parent.grid.pulse && other.key.mode == parent.key.mode
+            }));
+        }
+        if operator == Operator::Crossover && donors.is_empty() {
+            operator = operators.without_donor;
+        }
+        match operator {
+            Operator::Crossover => cross(&mut child, donors.choose(rng)?, rng),
+            Operator::Edit => {
+                for _ in 0..=below(3, rng) {
+                    edit(&mut child, &allowed, rng);
+                }
             }
-            None if roll >= 80 && fitness.cadence_faults(parent) > 0 => {
-                cadence(&mut child, fitness.final_classes(parent), &allowed, rng)
-            }
-            None if (45..75).contains(&roll) => {
+            Operator::Sequence => {
                 let start = *child.own_spans().choose(rng)?;
-                sequence(&mut child, start, &allowed, rng)?
+                sequence(&mut child, start, &allowed, rng)?;
             }
-            None => {
-                let (start, depth) = (
-                    *child.own_spans().choose(rng)?,
-                    [Depth::Tail, Depth::Pitches, Depth::Rhythm][below(3, rng)],
-                );
+            Operator::Cadence if fitness.cadence_faults(parent) > 0 => {
+                cadence(&mut child, fitness.final_classes(parent), &allowed, rng);
+            }
+            Operator::Cadence | Operator::Redraw => {
+                let start = *child.own_spans().choose(rng)?;
+                let depth = [Depth::Tail, Depth::Pitches, Depth::Rhythm][below(3, rng)];
                 redraw(&fitness.style.habits, &mut child, start, depth, &allowed, rng);
             }
         }
+
         if fitness.has_fixed_chords() {
             child.grid.chords.clone_from(&parent.grid.chords);
         }
-        fitness
-            .original
-            .as_ref()
-            .inspect(|original| original.restore(&mut child.grid, &parent.grid));
+        if let Some(original) = &fitness.original {
+            original.restore(&mut child.grid, &parent.grid);
+        }
         Some(child)
     }
 }

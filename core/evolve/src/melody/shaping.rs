@@ -14,8 +14,10 @@ const BODY_BARS: usize = PART_BARS - 2;
 
 /// Rearranges a seed whose parts are each played twice. `None` if two of them are too alike.
 pub(super) fn in_form(seed: &Draft, form: &Form) -> Option<Draft> {
-    let (grid, bar) = (&seed.grid, seed.grid.pulse.bar());
-    let (length, lead) = (PART_BARS * bar, grid.pickup.len());
+    let grid = &seed.grid;
+    let bar = grid.pulse.bar();
+    let length = PART_BARS * bar;
+    let lead = grid.pickup.len();
     let start_of =
         |part: u8| 2 * length * usize::from(part) % grid.onsets.len().next_multiple_of(length);
     let bars_alike = |a: usize, b: usize| {
@@ -30,7 +32,8 @@ pub(super) fn in_form(seed: &Draft, form: &Form) -> Option<Draft> {
     }
     let mut shaped = Grid { pickup: grid.pickup.clone(), ..Grid::empty(grid.pulse) };
     for (index, &part) in form.0.iter().enumerate() {
-        let (first_pass, next) = (start_of(part), form.0.get(index + 1).copied());
+        let first_pass = start_of(part);
+        let next = form.0.get(index + 1).copied();
         let takes_second_ending =
             next != Some(part) && bars_alike(first_pass, first_pass + length) == BODY_BARS;
         let steps = (first_pass + if takes_second_ending { length } else { 0 }..).take(length);
@@ -54,16 +57,17 @@ pub(super) fn over_chords(
     habits: &Habits,
     rng: &mut impl Rng,
 ) {
-    let (before, pulse, shift) =
-        (draft.grid.chords.clone(), draft.grid.pulse, draft.key.shift_to_white());
+    let before = draft.grid.chords.clone();
+    let pulse = draft.grid.pulse;
+    let shift = draft.key.shift_to_white();
     // A second chord comes in on the beat at or after the middle of the bar.
     let middle = (pulse.bar() / 2).next_multiple_of(pulse.beat());
     for (steps, chords) in
         draft.grid.chords.chunks_mut(pulse.bar()).zip(progression.0.iter().cycle())
     {
-        steps.iter_mut().enumerate().for_each(|(step, chord)| {
-            *chord = chords[usize::from(step >= middle).min(chords.len() - 1)].transposed(shift)
-        });
+        for (step, chord) in steps.iter_mut().enumerate() {
+            *chord = chords[usize::from(step >= middle).min(chords.len() - 1)].transposed(shift);
+        }
     }
     draft.find_repeats();
     let allowed = draft.allowed(None);
@@ -100,15 +104,14 @@ pub(super) fn keep_within(
     habits: &Habits,
     rng: &mut impl Rng,
 ) {
-    let (allowed, home) =
-        (draft.allowed(Some(compass)), draft.key.mode.white_key().home_chord().triad());
+    let allowed = draft.allowed(Some(compass));
+    let home = draft.key.mode.white_key().home_chord().triad();
     let strays = |pitch: &u8| *pitch != 0 && !allowed.contains(pitch);
-    draft
-        .grid
-        .pickup
-        .iter_mut()
-        .filter(|pitch| strays(pitch))
-        .for_each(|pitch| *pitch = nearest(*pitch, home, &allowed));
+    for pitch in &mut draft.grid.pickup {
+        if strays(pitch) {
+            *pitch = nearest(*pitch, home, &allowed);
+        }
+    }
     for start in draft.own_spans() {
         if draft.grid.onsets[draft.span_from(start)].iter().any(strays) {
             redraw(habits, draft, start, Depth::Pitches, &allowed, rng);

@@ -16,7 +16,7 @@ pub(super) const THRESHOLD: f32 = 4.0;
 pub enum Method {
     /// One indexed distance over pitch, brightness, noisiness and timbre, behind a gate.
     Improved,
-    /// The improved method, with change over time or response to inputs in place of the finer timbre.
+    /// The improved method, with extra descriptors in place of the finer timbre.
     Lively(ExtraDescriptors),
     /// The paper's algorithm as written, with one or more of its metrics.
     Paper(Vec<Metric>),
