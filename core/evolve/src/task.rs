@@ -89,8 +89,8 @@ impl Task {
                     _ => Population::default(),
                 },
                 migrants: match &self.start.migrants {
-                    Migrants::Cells(cells) => cells,
-                    _ => &[],
+                    Migrants::Cells(cells) => Some(cells),
+                    _ => None,
                 },
                 view: &self.start.view,
                 evaluations,

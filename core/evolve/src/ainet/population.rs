@@ -41,11 +41,9 @@ impl Population {
         cells.into_iter().take(EMIGRANTS).cloned().collect()
     }
 
-    /// Migrants take the places of the cells that have been idle longest.
+    /// Migrants take the places of the cells that have been idle longest. The cells are put in
+    /// that order even if no migrant comes, which decides the draws that each then gets.
     pub(super) fn immigrate(&mut self, migrants: &[Cell]) {
-        if migrants.is_empty() {
-            return;
-        }
         self.cells.sort_by_key(|cell| cell.barren);
         for (cell, migrant) in self.cells.iter_mut().rev().zip(migrants) {
             cell.clone_from(migrant);

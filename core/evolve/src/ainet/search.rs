@@ -23,8 +23,10 @@ thread_local! {
 pub struct Start<'a> {
     /// The island as its last task left it, or the default for a new island.
     pub population: Population,
-    /// The emigrants of the island before this one in the ring.
-    pub migrants: &'a [Cell],
+    /// The emigrants of the island before this one in the ring. It is `None` if there is no such
+    /// island or it has not yet run, and empty if it has just restarted. The two give different
+    /// results, since any migration reorders the cells.
+    pub migrants: Option<&'a [Cell]>,
     /// The archive's sounds that novelty is measured against.
     pub view: &'a View,
     /// The task spends exactly this many.
@@ -51,7 +53,9 @@ pub fn advance(
             extractor,
             rng: start.rng,
         };
-        search.population.immigrate(start.migrants);
+        if let Some(migrants) = start.migrants {
+            search.population.immigrate(migrants);
+        }
         let mut left = start.evaluations as usize;
         while left > 0 {
             left -= search.generation(left);
