@@ -176,3 +176,17 @@ fn input_past_a_limit_is_refused() {
     }
     assert_eq!(fault("", "c''''''|"), Fault::Pitch);
 }
+
+#[test]
+fn book_is_read_one_tune_at_a_time_under_its_header() {
+    let text = "M:3/4\n\nX:1\nT:One\nK:G\nGAB|\n\nX:2\nT:Bad\nK:?\n\nT:Three\nK:D\nDEF|";
+    let mut entries = tunefinch_tune::abc::entries(text);
+    let waltz = tunefinch_tune::Meter::new(3, 4);
+
+    let first = entries.next().unwrap();
+    assert_eq!((first.line, first.title.as_str()), (3, "One"));
+    assert_eq!(first.tune.unwrap().meter, waltz);
+    assert_eq!(entries.next().unwrap().tune.unwrap_err().line, 10);
+    assert_eq!(entries.next().unwrap().tune.unwrap().meter, waltz);
+    assert_eq!(entries.next(), None);
+}

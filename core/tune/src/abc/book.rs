@@ -63,22 +63,32 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split_terminator('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'))
 }
 
+/// Reads one tune at a time, and no further than the start of the next. A bad tune does not stop
+/// the rest.
+pub fn entries(text: &str) -> impl Iterator<Item = Entry> {
+    let mut book =
+        Book { defaults: Reader::new(), has_tunes: false, open: None, in_text_block: false };
+    let mut lines = lines(text).enumerate().fuse();
+    std::iter::from_fn(move || {
+        for (index, line) in lines.by_ref() {
+            let line = line.trim_matches(is_blank);
+            let offset = line.as_ptr().addr() - text.as_ptr().addr();
+            if let Some(entry) = book.line(index + 1, line, offset) {
+                return Some(entry);
+            }
+        }
+        book.close()
+    })
+}
+
 /// Reads every tune; a bad one does not stop the rest.
 pub fn read_book(text: &str) -> Vec<Entry> {
-    let mut book =
-        Book { defaults: Reader::new(), entries: Vec::new(), open: None, in_text_block: false };
-    for (index, line) in lines(text).enumerate() {
-        let line = line.trim_matches(is_blank);
-        book.line(index + 1, line, line.as_ptr().addr() - text.as_ptr().addr());
-    }
-    book.close();
-    book.entries
+    entries(text).collect()
 }
 
 /// The first tune of `text`.
 pub fn read_tune(text: &str) -> Result<Tune, AbcError> {
-    read_book(text)
-        .into_iter()
+    entries(text)
         .next()
         .map_or(Err(AbcError { line: 1, fault: Fault::NoNotes }), |entry| entry.tune)
 }
@@ -86,7 +96,8 @@ pub fn read_tune(text: &str) -> Result<Tune, AbcError> {
 struct Book {
     /// A reader that has seen the file's header.
     defaults: Reader,
-    entries: Vec<Entry>,
+    /// Once a tune has been read, the file's header is over.
+    has_tunes: bool,
     open: Option<OpenTune>,
     in_text_block: bool,
 }
@@ -104,7 +115,8 @@ struct OpenTune {
 }
 
 impl Book {
-    fn line(&mut self, number: usize, line: &str, offset: usize) {
+    /// Returns the tune before this line, if the line starts another.
+    fn line(&mut self, number: usize, line: &str, offset: usize) -> Option<Entry> {
         if line.starts_with("%%begin") || line.starts_with("%%end") {
             self.in_text_block = line.starts_with("%%begin");
         }
@@ -115,24 +127,27 @@ impl Book {
             return self.start(number, true);
         }
         if line.is_empty() && !self.in_text_block {
-            return self.blank_line();
+            self.blank_line();
+            return None;
         }
         if content.is_empty() || self.in_text_block {
-            return;
+            return None;
         }
         let between_tunes = self.open.as_ref().is_none_or(|open| open.after_blank);
-        match field {
+        let closed = match field {
             Some(('T', _)) if between_tunes => self.start(number, false),
             Some(_) if self.open.is_none() => self.start(number, false),
-            _ => {}
-        }
+            _ => None,
+        };
         if let Some(open) = &mut self.open {
             open.line(number, content, field, offset);
         }
+        closed
     }
 
-    fn start(&mut self, line: usize, numbered: bool) {
-        self.close();
+    /// Returns the tune that was open before.
+    fn start(&mut self, line: usize, numbered: bool) -> Option<Entry> {
+        let closed = self.close();
         let reader = self.defaults.clone();
         self.open = Some(OpenTune {
             line,
@@ -143,6 +158,7 @@ impl Book {
             double_spaced: false,
             after_blank: false,
         });
+        closed
     }
 
     fn blank_line(&mut self) {
@@ -152,27 +168,28 @@ impl Book {
         }
     }
 
-    fn close(&mut self) {
-        let Some(mut open) = self.open.take() else { return };
+    /// Returns what was open, if it is a tune.
+    fn close(&mut self) -> Option<Entry> {
+        let mut open = self.open.take()?;
         let looks_like_a_tune = open.reader.has_notes()
             || open
                 .error
                 .as_ref()
                 .is_some_and(|error| open.reader.has_key() || error.fault == Fault::NoKey);
-        if open.numbered || looks_like_a_tune {
-            let anchors = std::mem::take(&mut open.reader.anchors);
-            let title = open.reader.title().to_owned();
-            let read = || open.reader.finish().map_err(|fault| AbcError { line: open.line, fault });
-            self.entries.push(Entry {
-                line: open.line,
-                title,
-                tune: open.error.map_or_else(read, Err),
-                warnings: open.warnings,
-                anchors,
-            });
-        } else if self.entries.is_empty() {
-            self.defaults = open.reader.into_defaults();
+        if !open.numbered && !looks_like_a_tune {
+            if !self.has_tunes {
+                self.defaults = open.reader.into_defaults();
+            }
+            return None;
         }
+        self.has_tunes = true;
+        let anchors = std::mem::take(&mut open.reader.anchors);
+        let title = open.reader.title().to_owned();
+        let tune = match open.error {
+            Some(error) => Err(error),
+            None => open.reader.finish().map_err(|fault| AbcError { line: open.line, fault }),
+        };
+        Some(Entry { line: open.line, title, tune, warnings: open.warnings, anchors })
     }
 }
 

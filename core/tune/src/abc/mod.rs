@@ -11,7 +11,7 @@ mod token;
 mod transpose;
 mod write;
 
-pub use book::{Entry, MAX_BOOK_BYTES, Warning, decode, lines, read_book, read_tune};
+pub use book::{Entry, MAX_BOOK_BYTES, Warning, decode, entries, lines, read_book, read_tune};
 pub use fields::{parse_key, parse_meter};
 pub use lengths::default_unit;
 pub use strict::{ALPHABET, Bearings, Limits, Strict};
