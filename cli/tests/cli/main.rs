@@ -7,6 +7,8 @@ mod cluster;
 mod controls;
 mod explorer;
 mod faults;
+mod format_1;
+mod golden;
 mod guards;
 mod instruments;
 mod lstm;

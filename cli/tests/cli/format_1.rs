@@ -1,0 +1,127 @@
+//! A home, a backup and a style file of format 1 give what release 0.1 gave from them.
+//!
+//! `data/make-fixture` made the fixture, and recorded the transcripts that these tests replay.
+
+use flate2::read::GzDecoder;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::golden::rounds_as_recorded;
+use crate::sandbox::Sandbox;
+
+/// A line of a transcript.
+#[derive(Deserialize)]
+struct Exchange {
+    command: String,
+    #[serde(default)]
+    printed: Vec<Value>,
+    /// The last line on standard error, if the command failed.
+    error: Option<String>,
+}
+
+fn fixture() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let packed = GzDecoder::new(&include_bytes!("../data/format-1-full.tar.gz")[..]);
+    tar::Archive::new(packed).unpack(sandbox.path("")).unwrap();
+    sandbox
+}
+
+/// Whether a value follows the machine, the clock or the format of a style's file.
+fn may_differ(key: &str, command: &str) -> bool {
+    match key {
+        "backend" => true,
+        "characters_per_second" => command.starts_with("jobs resume"),
+        "hash" | "bytes" => command.starts_with("style"),
+        _ => false,
+    }
+}
+
+/// A later release may print more keys.
+fn assert_prints_the_same(found: &[Value], expected: &[Value], command: &str) {
+    assert_eq!(found.len(), expected.len(), "the number of lines from `{command}`");
+    for (line, (found, expected)) in found.iter().zip(expected).enumerate() {
+        for (key, value) in expected.as_object().unwrap() {
+            if !may_differ(key, command) {
+                assert_eq!(found.get(key), Some(value), "{key} in line {line} from `{command}`");
+            }
+        }
+    }
+}
+
+fn replay(sandbox: &Sandbox, transcript: &str) {
+    let text = sandbox.read(&format!("printed/{transcript}.jsonl"));
+    assert!(!text.is_empty());
+    for line in text.lines() {
+        let Exchange { command, printed, error } = serde_json::from_str(line).unwrap();
+        if let Some(error) = error {
+            let output = sandbox.command(&command).output().unwrap();
+            let said = String::from_utf8(output.stderr).unwrap();
+            assert_eq!(output.status.code(), Some(1), "{command}: {said}");
+            assert_eq!(said.lines().last(), Some(error.as_str()), "{command}");
+        } else {
+            assert_prints_the_same(&sandbox.lines(&command), &printed, &command);
+        }
+    }
+}
+
+/// A standing coordinator saves opening the store for each sound.
+fn assert_holds_every_network(sandbox: &Sandbox) {
+    let _coordinator = sandbox.coordinator("127.0.0.1:0");
+    replay(sandbox, "networks");
+}
+
+#[test]
+fn home_opens_with_every_job_entry_star_and_style() {
+    let sandbox = fixture();
+    replay(&sandbox, "contents");
+    assert_holds_every_network(&sandbox);
+}
+
+#[test]
+fn styles_sample_and_compose_as_they_did() {
+    if rounds_as_recorded() {
+        replay(&fixture(), "styles");
+    }
+}
+
+#[test]
+fn unfinished_searches_resume_to_the_same_digests() {
+    if rounds_as_recorded() {
+        replay(&fixture(), "resumed-searches");
+    }
+}
+
+#[test]
+fn unfinished_composing_sampling_and_albums_resume_to_the_same_digests() {
+    if rounds_as_recorded() {
+        replay(&fixture(), "resumed-tunes");
+    }
+}
+
+#[test]
+fn unfinished_training_resumes_to_the_same_digests() {
+    if rounds_as_recorded() {
+        replay(&fixture(), "resumed-training");
+    }
+}
+
+#[test]
+fn backup_restores_whole_into_an_empty_home() {
+    let sandbox = fixture();
+    replay(&sandbox, "restored");
+    std::fs::remove_dir_all(sandbox.path("home")).unwrap();
+    std::fs::rename(sandbox.path("restored"), sandbox.path("home")).unwrap();
+    assert_holds_every_network(&sandbox);
+}
+
+#[test]
+fn backup_adds_nothing_to_the_home_that_it_came_from() {
+    replay(&fixture(), "restored-again");
+}
+
+#[test]
+fn style_file_imports_and_samples_as_it_did() {
+    if rounds_as_recorded() {
+        replay(&fixture(), "imported");
+    }
+}
