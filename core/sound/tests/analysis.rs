@@ -1,9 +1,11 @@
+//! Descriptors, pitch and motion of signals whose answers are known.
+
 use std::f64::consts::TAU;
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
-use tunefinch_sound::analysis::{Analyser, FRAME, Inaudible, Window};
+use tunefinch_sound::analysis::{Analyser, FRAME, Inaudible, Motion, Window};
 
 fn frame(mut signal: impl FnMut(usize, f64) -> f64) -> Vec<f32> {
     (0..FRAME).map(|n| signal(n, n as f64 / 44_100.0) as f32).collect()
@@ -98,14 +100,14 @@ fn noise_has_no_pitch_even_when_it_is_resonant() {
 
 #[test]
 fn motion_measures_a_fade_and_a_tremolo() {
-    use tunefinch_sound::analysis::{Analyser, Motion};
     let motion = |level_db: &dyn Fn(f32) -> f32| {
         let sample = |at: usize| {
             0.1 * 10f32.powf(level_db(at as f32 / 44_100.0) / 20.0) * (at as f32 / 150.0).sin()
         };
         Motion::of(&(0..Motion::SAMPLES).map(sample).collect::<Vec<_>>(), &mut Analyser::default())
     };
-    let (fade, tremolo) = (motion(&|time| -10.0 * time), motion(&|time| 3.0 * (25.0 * time).sin()));
+    let fade = motion(&|time| -10.0 * time);
+    let tremolo = motion(&|time| 3.0 * (25.0 * time).sin());
     assert!((fade.envelope_db + 14.9).abs() < 0.3 && fade.depth_db < 0.3, "{fade:?}");
     assert!(
         (tremolo.rate_hz - 4.0).abs() < 0.4 && (tremolo.depth_db - 2.1).abs() < 0.2,

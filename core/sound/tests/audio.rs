@@ -1,3 +1,5 @@
+//! Decoding audio files.
+
 use std::fs::File;
 
 use tunefinch_sound::analysis::{Analyser, Window};
@@ -16,7 +18,9 @@ fn decoded(rate: u32, channels: u16, bits: u16, seconds: f32) -> Result<Vec<f32>
         let phase = std::f64::consts::TAU * 330.0 * f64::from(n) / f64::from(rate);
         let sample =
             (0.5 * phase.sin() + 0.2 * (3.0 * phase).sin()) * f64::from(1 << (bits - 2)) * 2.0;
-        (0..channels).for_each(|_| writer.write_sample(sample as i32).unwrap());
+        for _ in 0..channels {
+            writer.write_sample(sample as i32).unwrap();
+        }
     }
     writer.finalize().unwrap();
     decode(File::open(path).unwrap())

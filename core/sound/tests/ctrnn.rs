@@ -1,3 +1,5 @@
+//! The CTRNN kernel against its plain update rule, and networks in JSON.
+
 use fearless_simd::{Level, Simd};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};

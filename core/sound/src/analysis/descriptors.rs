@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::mel::{COEFFICIENTS, FLOOR};
 use super::spectrum::{BIN_HZ, Spectrum};
 
-/// 20 Hz to 16 kHz.
+/// The bins from 20 Hz to 16 kHz.
 pub(super) const HEARD_BINS: Range<usize> = 4..2973;
 /// Where the strongest partial of a usable sound lies.
 const USABLE_HZ: Range<f32> = 31.25..8000.0;
-/// -40 dBFS.
+/// The least level of a usable sound: -40 dBFS.
 const MIN_RMS: f32 = 0.01;
-/// 6 dB between the frame's halves.
+/// The greatest ratio between the powers of a steady frame's halves: 6 dB.
 const MAX_POWER_DRIFT: f32 = 4.0;
 /// Under our Hann window, a signal's mean square over the sum of its squared magnitudes.
 const POWER_TO_MEAN_SQUARE: f32 = 4.0 / 3.0;
@@ -40,17 +40,17 @@ pub struct Descriptors {
     pub noisiness: f32,
     /// Level-free MFCCs, in dB.
     pub timbre: [f32; COEFFICIENTS],
-    /// Between 20 Hz and 16 kHz.
+    /// The level between 20 Hz and 16 kHz.
     pub rms: f32,
 }
 
 impl Descriptors {
-    /// Loud enough and in range, whether or not it is steady.
+    /// Whether the sound is loud enough and in range, steady or not.
     pub fn is_usable(&self) -> bool {
         self.rms >= MIN_RMS && USABLE_HZ.contains(&self.peak_hz)
     }
 
-    /// In dB.
+    /// The Euclidean distance between the two timbres, in dB.
     pub fn timbre_distance(&self, other: &Self) -> f32 {
         self.timbre.iter().zip(other.timbre).map(|(a, b)| (a - b) * (a - b)).sum::<f32>().sqrt()
     }

@@ -10,9 +10,10 @@ use super::spectrum::{BIN_HZ, BINS, LANES, Spectrum};
 use crate::SAMPLE_RATE;
 
 const BANDS: usize = 42;
-/// MFCCs kept.
+/// How many MFCCs are kept.
 pub const COEFFICIENTS: usize = 12;
-/// 60 dB down. A lower floor would make near-silence the most novel thing there is.
+/// What lies over 60 dB under the peak is ignored. A lower floor would make near-silence the most
+/// novel thing there is.
 pub(super) const FLOOR: f32 = 1e-3;
 
 struct Triangle {
@@ -22,7 +23,8 @@ struct Triangle {
 
 /// Triangles of height 1 with edges evenly spaced in HTK mel from 20 Hz to the Nyquist frequency.
 static TRIANGLES: LazyLock<[Triangle; BANDS]> = LazyLock::new(|| {
-    let (low, high) = (20.0 + 700.0, f64::from(SAMPLE_RATE) / 2.0 + 700.0);
+    let low = 20.0 + 700.0;
+    let high = f64::from(SAMPLE_RATE) / 2.0 + 700.0;
     let edge = |index: usize| {
         (low * libm::pow(high / low, index as f64 / (BANDS + 1) as f64) - 700.0) / f64::from(BIN_HZ)
     };

@@ -8,7 +8,7 @@ use super::spectrum::{BIN_HZ, BINS, Spectrum};
 /// About -100 dBFS. Below it lies rounding noise, whose every pattern would count as novel.
 const SILENT_POWER: f32 = 1e-10;
 
-/// The default is the features of silence.
+/// A frame's measures, as the paper takes them. The default is the features of silence.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PaperFeatures {
     pub mfcc: [f32; COEFFICIENTS],
@@ -21,7 +21,7 @@ pub struct PaperFeatures {
 }
 
 impl Spectrum {
-    /// All zero for silence.
+    /// The paper's measures of the frame, which are all zero for silence.
     pub fn paper_features(&self) -> PaperFeatures {
         let moments = self.moments(1..BINS - 1, 0.0);
         if moments.power < SILENT_POWER {

@@ -9,8 +9,7 @@ use std::f32::consts::TAU;
 use fearless_simd::{Simd, dispatch, f32x16, prelude::*};
 use tunefinch_maths::{SINE_SCALE, add_sine};
 
-use super::Descriptors;
-use super::descriptors::HEARD_BINS;
+use super::descriptors::{Descriptors, HEARD_BINS};
 use super::spectrum::{BIN_HZ, FRAME, Spectrum};
 use crate::SAMPLE_RATE;
 
@@ -58,7 +57,8 @@ impl Spectrum {
     #[inline(always)]
     fn cosine_weighted_power<S: Simd>(&self, simd: S, turns_per_bin: f32) -> f32 {
         let zero = f32x16::splat(simd, 0.0);
-        let (mut weighted, mut total) = (zero, zero);
+        let mut weighted = zero;
+        let mut total = zero;
         self.for_each_vector(
             simd,
             1..HEARD_BINS.end,

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::spectrum::BINS;
-use super::{Analyser, BIN_HZ, FRAME, Window};
+use super::spectrum::{Analyser, BIN_HZ, BINS, FRAME, Window};
 
 const HOP: usize = FRAME / 8;
 const BANDS: usize = 120;
@@ -20,8 +19,8 @@ pub fn spectrogram(samples: &[f32]) -> Vec<Vec<u8>> {
     };
     let bands: Vec<_> =
         (0..BANDS).map(|band| edge(band)..edge(band + 1).clamp(edge(band) + 1, BINS)).collect();
-    let (mut analyser, strongest) =
-        (Analyser::default(), |values: &[f32]| values.iter().copied().fold(0.0, f32::max));
+    let strongest = |values: &[f32]| values.iter().copied().fold(0.0, f32::max);
+    let mut analyser = Analyser::default();
     let column = |frame: &[f32]| {
         let magnitudes = &analyser.spectrum(frame, Window::Hann).magnitudes;
         bands.iter().map(|bins| strongest(&magnitudes[bins.clone()])).collect::<Vec<_>>()

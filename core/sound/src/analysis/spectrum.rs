@@ -27,7 +27,7 @@ pub(super) const LANES: usize = 16;
 pub enum Window {
     /// The default: under Hamming, a low sine's centroid moves with its phase.
     Hann,
-    /// The paper's.
+    /// The window that the paper uses.
     Hamming,
 }
 
@@ -73,7 +73,7 @@ impl Default for Analyser {
 }
 
 impl Analyser {
-    /// With those SIMD instructions in place of the CPU's best, so that they can be compared.
+    /// One that uses those SIMD instructions and not the CPU's best, so they can be compared.
     pub fn at_level(level: Level) -> Self {
         Self {
             pairs: avec![Complex32::ZERO; HALF],
@@ -86,6 +86,8 @@ impl Analyser {
         }
     }
 
+    /// The spectrum of `frame` under `window`.
+    ///
     /// # Panics
     /// If `frame` is not [`FRAME`] samples long.
     pub fn spectrum(&mut self, frame: &[f32], window: Window) -> &Spectrum {
@@ -97,7 +99,8 @@ impl Analyser {
     /// half is over `most_drift` times its quieter's. Those are spared the transform.
     pub fn steady_spectrum(&mut self, frame: &[f32], most_drift: f32) -> Option<&Spectrum> {
         self.prepare(frame, Window::Hann);
-        self.spectrum.check_level(most_drift).ok().map(|()| self.transform())
+        self.spectrum.check_level(most_drift).ok()?;
+        Some(self.transform())
     }
 
     fn prepare(&mut self, frame: &[f32], window: Window) {
@@ -106,13 +109,15 @@ impl Analyser {
             Window::Hann => &HANN,
             Window::Hamming => &HAMMING,
         };
-        let (level, pairs) = (self.spectrum.level, &mut self.pairs);
+        let level = self.spectrum.level;
+        let pairs = &mut self.pairs;
         self.spectrum.half_powers =
             dispatch!(level, simd => centre_and_window(simd, frame, window, pairs));
     }
 
     fn transform(&mut self) -> &Spectrum {
-        let (level, pairs) = (self.spectrum.level, &mut self.pairs);
+        let level = self.spectrum.level;
+        let pairs = &mut self.pairs;
         FFT.process_with_scratch(pairs, &mut self.scratch);
         dispatch!(level, simd => untangle_magnitudes(simd, pairs, &mut self.spectrum.magnitudes));
         &self.spectrum
@@ -128,7 +133,10 @@ fn centre_and_window<S: Simd>(
     pairs: &mut [Complex32],
 ) -> [f32; 2] {
     let load = |samples: &[f32], at: usize| f32x16::from_slice(simd, &samples[at..at + LANES]);
-    let (frame, window, pairs) = (&frame[..FRAME], &window[..FRAME], &mut pairs[..HALF]);
+    // Fixed lengths spare the loops their bounds checks.
+    let frame = &frame[..FRAME];
+    let window = &window[..FRAME];
+    let pairs = &mut pairs[..HALF];
     // Summing differences from one sample keeps a large offset from swamping a quiet sound.
     let mut sums = [f32x16::splat(simd, 0.0); 2];
     for at in (0..HALF).step_by(LANES) {
@@ -155,20 +163,21 @@ fn centre_and_window<S: Simd>(
 #[inline(always)]
 fn untangle_magnitudes<S: Simd>(simd: S, pairs: &[Complex32], magnitudes: &mut [f32]) {
     let load = |values: &[f32], at: usize| f32x16::from_slice(simd, &values[at..at + LANES]);
-    let ([cosines, sines], parts) = (&*TWIDDLES, cast_slice(pairs));
+    let [cosines, sines] = &*TWIDDLES;
+    let parts = cast_slice(pairs);
     for k in (1..=HALF / 2).step_by(LANES) {
         let mirror = HALF - k - (LANES - 1);
         let (re, im) = load(parts, 2 * k).deinterleave(load(parts, 2 * k + LANES));
         let (mirror_re, mirror_im) =
             load(parts, 2 * mirror).deinterleave(load(parts, 2 * mirror + LANES));
         let (mirror_re, mirror_im) = (mirror_re.reverse(), mirror_im.reverse());
-        let (even_re, even_im, odd_re, odd_im) =
-            (re + mirror_re, im - mirror_im, im + mirror_im, mirror_re - re);
+        let (even_re, even_im) = (re + mirror_re, im - mirror_im);
+        let (odd_re, odd_im) = (im + mirror_im, mirror_re - re);
         let (cosine, sine) = (load(cosines, k - 1), load(sines, k - 1));
-        let (turned_re, turned_im) =
-            (odd_re * cosine + odd_im * sine, odd_im * cosine - odd_re * sine);
-        let (low_re, low_im, high_re, high_im) =
-            (even_re + turned_re, even_im + turned_im, even_re - turned_re, even_im - turned_im);
+        let turned_re = odd_re * cosine + odd_im * sine;
+        let turned_im = odd_im * cosine - odd_re * sine;
+        let (low_re, low_im) = (even_re + turned_re, even_im + turned_im);
+        let (high_re, high_im) = (even_re - turned_re, even_im - turned_im);
         ((high_re * high_re + high_im * high_im).sqrt() * 0.5)
             .reverse()
             .store_slice(&mut magnitudes[mirror..][..LANES]);
@@ -220,7 +229,8 @@ impl Spectrum {
 
     #[inline(always)]
     fn find_dominant_bin<S: Simd>(&self, simd: S) -> usize {
-        let (mut peaks, mut places) = (f32x16::splat(simd, -1.0), f32x16::splat(simd, 0.0));
+        let mut peaks = f32x16::splat(simd, -1.0);
+        let mut places = f32x16::splat(simd, 0.0);
         self.for_each_vector(
             simd,
             1..BINS - 1,

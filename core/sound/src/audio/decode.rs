@@ -58,7 +58,8 @@ pub fn decode(file: impl MediaSource + 'static) -> Result<Vec<f32>, DecodeError>
         symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default())?;
     let track_id = track.id;
 
-    let (mut mono, mut interleaved) = (Vec::new(), Vec::<f32>::new());
+    let mut mono = Vec::new();
+    let mut interleaved = Vec::<f32>::new();
     while let Some(packet) = format.next_packet()? {
         if packet.track_id != track_id {
             continue;

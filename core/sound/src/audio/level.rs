@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use crate::SAMPLE_RATE;
 
-/// -1 dBFS.
+/// The peak that finished audio is brought to: -1 dBFS.
 pub const FULL_LEVEL: f32 = 0.891;
 const FADE_SECONDS: f32 = 0.01;
 

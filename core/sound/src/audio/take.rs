@@ -1,12 +1,10 @@
 //! A take: a few seconds of a network, rendered for listening.
 
-use fearless_simd::Level;
-
 use super::level::{FULL_LEVEL, centred, fade_ends, peak, samples_in};
-use super::render_gliding;
+use super::render::{render_gliding, render_raw};
 use crate::WARM_UP;
 use crate::analysis::{Analyser, Descriptors, FRAME, Window};
-use crate::ctrnn::{BLOCK, Network, Voice, record};
+use crate::ctrnn::{Network, Voice};
 
 /// How long a sound is rendered for, to be heard or played.
 pub const TAKE_SECONDS: f32 = 2.5;
@@ -19,19 +17,6 @@ pub const GLIDE_STEP: usize = 64;
 /// The share of a wandering mean that is left after a sample: a cut-off of 7 Hz.
 const MEAN_MEMORY: f32 = 0.999;
 
-/// Each voice's `samples` outputs after the next `skip`, which must be whole blocks, untouched.
-pub fn render_raw(voices: &mut [Voice], skip: usize, samples: usize) -> Vec<Vec<f32>> {
-    let mut outputs = vec![vec![0.0; samples.next_multiple_of(BLOCK)]; voices.len()];
-    record(
-        Level::new(),
-        voices,
-        skip,
-        &mut outputs.iter_mut().map(Vec::as_mut_slice).collect::<Vec<_>>(),
-    );
-    outputs.iter_mut().for_each(|output| output.truncate(samples));
-    outputs
-}
-
 /// A network's output after the warm-up, with its mean removed.
 pub struct Take {
     samples: Vec<f32>,
@@ -40,7 +25,7 @@ pub struct Take {
 /// How a take that stays audible behaves over its whole length.
 #[derive(Clone, Copy, Debug)]
 pub struct Steadiness {
-    /// Those of the last frame.
+    /// The descriptors of the last frame.
     pub descriptors: Descriptors,
     /// The greatest distance of any frame's timbre from the first's, in dB.
     pub timbre_drift: f32,
@@ -58,18 +43,19 @@ impl Steadiness {
 }
 
 impl Take {
-    /// Under the standard inputs, for [`TAKE_SECONDS`].
+    /// A take under the standard inputs, which lasts [`TAKE_SECONDS`].
     pub fn of(network: &Network) -> Self {
         Self::record(vec![Voice::standard(network)], samples_in(TAKE_SECONDS)).remove(0)
     }
 
-    /// One for each voice, rendered side by side.
+    /// A take of each voice, rendered side by side.
     pub fn record(mut voices: Vec<Voice>, samples: usize) -> Vec<Self> {
         let outputs = render_raw(&mut voices, WARM_UP, samples);
         outputs.into_iter().map(|output| Self { samples: centred(output) }).collect()
     }
 
-    /// Of a voice that becomes `voice_at` each time in seconds. Its mean moves, so it is filtered out.
+    /// A take of a voice that changes to what `voice_at` gives for each time, in seconds. Its mean
+    /// moves, so it is filtered out.
     pub fn record_gliding(voice_at: impl Fn(f32) -> Voice, samples: usize) -> Self {
         let mut samples =
             render_gliding(|seconds| vec![voice_at(seconds)], WARM_UP, samples, GLIDE_STEP)
@@ -88,28 +74,29 @@ impl Take {
         &self.samples
     }
 
-    /// `None` if any frame fails the audibility gate.
+    /// How steady it is; `None` if any frame fails the audibility gate.
     pub fn steadiness(&self, analyser: &mut Analyser) -> Option<Steadiness> {
-        let (mut frames, mut periodicity) = (Vec::new(), 1.0f32);
+        let mut frames = Vec::new();
+        let mut pitches = Vec::new();
+        let mut periodicity = 1.0f32;
         for frame in self.samples.chunks_exact(FRAME) {
             let spectrum = analyser.spectrum(frame, Window::Hann);
             let descriptors = spectrum.audible_descriptors().ok()?;
             let pitch = spectrum.fundamental_hz(&descriptors);
             periodicity = periodicity.min(pitch.map_or(0.0, |pitch| spectrum.periodicity(pitch)));
-            frames.push((descriptors, pitch));
+            frames.push(descriptors);
+            pitches.push(pitch);
         }
-        let (first, last) = (frames.first()?.0, frames.last()?.0);
-        let pitches: Option<Vec<f32>> = frames.iter().map(|&(_, pitch)| pitch).collect();
-        let pitch_hz = pitches.and_then(|pitches| {
-            let mean = pitches.iter().sum::<f32>() / pitches.len() as f32;
-            pitches
+        let first = frames.first()?;
+        Some(Steadiness {
+            descriptors: *frames.last()?,
+            timbre_drift: frames
                 .iter()
-                .all(|pitch| (1200.0 * libm::log2f(pitch / mean)).abs() < 5.0)
-                .then_some(mean)
-        });
-        let timbre_drift =
-            frames.iter().map(|(frame, _)| frame.timbre_distance(&first)).fold(0.0, f32::max);
-        Some(Steadiness { descriptors: last, timbre_drift, pitch_hz, periodicity })
+                .map(|frame| frame.timbre_distance(first))
+                .fold(0.0, f32::max),
+            pitch_hz: agreed_pitch(pitches),
+            periodicity,
+        })
     }
 
     /// Whether it holds only rounding noise.
@@ -128,4 +115,12 @@ impl Take {
     fn peak(&self) -> f32 {
         peak(&self.samples)
     }
+}
+
+/// The mean of the frames' pitches, if each frame has one within five cents of it.
+fn agreed_pitch(pitches: Vec<Option<f32>>) -> Option<f32> {
+    let pitches: Vec<f32> = pitches.into_iter().collect::<Option<_>>()?;
+    let mean = pitches.iter().sum::<f32>() / pitches.len() as f32;
+    let is_near = |pitch: &f32| (1200.0 * libm::log2f(pitch / mean)).abs() < 5.0;
+    pitches.iter().all(is_near).then_some(mean)
 }

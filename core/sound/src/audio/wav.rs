@@ -34,7 +34,11 @@ pub fn wav_bytes(
             }
             block.flush()?;
         }
-        Encoding::Float32 => samples.iter().try_for_each(|&sample| writer.write_sample(sample))?,
+        Encoding::Float32 => {
+            for &sample in samples {
+                writer.write_sample(sample)?;
+            }
+        }
     }
     writer.finalize()?;
     Ok(file.into_inner())

@@ -18,7 +18,7 @@ pub struct Input {
 pub struct BadInput;
 
 impl Input {
-    /// One that stays at `value`.
+    /// An input that stays at `value`.
     pub fn constant(value: f32) -> Self {
         Self { from: value, to: value, hz: None }
     }
@@ -36,7 +36,7 @@ impl Input {
     }
 }
 
-/// Never outside the two, whatever the rounding.
+/// The value `progress` of the way between two others, and never outside them however it rounds.
 pub(super) fn between(from: f32, to: f32, progress: f32) -> f32 {
     (from + (to - from) * progress).max(from.min(to)).min(from.max(to))
 }
@@ -53,6 +53,6 @@ impl FromStr for Input {
         };
         let (to, hz) = rest.split_once('@').map_or((rest, None), |(to, hz)| (to, Some(hz)));
         let input = Self { from: number(from)?, to: number(to)?, hz: hz.map(number).transpose()? };
-        input.hz.is_none_or(|hz| hz > 0.0 && hz <= 50.0).then_some(input).ok_or(BadInput)
+        if input.hz.is_none_or(|hz| hz > 0.0 && hz <= 50.0) { Ok(input) } else { Err(BadInput) }
     }
 }

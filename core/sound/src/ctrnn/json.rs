@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Network, NetworkError, Shape, Transfer};
+use super::network::{Network, NetworkError, Shape, Transfer};
 
 /// Why networks could not be read from JSON.
 #[derive(Debug, thiserror::Error)]
@@ -73,7 +73,8 @@ pub fn read_json(text: &str) -> Result<Vec<Patch>, JsonError> {
 
 impl Config {
     fn into_patch(self) -> Result<Patch, JsonError> {
-        let (inputs, hidden) = (self.input_nodes.len(), self.hidden_nodes.len());
+        let inputs = self.input_nodes.len();
+        let hidden = self.hidden_nodes.len();
         for (key, stated, found) in [("iNs", self.i_ns, inputs), ("hNs", self.h_ns, hidden)] {
             if let Some(stated) = stated.filter(|&stated| stated != found) {
                 return Err(JsonError::NeuronCount { key, stated, found });
@@ -91,15 +92,16 @@ impl Config {
             } else if node.w.len() == shape.neurons() {
                 genes.extend(&node.w);
             } else {
-                let (index, expected, found) = (index - inputs, shape.neurons(), node.w.len());
-                return Err(JsonError::HiddenWeights { index, expected, found });
+                return Err(JsonError::HiddenWeights {
+                    index: index - inputs,
+                    expected: shape.neurons(),
+                    found: node.w.len(),
+                });
             }
             genes.extend([node.t, node.gain, node.bias]);
             if has_sine {
-                genes.extend(
-                    [node.sine_coefficient, node.frequency_multiplier]
-                        .map(Option::unwrap_or_default),
-                );
+                genes.push(node.sine_coefficient.unwrap_or_default());
+                genes.push(node.frequency_multiplier.unwrap_or_default());
             }
         }
         Ok(Patch {
@@ -118,8 +120,8 @@ impl Network {
             t: neuron.time_constant,
             gain: neuron.gain,
             bias: neuron.bias,
-            sine_coefficient: neuron.sine.map(|(share, _)| share),
-            frequency_multiplier: neuron.sine.map(|(_, frequency)| frequency),
+            sine_coefficient: neuron.sine.map(|sine| sine.share),
+            frequency_multiplier: neuron.sine.map(|sine| sine.frequency),
         });
         serde_json::json!(Config {
             i_ns: Some(shape.inputs()),

@@ -8,13 +8,20 @@ use std::ops::Range;
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 use tunefinch_maths::{add_sine, each, scaled_tanh};
 
-use super::voice::Neuron;
-use super::{MAX_HIDDEN, Transfer, Voice};
+use super::network::{MAX_HIDDEN, Transfer};
+use super::voice::{Neuron, Voice};
 
 /// Voices run in whole blocks of this many samples.
 pub const BLOCK: usize = 16;
 /// Pairs of input and of hidden neurons in the usual shape, whose state is kept in registers.
-const USUAL_PAIRS: (usize, usize) = (2, 3);
+const USUAL_PAIRS: PairCounts = PairCounts { inputs: 2, hidden: 3 };
+
+/// How many pairs the neurons of each layer make.
+#[derive(Clone, Copy, PartialEq)]
+struct PairCounts {
+    inputs: usize,
+    hidden: usize,
+}
 
 /// One number of two neighbouring neurons, across the lanes' networks. Working on two at once
 /// keeps the CPU busy while each waits for its own results.
@@ -36,10 +43,13 @@ pub fn record(level: Level, voices: &mut [Voice], skip: usize, mut rows: &mut [&
 
 #[inline(always)]
 fn record_alike<S: Simd>(simd: S, voices: &mut [Voice], skip: usize, rows: &mut [&mut [f32]]) {
-    const USUAL: usize = USUAL_PAIRS.1;
-    let (lanes, shape) = (S::f32s::LEN, voices[0].shape);
-    let pairs = (shape.inputs().div_ceil(2), shape.hidden().div_ceil(2));
-    let (is_usual, sine) = (pairs == USUAL_PAIRS, shape.transfer() == Transfer::TanhSine);
+    const USUAL: usize = USUAL_PAIRS.hidden;
+    let lanes = S::f32s::LEN;
+    let shape = voices[0].shape;
+    let pairs =
+        PairCounts { inputs: shape.inputs().div_ceil(2), hidden: shape.hidden().div_ceil(2) };
+    let is_usual = pairs == USUAL_PAIRS;
+    let sine = shape.transfer() == Transfer::TanhSine;
     // One bank's step is a chain of some 70 cycles, whose gaps a second bank's fills.
     let together = if is_usual { 2 * lanes } else { lanes };
     for group in voices.chunks_mut(together).zip(rows.chunks_mut(together)) {
@@ -64,7 +74,7 @@ struct Bank<S: Simd> {
     output_unit: S::f32s,
 }
 
-/// Spare lanes repeat the last voice.
+/// A vector with one `number` of each voice. Spare lanes repeat the last voice.
 #[inline(always)]
 fn across<S: Simd>(simd: S, voices: &[Voice], number: impl Fn(&Voice) -> f32) -> S::f32s {
     S::f32s::from_fn(simd, |lane| number(&voices[lane.min(voices.len() - 1)]))
@@ -88,7 +98,8 @@ impl<S: Simd> Bank<S> {
     #[inline(always)]
     fn gather(simd: S, voices: &[Voice]) -> Self {
         let shape = voices[0].shape;
-        let (inputs, hidden) = (0..shape.inputs(), shape.inputs()..shape.neurons());
+        let inputs = 0..shape.inputs();
+        let hidden = shape.inputs()..shape.neurons();
         let neurons = |layer: &Range<usize>| {
             let pair_from = |first| {
                 Neuron::from_fields(|field| {
@@ -128,8 +139,9 @@ impl<S: Simd> Bank<S> {
     /// A hidden neuron's feed is its offset plus all that the input neurons give it.
     #[inline(always)]
     fn refresh_feeds(&self, feeds: &mut [Pair<S>], input_pairs: usize, pairs: usize) {
-        let (sources, inputs, hidden) =
-            (2 * input_pairs, &self.inputs[..input_pairs], &self.hidden[..pairs]);
+        let sources = 2 * input_pairs;
+        let inputs = &self.inputs[..input_pairs];
+        let hidden = &self.hidden[..pairs];
         let weights = &self.input_weights[..pairs * sources];
         for n in 0..pairs {
             feeds[n] = hidden[n].offset;
@@ -163,7 +175,7 @@ impl<S: Simd> Bank<S> {
 fn run<S: Simd, const BANKS: usize, const ROOM: usize>(
     simd: S,
     (voices, rows): (&mut [Voice], &mut [&mut [f32]]),
-    (input_pairs, pairs): (usize, usize),
+    PairCounts { inputs: input_pairs, hidden: pairs }: PairCounts,
     sine: bool,
     skip: usize,
 ) {
@@ -173,12 +185,14 @@ fn run<S: Simd, const BANKS: usize, const ROOM: usize>(
     let [mut activations, mut outputs, mut feeds] = [[[banks[0].hidden[0].output; ROOM]; BANKS]; 3];
     for (b, bank) in banks.iter().enumerate() {
         for n in 0..pairs {
-            (activations[b][n], outputs[b][n]) = (bank.hidden[n].activation, bank.hidden[n].output);
+            activations[b][n] = bank.hidden[n].activation;
+            outputs[b][n] = bank.hidden[n].output;
         }
         bank.refresh_feeds(&mut feeds[b], input_pairs, pairs);
     }
 
-    let (mut blocks, mut inputs_moving) = ([[banks[0].output_unit; BLOCK]; BANKS], [true; BANKS]);
+    let mut blocks = [[banks[0].output_unit; BLOCK]; BANKS];
+    let mut inputs_moving = [true; BANKS];
     for start in (0..skip + rows[0].len()).step_by(BLOCK) {
         #[allow(
             clippy::needless_range_loop,
@@ -186,8 +200,8 @@ fn run<S: Simd, const BANKS: usize, const ROOM: usize>(
         )]
         for sample in 0..BLOCK {
             for b in 0..BANKS {
-                let (hidden, weights) =
-                    (&banks[b].hidden[..pairs], &banks[b].hidden_weights[..pairs * 2 * pairs]);
+                let hidden = &banks[b].hidden[..pairs];
+                let weights = &banks[b].hidden_weights[..pairs * 2 * pairs];
                 for n in 0..pairs {
                     let mut drive = feeds[b][n];
                     for source in 0..2 * pairs {
@@ -228,7 +242,8 @@ fn run<S: Simd, const BANKS: usize, const ROOM: usize>(
     }
     for (b, (bank, voices)) in banks.iter_mut().zip(voices.chunks_mut(lanes)).enumerate() {
         for n in 0..pairs {
-            (bank.hidden[n].activation, bank.hidden[n].output) = (activations[b][n], outputs[b][n]);
+            bank.hidden[n].activation = activations[b][n];
+            bank.hidden[n].output = outputs[b][n];
         }
         bank.scatter(voices);
     }

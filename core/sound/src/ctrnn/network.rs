@@ -68,17 +68,17 @@ impl Shape {
         self.hidden
     }
 
-    /// That of every neuron.
+    /// The transfer function of every neuron.
     pub fn transfer(self) -> Transfer {
         self.transfer
     }
 
-    /// Input and hidden together.
+    /// The number of neurons, input and hidden together.
     pub fn neurons(self) -> usize {
         self.inputs + self.hidden
     }
 
-    /// In a network of this shape, not counting dt.
+    /// The number of genes in a network of this shape, not counting dt.
     pub fn gene_count(self) -> usize {
         self.inputs + self.hidden * self.neurons() + self.neurons() * self.traits_per_neuron()
     }
@@ -117,8 +117,16 @@ pub(super) struct NeuronGenes<'a> {
     pub time_constant: f32,
     pub gain: f32,
     pub bias: f32,
-    /// The sine's share and its frequency multiplier.
-    pub sine: Option<(f32, f32)>,
+    pub sine: Option<SineGenes>,
+}
+
+/// The two genes that a neuron has only under [`Transfer::TanhSine`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct SineGenes {
+    /// The sine's share of the output.
+    pub share: f32,
+    /// What the activation is multiplied by inside the sine.
+    pub frequency: f32,
 }
 
 /// A fully connected CTRNN. Hidden neuron 0 is its output.
@@ -155,8 +163,10 @@ impl Network {
     /// Fails unless the genes fit the shape and lie from 0 to 1, and `dt` is above 0 and at most 1.
     pub fn new(shape: Shape, genes: Vec<f32>, dt: f32) -> Result<Self, NetworkError> {
         if genes.len() != shape.gene_count() {
-            let (expected, found) = (shape.gene_count(), genes.len());
-            return Err(NetworkError::GeneCount { expected, found });
+            return Err(NetworkError::GeneCount {
+                expected: shape.gene_count(),
+                found: genes.len(),
+            });
         }
         // Counting vectorises, where a search that can stop early does not.
         let strays = || genes.iter().filter(|gene| !(0.0..=1.0).contains(*gene));
@@ -178,10 +188,13 @@ impl Network {
 
     /// The network `progress` of the way to `other`, from 0 to 1; `None` if their shapes differ.
     pub fn towards(&self, other: &Self, progress: f32) -> Option<Self> {
+        if self.shape != other.shape {
+            return None;
+        }
         let genes =
             self.genes.iter().zip(&other.genes).map(|(&own, &other)| between(own, other, progress));
         let dt = libm::expf(between(libm::logf(self.dt), libm::logf(other.dt), progress)).min(1.0);
-        (self.shape == other.shape).then(|| Self { shape: self.shape, genes: genes.collect(), dt })
+        Some(Self { shape: self.shape, genes: genes.collect(), dt })
     }
 
     /// Its neuron counts and transfer function.
@@ -189,7 +202,7 @@ impl Network {
         self.shape
     }
 
-    /// Each from 0 to 1.
+    /// Its genes, each from 0 to 1.
     pub fn genes(&self) -> &[f32] {
         &self.genes
     }
@@ -212,7 +225,12 @@ impl Network {
                 time_constant: traits[0],
                 gain: traits[1],
                 bias: traits[2],
-                sine: (shape.transfer == Transfer::TanhSine).then(|| (traits[3], traits[4])),
+                sine: match shape.transfer {
+                    Transfer::Tanh => None,
+                    Transfer::TanhSine => {
+                        Some(SineGenes { share: traits[3], frequency: traits[4] })
+                    }
+                },
             }
         })
     }

@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 
 use tunefinch_maths::{SINE_SCALE, tanh_coefficients};
 
-use super::{Network, NetworkError, Shape};
+use super::network::{Network, NetworkError, Shape, SineGenes};
 
 /// Stands in for a share of zero, which cannot be a unit. It is far below what f32 resolves.
 const LEAST_SINE_SHARE: f64 = 1e-12;
@@ -50,7 +50,7 @@ pub struct Voice {
     pub(super) weights: Vec<f32>,
     /// Turns the first hidden neuron's output into a sample.
     pub(super) output_unit: f32,
-    /// Of each neuron's output.
+    /// The unit of each neuron's output.
     units: Vec<f64>,
 }
 
@@ -72,10 +72,12 @@ impl Voice {
         Self::driven_by(network, &network.shape().standard_inputs())
     }
 
-    /// Likewise, with those inputs multiplied by a small `scale`.
+    /// The network at rest, about to be driven by the standard inputs times a small `scale`.
     pub fn scaled(network: &Network, scale: f32) -> Self {
         let mut inputs = network.shape().standard_inputs();
-        inputs.iter_mut().for_each(|input| *input *= scale);
+        for input in &mut inputs {
+            *input *= scale;
+        }
         Self::driven_by(network, &inputs)
     }
 
@@ -83,14 +85,15 @@ impl Voice {
         let shape = network.shape();
         let span = |gene: f32, low: f64, high: f64| low + f64::from(gene) * (high - low);
         let weight = |gene: f32| span(gene, -10.0, 10.0);
-        let unit = |(share, _): (f32, f32)| f64::from(share).max(LEAST_SINE_SHARE) * SINE_SCALE;
+        let unit = |sine: SineGenes| f64::from(sine.share).max(LEAST_SINE_SHARE) * SINE_SCALE;
         let units: Vec<f64> = network.neurons().map(|genes| genes.sine.map_or(1.0, unit)).collect();
         let mut neurons = Vec::with_capacity(shape.neurons());
         let mut weights = Vec::with_capacity(shape.hidden() * shape.neurons());
         for (index, genes) in network.neurons().enumerate() {
             let decay =
                 (1.0 - f64::from(network.dt()) / span(genes.time_constant, 1.0, 3.0)) as f32;
-            let (gain, bias) = (span(genes.gain, 0.0, 3.0), span(genes.bias, -4.0, 4.0));
+            let gain = span(genes.gain, 0.0, 3.0);
+            let bias = span(genes.bias, -4.0, 4.0);
             // Taking the rate from the rounded decay keeps the resting point exact.
             let rate = gain * (1.0 - f64::from(decay));
             let drive = match inputs.get(index) {
@@ -106,7 +109,7 @@ impl Voice {
                     0.0
                 }
             };
-            let (share, frequency) = genes.sine.unwrap_or_default();
+            let SineGenes { share, frequency } = genes.sine.unwrap_or_default();
             let (tanh_quotient, tanh_remainder) =
                 tanh_coefficients((1.0 - f64::from(share)) / units[index]);
             neurons.push(Neuron {
