@@ -86,3 +86,30 @@ impl Batches {
         batch
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_row_runs_on_from_one_batch_to_the_next() {
+        let text: Vec<u16> = (0..=9).collect();
+        let batches: Vec<_> = Batches::cut(&text, 32, 3).iter().collect();
+
+        assert_eq!(batches.len(), 2);
+        assert_eq!(batches[0].inputs, [0, 1, 2, 5, 6, 7]);
+        assert_eq!(batches[0].targets, [1, 2, 3, 6, 7, 8]);
+        assert_eq!(batches[1].inputs, [3, 4, 0, 8, 0, 0]);
+        assert_eq!(batches[1].targets, [4, 5, IGNORED, 9, IGNORED, IGNORED]);
+    }
+
+    #[test]
+    fn whole_texts_go_uncut_to_the_shortest_row() {
+        let batches = Batches::whole(&[vec![1, 2, 3, 4], vec![5, 6], vec![7, 8, 9]], 32, 3);
+
+        assert_eq!(batches.count(), 1);
+        let batch = batches.iter().next().unwrap();
+        assert_eq!(batch.inputs, [1, 2, 3, 5, 7, 8]);
+        assert_eq!(batch.targets, [2, 3, 4, 6, 8, 9]);
+    }
+}

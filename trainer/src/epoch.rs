@@ -241,3 +241,6 @@ impl EpochPasses {
         Some(losses.sum::<f64>() / batches.targets().max(1) as f64)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,149 @@
+//! Epochs of a tiny model on a book of random jigs.
+
+use std::cell::Cell;
+
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::IndexedRandom;
+use tunefinch_evolve::ContentHash;
+use tunefinch_evolve::training::Choices;
+use tunefinch_lstm::Optimiser;
+use tunefinch_tune::abc::read_book;
+
+use super::*;
+
+const EPOCHS: usize = 3;
+
+/// Twelve tunes, of which one is held out.
+fn random_jigs() -> String {
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let bars = ["\"G\"GAB dBG|", "\"D\"A3 FED|", "\"C\"EGc e2c|", "\"G\"B2G G2D|", "\"D\"DFA d3|"];
+    let mut book = String::new();
+    for number in 1..=12 {
+        let body: String = (0..16).map(|_| *bars.choose(&mut rng).unwrap()).collect();
+        book += &format!("X:{number}\nM:6/8\nL:1/8\nK:G\n{body}]\n\n");
+    }
+    book
+}
+
+fn rng_for(epoch: usize) -> ChaCha8Rng {
+    ChaCha8Rng::seed_from_u64(epoch as u64)
+}
+
+/// A trainee, and the blob that it names.
+type Stored = (Trainee, Vec<u8>);
+
+struct Job {
+    train: Train,
+    books: String,
+    tunes: (Vec<Tune>, Harmoniser),
+}
+
+impl Job {
+    fn new(optimiser: Optimiser) -> Self {
+        let choices = Choices {
+            cells: Some(16),
+            epochs: Some(EPOCHS as u32),
+            optimiser: Some(optimiser),
+            ..Choices::default()
+        };
+        let train =
+            Train::new("jigs".parse().unwrap(), ContentHash::default(), false, None, choices);
+        let books = random_jigs();
+        let tunes: Vec<_> =
+            read_book(&books).into_iter().map(|entry| entry.tune.unwrap()).collect();
+        Self { train, books, tunes: (tunes, Harmoniser::default()) }
+    }
+
+    fn runner<'a>(&'a self, before: Option<&'a Stored>) -> EpochRunner<'a> {
+        EpochRunner {
+            job: 1,
+            train: &self.train,
+            books: &self.books,
+            tunes: &self.tunes,
+            base: None,
+            so_far: before.map(|(trainee, blob)| (trainee.clone(), blob.as_slice())),
+        }
+    }
+
+    /// Runs the epoch after `before`, from nothing but what was stored.
+    fn epoch(
+        &self,
+        before: Option<&Stored>,
+        is_called_off: impl Fn() -> bool,
+    ) -> Result<Stored, TrainError> {
+        let number = before.map_or(0, |(trainee, _)| trainee.epochs.len());
+        self.runner(before).run_epoch(&mut rng_for(number), is_called_off)
+    }
+
+    /// Each epoch's training loss and weights, with the optimiser's state never leaving memory.
+    fn uninterrupted(&self) -> Vec<(f64, Weights)> {
+        let runner = self.runner(None);
+        let settings = runner.settings(None);
+        let corpus = runner.corpus(&settings, None);
+        let mut rng = rng_for(0);
+        let mut checkpoint = runner.first_checkpoint(&settings, &corpus, None, &mut rng).unwrap();
+        let vocabulary = Vocabulary::parse(&checkpoint.vocabulary).unwrap();
+        let mut history = Vec::new();
+        for epoch in 0..EPOCHS {
+            let layout = Layout::new(settings.architecture, vocabulary.len());
+            let passes = EpochPasses { settings, layout, precision: Precision::fastest(), epoch };
+            let batches = passes.training_batches(&corpus, &vocabulary, &mut rng);
+            let loss = passes.train(&batches, &mut checkpoint, &mut rng, || false).unwrap();
+            history.push((loss, checkpoint.weights.clone()));
+            rng = rng_for(epoch + 1);
+        }
+        history
+    }
+}
+
+#[test]
+fn epochs_resumed_from_their_checkpoints_equal_an_uninterrupted_run() {
+    for optimiser in [Optimiser::Adam, Optimiser::Sgd, Optimiser::Adadelta] {
+        let job = Job::new(optimiser);
+        let expected = job.uninterrupted();
+
+        let mut stored = None;
+        for _ in 0..EPOCHS {
+            stored = Some(job.epoch(stored.as_ref(), || false).unwrap());
+        }
+
+        let (trainee, blob) = stored.unwrap();
+        let losses: Vec<_> = trainee.epochs.iter().map(|epoch| epoch.training_loss).collect();
+        assert_eq!(losses, expected.iter().map(|(loss, _)| *loss).collect::<Vec<_>>());
+        assert!(losses[EPOCHS - 1] < losses[0], "{optimiser} does not learn: {losses:?}");
+        let style: Style = codec::decode(&blob).unwrap();
+        let (_, best) = &expected[trainee.best_epoch().unwrap()];
+        assert!(Model::from_onnx(&style.model).unwrap().weights == *best, "{optimiser}");
+    }
+}
+
+#[test]
+fn an_epoch_stops_at_the_batch_where_it_is_called_off() {
+    let batches = Cell::new(0);
+    let is_third_batch = || {
+        batches.set(batches.get() + 1);
+        batches.get() == 3
+    };
+
+    let stopped = Job::new(Optimiser::Adam).epoch(None, is_third_batch);
+
+    assert!(matches!(stopped, Err(TrainError::CalledOff)));
+    assert_eq!(batches.get(), 3);
+}
+
+#[test]
+fn the_weights_of_the_best_epoch_are_kept_when_later_ones_are_worse() {
+    let job = Job::new(Optimiser::Adam);
+    let mut stored = job.epoch(None, || false).unwrap();
+    // No later epoch can beat a loss of nothing.
+    stored.0.epochs[0].validation_loss = Some(0.0);
+
+    for _ in 1..EPOCHS {
+        stored = job.epoch(Some(&stored), || false).unwrap();
+    }
+
+    let style: Style = codec::decode(&stored.1).unwrap();
+    let (_, first) = &job.uninterrupted()[0];
+    assert!(Model::from_onnx(&style.model).unwrap().weights == *first);
+}
