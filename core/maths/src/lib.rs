@@ -13,7 +13,7 @@ const TANH_DENOMINATOR: [f64; 4] = [1.398363604e-4, 2.096331885e-2, 4.560750199e
 const SINE: [f64; 6] =
     [-12.271215107, 41.205365549, -76.580093985, 81.596183244, -41.341421374, 6.283182818];
 
-/// Long division leaves `tanh(x) = x (TANH_QUOTIENT + remainder / denominator)`, to 1.2e-6.
+/// Long division leaves `tanh(x) = x (TANH_QUOTIENT + remainder / denominator)`.
 const TANH_QUOTIENT: f64 = TANH_NUMERATOR[0] / TANH_DENOMINATOR[0];
 const TANH_REMAINDER: [f64; 3] = [
     TANH_NUMERATOR[1] - TANH_QUOTIENT * TANH_DENOMINATOR[1],
@@ -72,7 +72,7 @@ pub fn scaled_tanh<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
     each!(x, |v| x[v] * (top[v] / bottom[v]).mul_add_precise(remainder[v], quotient[v]))
 }
 
-/// The hyperbolic tangent to 1.2e-6, with the same bits on every CPU.
+/// The hyperbolic tangent to 1.5e-6, with the same bits on every CPU.
 #[inline(always)]
 pub fn tanh<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
     let (quotient, remainder) = tanh_coefficients(1.0);
@@ -88,4 +88,38 @@ pub fn add_sine<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
     let phase = each!(turns, |v| turns[v] - turns[v].round_ties_even());
     let series = monic(each!(phase, |v| phase[v] * phase[v]), SINE);
     each!(phase, |v| phase[v].mul_add_precise(series[v], addend[v]))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::TAU;
+
+    use fearless_simd::{Level, dispatch, f32x4, prelude::*};
+
+    use super::*;
+
+    /// The greatest difference between two functions, at every thousandth from -20 to 20.
+    fn greatest_error(fitted: impl Fn(f32) -> f64, exact: impl Fn(f64) -> f64) -> f64 {
+        let points = (-20_000..=20_000).map(|index| index as f32 / 1000.0);
+        points.map(|x| (fitted(x) - exact(x.into())).abs()).fold(0.0, f64::max)
+    }
+
+    #[test]
+    fn tanh_is_as_accurate_as_stated() {
+        let fitted = |x: f32| dispatch!(Level::new(), simd => tanh(f32x4::splat(simd, x))[0]);
+        let error = greatest_error(|x| fitted(x).into(), f64::tanh);
+        assert!(error < 1.5e-6, "{error}");
+    }
+
+    #[test]
+    fn sine_is_as_accurate_as_stated() {
+        let unscaled = |turns: f32| {
+            dispatch!(Level::new(), simd => {
+                add_sine([f32x4::splat(simd, turns)], &[f32x4::splat(simd, 0.0)])[0][0]
+            })
+        };
+        let fitted = |turns| SINE_SCALE * f64::from(unscaled(turns));
+        let error = greatest_error(fitted, |turns| (TAU * turns).sin());
+        assert!(error < 1e-6, "{error}");
+    }
 }
