@@ -22,45 +22,44 @@ enum Stroke {
 /// Each stroke of a bar, with its length: oom-pah, oom-pah-pah, or a jig's long and short.
 fn pattern(meter: Meter) -> Vec<(Stroke, Beats)> {
     let unit = meter.unit_length();
-    let (strokes, times) = match meter.count() {
+    match meter.count() {
         count if meter.is_compound() => {
-            (vec![(Stroke::Bass, unit * 2), (Stroke::Chord, unit)], count / 3)
+            [(Stroke::Bass, unit * 2), (Stroke::Chord, unit)].repeat(usize::from(count / 3))
         }
         2 => {
             let half = unit.scaled(1, 2).unwrap_or(unit);
-            (vec![(Stroke::Bass, half), (Stroke::Chord, half)], 2)
+            [(Stroke::Bass, half), (Stroke::Chord, half)].repeat(2)
         }
         count if count.is_multiple_of(2) => {
-            (vec![(Stroke::Bass, unit), (Stroke::Chord, unit)], count / 2)
+            [(Stroke::Bass, unit), (Stroke::Chord, unit)].repeat(usize::from(count / 2))
         }
-        count => (
-            [Stroke::Bass]
-                .into_iter()
-                .chain(vec![Stroke::Chord; usize::from(count) - 1])
-                .map(|stroke| (stroke, unit))
-                .collect(),
-            1,
-        ),
-    };
-    strokes.repeat(times.into())
+        count => {
+            let mut strokes = vec![(Stroke::Chord, unit); count.into()];
+            strokes[0] = (Stroke::Bass, unit);
+            strokes
+        }
+    }
 }
 
 impl Accompaniment {
-    /// Silent until the first chord and the first full bar; holds a chord under the last note.
+    /// It is silent until the first chord and the first full bar, and holds the last chord.
     pub fn of(performance: &Performance) -> Self {
         let mut band = Self::default();
         let Some(last_note) = performance.notes.last() else { return band };
         let ends =
             performance.bars.iter().skip(1).map(|&(start, _)| start).chain([performance.end]);
-        for (&(start, meter), end) in
-            performance.bars.iter().zip(ends).filter(|((start, _), _)| *start >= Beats::ZERO)
-        {
-            let (mut time, mut last_bass) = (start, None);
+        for (&(start, meter), end) in performance.bars.iter().zip(ends) {
+            if start < Beats::ZERO {
+                continue;
+            }
+            let end = end.min(last_note.onset);
+            let mut time = start;
+            let mut last_bass = None;
             for (stroke, length) in pattern(meter.unwrap_or(Meter::COMMON)).into_iter().cycle() {
-                if time >= end.min(last_note.onset) {
+                if time >= end {
                     break;
                 }
-                let heard = length.min(end.min(last_note.onset) - time);
+                let heard = length.min(end - time);
                 match (stroke, performance.chord_at(time)) {
                     (Stroke::Bass, Some(symbol)) => {
                         // Under an unchanged chord, the bass rocks to the fifth.

@@ -10,6 +10,6 @@ mod notate;
 pub mod style;
 
 pub use model::{
-    BarLine, Beats, Chord, ChordSymbol, Dance, Element, Key, Meter, Mode, NoteName, Passes,
-    Performance, Pitch, PlayedNote, Quality, TooLong, Tune, UnknownDance,
+    BarLine, Beats, Chord, ChordSymbol, Dance, Element, Key, Meter, Mode, NotAMeter, NoteName,
+    Passes, Performance, Pitch, PlayedNote, Quality, TooLong, Tune, UnknownDance,
 };

@@ -7,14 +7,21 @@ use crate::{Beats, Mode, PlayedNote, TooLong, Tune};
 
 const TICKS_PER_QUARTER: u16 = 480;
 
-/// A track's name, General MIDI program (from 0) and velocity.
-const MELODY: (&str, u8, u8) = ("Melody", 73, 100);
-const CHORDS: (&str, u8, u8) = ("Chords", 24, 62);
-const BASS: (&str, u8, u8) = ("Bass", 32, 80);
+/// How one track sounds.
+struct Instrument {
+    name: &'static str,
+    /// The General MIDI program, from 0.
+    program: u8,
+    velocity: u8,
+}
+
+const MELODY: Instrument = Instrument { name: "Melody", program: 73, velocity: 100 };
+const CHORDS: Instrument = Instrument { name: "Chords", program: 24, velocity: 62 };
+const BASS: Instrument = Instrument { name: "Bass", program: 32, velocity: 80 };
 
 type Timed<'a> = (Beats, TrackEventKind<'a>);
 
-/// The whole file. A pickup is led in by silence, so that bars line up with a DAW's grid.
+/// Writes a whole file. Silence leads in a pickup, so that bars line up with a DAW's grid.
 pub fn write(tune: &Tune) -> Result<Vec<u8>, TooLong> {
     let performance = tune.perform()?;
     let origin = performance.bars.first().map_or(Beats::ZERO, |&(start, _)| start);
@@ -46,10 +53,10 @@ pub fn write(tune: &Tune) -> Result<Vec<u8>, TooLong> {
         Smf::new(Header::new(Format::Parallel, Timing::Metrical(TICKS_PER_QUARTER.into())));
     file.tracks.push(in_deltas(conductor, origin));
     let parts = [(MELODY, &performance.notes), (CHORDS, &band.chords), (BASS, &band.bass)];
-    for (channel, (instrument, notes)) in
-        (0..).zip(parts).filter(|(_, (_, notes))| !notes.is_empty())
-    {
-        file.tracks.push(in_deltas(part(instrument, channel, notes, origin), origin));
+    for (channel, (instrument, notes)) in (0..).zip(parts) {
+        if !notes.is_empty() {
+            file.tracks.push(in_deltas(part(instrument, channel, notes, origin), origin));
+        }
     }
     let mut bytes = Vec::new();
     file.write_std(&mut bytes).expect("a Vec takes any bytes");
@@ -57,7 +64,7 @@ pub fn write(tune: &Tune) -> Result<Vec<u8>, TooLong> {
 }
 
 fn part(
-    (name, program, velocity): (&'static str, u8, u8),
+    Instrument { name, program, velocity }: Instrument,
     channel: u8,
     notes: &[PlayedNote],
     origin: Beats,
@@ -85,10 +92,12 @@ fn in_deltas(mut events: Vec<Timed<'_>>, origin: Beats) -> Vec<TrackEvent<'_>> {
         events.last().map_or(origin, |&(time, _)| time),
         TrackEventKind::Meta(MetaMessage::EndOfTrack),
     ));
-    let mut now = 0;
-    let in_turn = |(time, kind)| {
-        let tick = (Beats::quarters(time - origin) * f64::from(TICKS_PER_QUARTER)).round() as u32;
-        TrackEvent { delta: (tick - std::mem::replace(&mut now, tick)).into(), kind }
-    };
-    events.into_iter().map(in_turn).collect()
+    let mut track = Vec::with_capacity(events.len());
+    let mut last_tick = 0;
+    for (time, kind) in events {
+        let tick = ((time - origin).quarters() * f64::from(TICKS_PER_QUARTER)).round() as u32;
+        track.push(TrackEvent { delta: (tick - last_tick).into(), kind });
+        last_tick = tick;
+    }
+    track
 }

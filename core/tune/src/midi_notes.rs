@@ -7,6 +7,8 @@ use midly::{Format, MetaMessage, MidiMessage, Smf, Timing, TrackEventKind};
 /// Channel 10, counted from 0.
 const DRUMS: u8 = 9;
 const SUSTAIN_PEDAL: u8 = 64;
+/// A file plays at 120 beats a minute until it sets a tempo.
+const DEFAULT_MICROSECONDS_A_BEAT: u32 = 500_000;
 
 /// Why bytes are not a MIDI file.
 #[derive(Debug, thiserror::Error)]
@@ -22,20 +24,26 @@ pub struct TimedNote {
     pub velocity: u8,
 }
 
+/// A note that has started and not yet ended.
+struct Sounding {
+    /// Its index among its channel's notes.
+    note: usize,
+    /// Whether its key is up, so that only the pedal holds it.
+    released: bool,
+}
+
 #[derive(Default)]
 struct Channel {
     notes: Vec<TimedNote>,
-    /// By key: the note that sounds, and whether only the pedal holds it.
-    sounding: BTreeMap<u8, (usize, bool)>,
+    /// The note that sounds on each key.
+    sounding: BTreeMap<u8, Sounding>,
     pedal_down: bool,
 }
 
 impl Channel {
-    fn stop(&mut self, now: f64, stops: impl Fn(u8, bool) -> bool) {
-        for (_, (note, _)) in
-            self.sounding.extract_if(.., |&key, &mut (_, pedalled)| stops(key, pedalled))
-        {
-            self.notes[note].end = now;
+    fn stop(&mut self, now: f64, stops: impl Fn(u8, &Sounding) -> bool) {
+        for (_, sounding) in self.sounding.extract_if(.., |&key, sounding| stops(key, sounding)) {
+            self.notes[sounding.note].end = now;
         }
     }
 
@@ -43,7 +51,8 @@ impl Channel {
         match message {
             MidiMessage::NoteOn { key, vel } if vel > 0 => {
                 self.stop(now, |other, _| key == other);
-                self.sounding.insert(key.into(), (self.notes.len(), false));
+                self.sounding
+                    .insert(key.into(), Sounding { note: self.notes.len(), released: false });
                 self.notes.push(TimedNote {
                     start: now,
                     end: now,
@@ -52,7 +61,9 @@ impl Channel {
                 });
             }
             MidiMessage::NoteOn { key, .. } | MidiMessage::NoteOff { key, .. } => {
-                self.sounding.entry(key.into()).and_modify(|(_, pedalled)| *pedalled = true);
+                if let Some(sounding) = self.sounding.get_mut(&key.as_int()) {
+                    sounding.released = true;
+                }
             }
             MidiMessage::Controller { controller, value } if controller == SUSTAIN_PEDAL => {
                 self.pedal_down = value >= 64
@@ -60,7 +71,7 @@ impl Channel {
             _ => {}
         }
         if !self.pedal_down {
-            self.stop(now, |_, pedalled| pedalled);
+            self.stop(now, |_, sounding| sounding.released);
         }
     }
 }
@@ -68,9 +79,12 @@ impl Channel {
 /// The notes of each channel that has any, by its number from 1. Drums are left out.
 pub fn read(bytes: &[u8]) -> Result<BTreeMap<u8, Vec<TimedNote>>, NotMidi> {
     let file = Smf::parse(bytes).map_err(|error| NotMidi(error.kind().message().into()))?;
-    let (mut events, mut tick) = (Vec::new(), 0);
+    let mut events = Vec::new();
+    let mut tick = 0;
     for track in &file.tracks {
-        tick *= u64::from(file.header.format == Format::Sequential);
+        if file.header.format != Format::Sequential {
+            tick = 0;
+        }
         for event in track {
             tick += u64::from(event.delta.as_int());
             events.push((tick, event.kind));
@@ -86,10 +100,13 @@ pub fn read(bytes: &[u8]) -> Result<BTreeMap<u8, Vec<TimedNote>>, NotMidi> {
             1.0 / (f64::from(frames.as_f32()) * f64::from(ticks.max(1)))
         }
     };
-    let (mut channels, mut pace) = (BTreeMap::<u8, Channel>::new(), tick_seconds(500_000));
-    let (mut now, mut last_tick) = (0.0, 0);
+    let mut channels = BTreeMap::<u8, Channel>::new();
+    let mut pace = tick_seconds(DEFAULT_MICROSECONDS_A_BEAT);
+    let mut now = 0.0;
+    let mut last_tick = 0;
     for (tick, kind) in events {
-        now += (tick - std::mem::replace(&mut last_tick, tick)) as f64 * pace;
+        now += (tick - last_tick) as f64 * pace;
+        last_tick = tick;
         match kind {
             TrackEventKind::Meta(MetaMessage::Tempo(tempo)) => pace = tick_seconds(tempo.as_int()),
             TrackEventKind::Midi { channel, message } if channel != DRUMS => {
@@ -98,10 +115,12 @@ pub fn read(bytes: &[u8]) -> Result<BTreeMap<u8, Vec<TimedNote>>, NotMidi> {
             _ => {}
         }
     }
-    channels.values_mut().for_each(|channel| channel.stop(now, |_, _| true));
-    Ok(channels
-        .into_iter()
-        .map(|(number, channel)| (number, channel.notes))
-        .filter(|(_, notes)| !notes.is_empty())
-        .collect())
+    let mut notes = BTreeMap::new();
+    for (number, mut channel) in channels {
+        channel.stop(now, |_, _| true);
+        if !channel.notes.is_empty() {
+            notes.insert(number, channel.notes);
+        }
+    }
+    Ok(notes)
 }

@@ -53,8 +53,10 @@ impl Grid {
 
 impl Score {
     fn write_sections(&mut self) {
-        let (bar, end) = (self.pulse.bar(), self.slots.len());
-        let (mut written, mut cursor) = (0, 0);
+        let bar = self.pulse.bar();
+        let end = self.slots.len();
+        let mut written = 0;
+        let mut cursor = 0;
         while cursor < end {
             let next_bar_line = cursor + (bar - self.in_bar(cursor)) % bar;
             let mut candidates = SECTION_BARS
@@ -124,10 +126,10 @@ impl Score {
             if step > range.start && self.in_bar(step) == 0 {
                 self.elements.push(Element::Bar(BarLine::Single));
             }
-            let symbol = self.slots[step]
-                .chord
-                .map(|chord| chord.transposed(-self.key.shift_to_white()).symbol_in(self.key));
-            self.elements.extend(symbol.map(Element::Chord));
+            if let Some(chord) = self.slots[step].chord {
+                let symbol = chord.transposed(-self.key.shift_to_white()).symbol_in(self.key);
+                self.elements.push(Element::Chord(symbol));
+            }
             if self.is_triplet(step, range.end) {
                 let third = Beats::QUARTER.scaled(1, 3).expect("thirds are exact");
                 for (at, next) in [(0, 1), (1, 3), (3, 4)] {
@@ -153,8 +155,10 @@ impl Score {
 
     /// The steps of the longest single note that can be written here without hiding a beat.
     fn plain_length(&self, step: usize, end: usize) -> usize {
-        let (place, beat) = (self.in_bar(step), self.pulse.beat());
-        let room = if place % beat == 0 { self.pulse.bar() - place } else { beat - place % beat };
+        let place = self.in_bar(step);
+        let beat = self.pulse.beat();
+        let room =
+            if place.is_multiple_of(beat) { self.pulse.bar() - place } else { beat - place % beat };
         let held = self.slots[step + 1..end]
             .iter()
             .take(room - 1)
@@ -170,10 +174,9 @@ impl Score {
         let pitch =
             sounding.and_then(|slot| Pitch::new(i32::from(slot.onset) - self.key.shift_to_white()));
         let tied = !self.can_cut(steps.end);
-        self.elements.push(pitch.map_or(Element::Rest(length), |pitch| Element::Note {
-            pitch,
-            length,
-            tied,
-        }));
+        self.elements.push(match pitch {
+            Some(pitch) => Element::Note { pitch, length, tied },
+            None => Element::Rest(length),
+        });
     }
 }

@@ -44,11 +44,15 @@ fn random_grid(rng: &mut ChaCha8Rng) -> Grid {
             })
             .collect()
     };
-    let (mut pickup, mut part) = (steps(lead), steps(8 * pulse.bar()));
-    pickup.iter_mut().take(1).for_each(|first| *first = 70);
+    let mut pickup = steps(lead);
+    let mut part = steps(8 * pulse.bar());
+    if let Some(first) = pickup.first_mut() {
+        *first = 70;
+    }
     part[0] = 72;
     part.splice(part.len() - lead.., pickup.clone());
-    let (ending, rest) = (steps(pulse.bar()), steps(4 * pulse.bar()));
+    let ending = steps(pulse.bar());
+    let rest = steps(4 * pulse.bar());
     let mut onsets = [&part[..], &part, &rest, &rest].concat();
     if rng.random() {
         onsets.splice(15 * pulse.bar()..16 * pulse.bar(), ending);
@@ -78,7 +82,8 @@ fn writing_then_reading_gives_the_same_tune() {
 fn transposing_keeps_intervals_and_moves_chords() {
     let mut rng = ChaCha8Rng::seed_from_u64(2);
     for _ in 0..500 {
-        let (tune, semitones) = (random_tune(&mut rng), rng.random_range(-12..=12));
+        let tune = random_tune(&mut rng);
+        let semitones = rng.random_range(-12..=12);
         let moved = read_tune(&write_tune(&tune.transposed(semitones).unwrap(), 1))
             .unwrap()
             .perform()

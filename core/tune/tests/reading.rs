@@ -2,8 +2,8 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tunefinch_tune::abc::{Fault, Warning, decode, read_book, read_tune};
-use tunefinch_tune::{Performance, Tune};
+use tunefinch_tune::abc::{self, Fault, Warning, decode, read_book, read_tune};
+use tunefinch_tune::{Meter, Performance, Tune};
 
 fn notes_json(performance: &Performance) -> Value {
     performance
@@ -11,6 +11,11 @@ fn notes_json(performance: &Performance) -> Value {
         .iter()
         .map(|note| json!([note.onset.to_string(), note.length.to_string(), note.pitch.number()]))
         .collect()
+}
+
+fn chords_json(performance: &Performance) -> Value {
+    let chords = performance.chords.iter();
+    chords.map(|(time, chord)| json!([time.to_string(), chord.to_string()])).collect()
 }
 
 fn tune(body: &str) -> Tune {
@@ -43,7 +48,7 @@ fn every_case_reads_note_for_note() {
         let found = json!({
             "notes": notes_json(&performances[0]),
             "later_tunes": performances[1..].iter().map(notes_json).collect::<Vec<_>>(),
-            "chords": performances[0].chords.iter().map(|(time, chord)| [time.to_string(), chord.to_string()]).collect::<Vec<_>>(),
+            "chords": chords_json(&performances[0]),
             "tunes": tunes.len(),
             "title": tunes[0].title,
             "meter": tunes[0].meter.unwrap().to_string(),
@@ -180,8 +185,8 @@ fn input_past_a_limit_is_refused() {
 #[test]
 fn book_is_read_one_tune_at_a_time_under_its_header() {
     let text = "M:3/4\n\nX:1\nT:One\nK:G\nGAB|\n\nX:2\nT:Bad\nK:?\n\nT:Three\nK:D\nDEF|";
-    let mut entries = tunefinch_tune::abc::entries(text);
-    let waltz = tunefinch_tune::Meter::new(3, 4);
+    let mut entries = abc::entries(text);
+    let waltz = Meter::new(3, 4);
 
     let first = entries.next().unwrap();
     assert_eq!((first.line, first.title.as_str()), (3, "One"));

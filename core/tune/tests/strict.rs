@@ -17,8 +17,8 @@ fn start(meter: &str, unit: u32, limits: Limits) -> Strict {
 /// A random walk through the automaton, and the bars that it was asked for.
 fn walk(rng: &mut ChaCha8Rng) -> (String, Option<u32>) {
     let meter = ["4/4", "3/4", "6/8", "2/4", "2/2", "9/8", "12/8", "3/2"].choose(rng).unwrap();
-    let (unit, key) =
-        (*[4, 8, 16].choose(rng).unwrap(), ["C", "D", "Bb", "Em", "Ador"].choose(rng).unwrap());
+    let unit = *[4, 8, 16].choose(rng).unwrap();
+    let key = ["C", "D", "Bb", "Em", "Ador"].choose(rng).unwrap();
     let bars =
         *[None, Some(2), Some(5), Some(8), Some(14), Some(16), Some(32)].choose(rng).unwrap();
     let mut state = start(meter, unit, bars.map_or(Limits::USUAL, Limits::exactly));
@@ -38,12 +38,14 @@ fn walk(rng: &mut ChaCha8Rng) -> (String, Option<u32>) {
 
 #[test]
 fn whatever_it_accepts_is_read_with_full_bars() {
-    let (mut rng, mut with_endings) = (ChaCha8Rng::seed_from_u64(1), 0);
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let mut with_endings = 0;
     for _ in 0..1500 {
         let (text, bars) = walk(&mut rng);
         let entry = read_book(&text).remove(0);
         let tune = entry.tune.unwrap_or_else(|error| panic!("{error}\n{text}"));
-        let (played, bar) = (tune.perform().unwrap(), tune.meter.unwrap().bar_length());
+        let played = tune.perform().unwrap();
+        let bar = tune.meter.unwrap().bar_length();
         assert!(
             entry.warnings.is_empty()
                 && played.bars.windows(2).all(|pair| pair[1].0 - pair[0].0 == bar),
@@ -64,8 +66,8 @@ fn whatever_it_accepts_is_read_with_full_bars() {
 #[test]
 #[ignore = "needs abc2midi"]
 fn whatever_it_accepts_abc2midi_takes_as_typed_and_as_we_write_it() {
-    let (mut rng, path) =
-        (ChaCha8Rng::seed_from_u64(2), format!("{}/walk.abc", env!("CARGO_TARGET_TMPDIR")));
+    let mut rng = ChaCha8Rng::seed_from_u64(2);
+    let path = format!("{}/walk.abc", env!("CARGO_TARGET_TMPDIR"));
     for _ in 0..1500 {
         let (typed, _) = walk(&mut rng);
         for text in [write_tune(&read_tune(&typed).unwrap(), 1), typed] {
@@ -114,7 +116,8 @@ fn transposing_text_moves_every_note_and_chord_and_keeps_the_rest() {
     );
     let mut rng = ChaCha8Rng::seed_from_u64(3);
     for _ in 0..200 {
-        let ((text, _), semitones) = (walk(&mut rng), rng.random_range(-6..=6));
+        let (text, _) = walk(&mut rng);
+        let semitones = rng.random_range(-6..=6);
         let [moved, expected] = [
             read_tune(&transpose_text(&text, semitones).unwrap()).unwrap(),
             read_tune(&text).unwrap().transposed(semitones).unwrap(),

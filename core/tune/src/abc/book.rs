@@ -42,11 +42,13 @@ impl Entry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Warning {
     #[error(
-        "line {0}: music after a blank line is not part of the tune; delete the blank line if it should be"
+        "line {0}: music after a blank line is not part of the tune; delete the blank line if it \
+         should be"
     )]
     MusicAfterBlankLine(usize),
     #[error(
-        "line {0}: words inside the tune were skipped; start the line with N: or % to mark them as words"
+        "line {0}: words inside the tune were skipped; start the line with N: or % to mark them \
+         as words"
     )]
     Words(usize),
 }
@@ -58,7 +60,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     detector.guess(None, Utf8Detection::Allow).decode(bytes).0
 }
 
-/// Lines that end in any way.
+/// Splits text at LF, CRLF or a lone CR.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split_terminator('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'))
 }
@@ -234,9 +236,12 @@ impl OpenTune {
 /// A field's name and value. `A:|` is a note and a repeat sign.
 pub(super) fn split_field(line: &str) -> Option<(char, &str)> {
     let name = line.chars().next().filter(|c| c.is_ascii_alphabetic() || *c == '+')?;
-    let value = line[1..]
-        .strip_prefix(':')
-        .or_else(|| line[1..].strip_prefix(" :").filter(|_| "XTMLK".contains(name)))?;
+    let value = match line[1..].strip_prefix(':') {
+        Some(value) => value,
+        // People type a space before the colon, but only these names are safe from being notes.
+        None if "XTMLK".contains(name) => line[1..].strip_prefix(" :")?,
+        None => return None,
+    };
     let is_music =
         matches!(name, 'A'..='G' | 'a'..='g' | 'z' | 'x' | 'Z') && value.starts_with(['|', ':']);
     (!is_music).then_some((name, value))

@@ -1,18 +1,23 @@
 //! The values of the fields that affect the music: K, M, L, Q, P and V.
 
-use winnow::ascii::{digit1, space0};
+use winnow::ascii::space0;
 use winnow::combinator::{delimited, opt, preceded, separated, separated_pair};
 use winnow::{Parser, Result as Parsed};
 
 use super::Fault;
-use super::token::accidental;
+use super::syntax::{accidental, letter, number};
 use crate::{Beats, Key, Meter, Mode, NoteName};
 
 const MAX_PARTS: usize = 1000;
 const MAX_PART_NESTING: usize = 8;
+const KEY_EXAMPLES: &str = "a key such as G, Em or Ador";
 
-pub(super) fn number(input: &mut &str) -> Parsed<u32> {
-    digit1.parse_to().parse_next(input)
+/// What a `K:` field says of the notes that follow it.
+#[derive(Clone, Copy)]
+pub(super) struct Signature {
+    pub key: Key,
+    /// The sharps on each letter from C to B, which the field may set apart from its key.
+    pub sharps: [i8; 7],
 }
 
 fn spaced_number(input: &mut &str) -> Parsed<u32> {
@@ -112,15 +117,13 @@ fn is_clef(word: &str) -> bool {
 /// Reads a key alone, such as `G`, `F#m` or `A dorian`.
 pub fn parse_key(value: &str) -> Result<Key, Fault> {
     match parse_signature(value)? {
-        Some((key, signature)) if signature == key.signature() => Ok(key),
+        Some(Signature { key, sharps }) if sharps == key.signature() => Ok(key),
         _ => Err(fault('K', value, KEY_EXAMPLES)),
     }
 }
 
-const KEY_EXAMPLES: &str = "a key such as G, Em or Ador";
-
-/// A `K:` field's key and the sharps on each letter, or `None` if it only sets a clef.
-pub(super) fn parse_signature(value: &str) -> Result<Option<(Key, [i8; 7])>, Fault> {
+/// Reads a `K:` field. `None` means that it only sets a clef.
+pub(super) fn parse_signature(value: &str) -> Result<Option<Signature>, Fault> {
     let value = value.trim();
     let first_word = value.split_whitespace().next().unwrap_or_default();
     let capitalised: String = value
@@ -152,7 +155,10 @@ pub(super) fn parse_signature(value: &str) -> Result<Option<(Key, [i8; 7])>, Fau
     match Mode::from_word(word) {
         // `Bm=c` is B minor with C natural, but `G m=B` sets a clef's middle line.
         Some(_) if rest.starts_with(" m=") => {}
-        Some(named) => (mode, rest) = (named, &rest.trim_start()[word.len()..]),
+        Some(named) => {
+            mode = named;
+            rest = &rest.trim_start()[word.len()..];
+        }
         None if rest.starts_with(|c: char| c.is_alphanumeric()) && word != "exp" => {
             return Err(fault('K', value, KEY_EXAMPLES));
         }
@@ -165,11 +171,11 @@ pub(super) fn parse_signature(value: &str) -> Result<Option<(Key, [i8; 7])>, Fau
         if word.eq_ignore_ascii_case("exp") {
             signature = [0; 7];
         }
-        while let Ok((sharps, letter)) = (accidental, super::token::letter).parse_next(&mut word) {
-            signature[letter.0] = sharps;
+        while let Ok((sharps, letter)) = (accidental, letter).parse_next(&mut word) {
+            signature[letter.index] = sharps;
         }
     }
-    Ok(Some((key, signature)))
+    Ok(Some(Signature { key, sharps: signature }))
 }
 
 /// Expands a header's `P:` field. Prose gives an empty order.
@@ -180,7 +186,10 @@ pub(super) fn parse_part_order(value: &str) -> Result<Vec<char>, Fault> {
     if !rest.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || "(). ".contains(c)) {
         return Ok(Vec::new());
     }
-    let (mut order, mut group_starts, mut last_start) = (Vec::new(), Vec::new(), 0);
+    let mut order = Vec::new();
+    let mut group_starts = Vec::new();
+    // A number repeats the letter or bracketed group that starts here.
+    let mut last_start = 0;
     while let Some(c) = rest.chars().next() {
         if c.is_ascii_digit() {
             let last = order.split_off(last_start.min(order.len()));

@@ -41,7 +41,7 @@ pub fn default_tuplet(notes: u32, meter: Option<Meter>) -> Multiplier {
     Multiplier { numerator: in_time_of, denominator: notes }
 }
 
-/// What `signs` of `>` do to the longer note and to the shorter.
+/// What `signs` of `>` do to the longer note, and then to the shorter.
 pub fn broken_rhythm(signs: u32) -> (Multiplier, Multiplier) {
     let denominator = 1 << signs;
     (

@@ -1,7 +1,7 @@
 //! Turns the melody voice's tokens into a tune's elements.
 
 use super::Fault;
-use super::fields::Transposition;
+use super::fields::{Signature, Transposition};
 use super::lengths::{Multiplier, broken_rhythm, default_tuplet};
 use super::token::{Token, WrittenNote};
 use crate::{BarLine, Beats, ChordSymbol, Element, Key, Meter, NoteName, Pitch, Tune};
@@ -23,8 +23,8 @@ pub(super) struct Melody {
     signature: [i8; 7],
     /// An accidental holds in every octave until the bar line.
     accidentals: [Option<i8>; 7],
-    /// Each open tuplet, with the notes left in it.
-    tuplets: Vec<(Multiplier, u32)>,
+    /// The outermost tuplet comes first.
+    tuplets: Vec<OpenTuplet>,
     /// What a broken rhythm does to the next note.
     broken: Option<Multiplier>,
     /// The last note or rest, as an index into the elements.
@@ -32,6 +32,12 @@ pub(super) struct Melody {
     /// The last note's letter and octave.
     last_place: (usize, i32),
     in_overlay: bool,
+}
+
+#[derive(Clone)]
+struct OpenTuplet {
+    scale: Multiplier,
+    notes_left: u32,
 }
 
 impl Melody {
@@ -67,11 +73,12 @@ impl Melody {
     }
 
     /// Applies a `K:` or `V:` field, which may leave the key as it was.
-    pub fn set_key(&mut self, key: Option<(Key, [i8; 7])>, transposition: Transposition) {
+    pub fn set_key(&mut self, signature: Option<Signature>, transposition: Transposition) {
         let before = self.sounding_key();
         self.transposition = transposition.over(self.transposition);
-        if let Some(key) = key {
-            (self.written_key, self.signature) = key;
+        if let Some(signature) = signature {
+            self.written_key = signature.key;
+            self.signature = signature.sharps;
             self.accidentals = [None; 7];
         }
         if !self.has_begun() {
@@ -89,7 +96,9 @@ impl Melody {
         match token {
             Token::Bar { closing, opening, double, ending } => {
                 self.bar(closing, opening, double);
-                self.tune.elements.extend(ending.map(Element::Ending));
+                if let Some(passes) = ending {
+                    self.tune.elements.push(Element::Ending(passes));
+                }
             }
             _ if self.in_overlay => {}
             Token::Overlay => self.in_overlay = true,
@@ -115,7 +124,7 @@ impl Melody {
                 let usual = default_tuplet(notes, self.meter);
                 let scale =
                     Multiplier { numerator: in_time_of.unwrap_or(usual.numerator), ..usual };
-                self.tuplets.push((scale, covers.unwrap_or(notes).max(1)));
+                self.tuplets.push(OpenTuplet { scale, notes_left: covers.unwrap_or(notes).max(1) });
             }
             Token::Ending(passes) => self.tune.elements.push(Element::Ending(passes)),
             Token::Quoted(text) => self.chord(text),
@@ -132,17 +141,16 @@ impl Melody {
     /// Of several chords on one note, the first is the one played.
     fn chord(&mut self, text: &str) {
         let first = text.split(';').next().unwrap_or_default();
-        if let Some(symbol) = ChordSymbol::parse(first)
-            .filter(|_| !matches!(self.tune.elements.last(), Some(Element::Chord(_))))
-        {
-            self.tune
-                .elements
-                .push(Element::Chord(symbol.moved(self.written_key, self.sounding_key())));
+        let follows_chord = matches!(self.tune.elements.last(), Some(Element::Chord(_)));
+        if !follows_chord && let Some(symbol) = ChordSymbol::parse(first) {
+            let sounding = symbol.moved(self.written_key, self.sounding_key());
+            self.tune.elements.push(Element::Chord(sounding));
         }
     }
 
     fn bar(&mut self, closing: u8, opening: u8, double: bool) {
-        (self.accidentals, self.in_overlay) = ([None; 7], false);
+        self.accidentals = [None; 7];
+        self.in_overlay = false;
         let elements = &mut self.tune.elements;
         let mut push = |line: BarLine| {
             // A line may end with a bar line and the next begin with one; the stronger stands.
@@ -170,14 +178,15 @@ impl Melody {
 
     /// The highest of `notes` is the melody; the first gives the length.
     fn sound(&mut self, notes: &[WrittenNote], outer: Multiplier) -> Result<(), Fault> {
-        let mut highest = (self.pitch(&notes[0])?, &notes[0]);
-        for note in &notes[1..] {
-            let pitch = self.pitch(note)?;
-            if pitch > highest.0 {
-                highest = (pitch, note);
+        let mut note = &notes[0];
+        let mut pitch = self.pitch(note)?;
+        for other in &notes[1..] {
+            let other_pitch = self.pitch(other)?;
+            if other_pitch > pitch {
+                note = other;
+                pitch = other_pitch;
             }
         }
-        let (pitch, note) = highest;
         let length = self.length(notes[0].length, outer)?;
         self.last_place = (note.letter, note.octave);
         self.push_timed(Element::Note { pitch, length, tied: note.tied });
@@ -203,12 +212,12 @@ impl Melody {
     }
 
     fn length(&mut self, written: Multiplier, outer: Multiplier) -> Result<Beats, Fault> {
-        let tuplets = self.tuplets.iter().map(|&(scale, _)| scale);
+        let tuplets = self.tuplets.iter().map(|tuplet| tuplet.scale);
         let mut scales = [written, outer].into_iter().chain(self.broken.take()).chain(tuplets);
         let length = scales.try_fold(self.unit, |length, scale| scale.of(length));
-        self.tuplets.retain_mut(|(_, left)| {
-            *left -= 1;
-            *left > 0
+        self.tuplets.retain_mut(|tuplet| {
+            tuplet.notes_left -= 1;
+            tuplet.notes_left > 0
         });
         length.ok_or(Fault::Length)
     }

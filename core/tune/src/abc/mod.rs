@@ -6,6 +6,7 @@ mod lengths;
 mod melody;
 mod reader;
 mod strict;
+mod syntax;
 mod text;
 mod token;
 mod transpose;

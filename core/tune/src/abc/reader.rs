@@ -9,6 +9,7 @@ use super::fields::{
 };
 use super::lengths::default_unit;
 use super::melody::Melody;
+use super::syntax::skip_character;
 use super::text::unescape;
 use super::token::{Token, token};
 use crate::{Beats, Element, Tune};
@@ -44,7 +45,8 @@ impl Reader {
     pub fn into_defaults(self) -> Self {
         let mut melody = Melody::new();
         melody.set_meter(self.melody.tune.meter);
-        (melody.unit, melody.tune.rhythm) = (self.melody.unit, self.melody.tune.rhythm);
+        melody.unit = self.melody.unit;
+        melody.tune.rhythm = self.melody.tune.rhythm;
         Self { melody, stated_unit: self.stated_unit, tempo: self.tempo, ..Self::new() }
     }
 
@@ -66,7 +68,11 @@ impl Reader {
         match name {
             'T' if tune.title.is_empty() => tune.title = unescape(value),
             'R' if !value.is_empty() && !self.in_body => tune.rhythm = Some(unescape(value)),
-            'P' if self.in_body => tune.elements.extend(parse_part_label(value).map(Element::Part)),
+            'P' if self.in_body => {
+                if let Some(label) = parse_part_label(value) {
+                    tune.elements.push(Element::Part(label));
+                }
+            }
             'P' => tune.part_order = parse_part_order(value)?,
             'V' => self.switch_voice(value),
             _ if self.in_other_voice => {}
@@ -106,7 +112,9 @@ impl Reader {
         if !self.in_body {
             return Err(Fault::NoKey);
         }
-        let (mut rest, mut ornaments_start) = (line, None);
+        let mut rest = line;
+        // A chord symbol goes before a note's ornaments, not between them and the note.
+        let mut ornaments_start = None;
         while !rest.is_empty() {
             let before = rest;
             match token.parse_next(&mut rest) {
@@ -124,7 +132,7 @@ impl Reader {
                     self.melody.take(token)?;
                     self.anchors.resize(self.melody.timed, start);
                 }
-                Err(_) if self.in_other_voice => rest = &before[before.ceil_char_boundary(1)..],
+                Err(_) if self.in_other_voice => rest = skip_character(before),
                 Err(_) => {
                     return Err(Fault::Music(
                         before.chars().take(12).flat_map(printable).collect(),
@@ -167,7 +175,10 @@ pub(super) enum Appearance {
 }
 
 pub(super) fn appearance(line: &str) -> Appearance {
-    let (mut rest, mut strays, mut notes, mut bars) = (line, 0, 0, 0);
+    let mut rest = line;
+    let mut notes = 0;
+    let mut bars = 0;
+    let mut strays = 0;
     while !rest.is_empty() {
         let before = rest;
         match token.parse_next(&mut rest) {
@@ -175,12 +186,17 @@ pub(super) fn appearance(line: &str) -> Appearance {
             Ok(Token::Bar { .. }) => bars += 1,
             Ok(Token::Unassigned) => strays += 1,
             Ok(_) => {}
-            Err(_) => (rest, strays) = (&before[before.ceil_char_boundary(1)..], strays + 1),
+            Err(_) => {
+                rest = skip_character(before);
+                strays += 1;
+            }
         }
     }
-    match () {
-        () if bars > 0 && notes > 1 && strays == 0 => Appearance::Music,
-        () if bars == 0 && strays >= 2 && 3 * strays >= notes => Appearance::Words,
-        () => Appearance::Unclear,
+    if bars > 0 && notes > 1 && strays == 0 {
+        Appearance::Music
+    } else if bars == 0 && strays >= 2 && 3 * strays >= notes {
+        Appearance::Words
+    } else {
+        Appearance::Unclear
     }
 }

@@ -1,13 +1,14 @@
 //! Splits a line of music into tokens.
 
 use winnow::combinator::{
-    alt, delimited, dispatch, empty, fail, opt, peek, preceded, repeat, separated, terminated,
+    alt, delimited, dispatch, fail, opt, peek, preceded, repeat, separated, terminated,
 };
+use winnow::error::ContextError;
 use winnow::token::{any, one_of, take_till, take_while};
 use winnow::{Parser, Result as Parsed};
 
-use super::fields::number;
 use super::lengths::Multiplier;
+use super::syntax::{accidental, letter, number};
 use crate::Passes;
 
 /// Word processors curl the quotes that people type.
@@ -69,11 +70,11 @@ pub(super) fn token<'a>(input: &mut &'a str) -> Parsed<Token<'a>> {
         'z' | 'x' => preceded(any, multiplier).map(Token::Rest),
         'Z' | 'X' => preceded(any, opt(number)).map(|bars| Token::RestBars(bars.unwrap_or(1))),
         '|' | ':' => bar,
-        '[' => alt((inline_field, preceded('[', passes).map(Token::Ending), bar, stack('['), ('[', peek('"')).value(Token::Silent))),
+        '[' => bracketed,
         '"' | '“' | '”' => quoted.map(Token::Quoted),
         '-' => any.value(Token::Tie),
-        '>' => take_while(1..=3, '>').map(|signs: &str| Token::Broken { signs: signs.len() as u32, first_longer: true }),
-        '<' => take_while(1..=3, '<').map(|signs: &str| Token::Broken { signs: signs.len() as u32, first_longer: false }),
+        '>' => broken_rhythm('>'),
+        '<' => broken_rhythm('<'),
         '(' => preceded(any, alt((tuplet, opt(one_of([',', '\''])).value(Token::Silent)))),
         '{' => delimited('{', take_till(0.., ['}', '|']), '}').value(Token::Silent),
         '!' => alt((decoration('!'), any.value(Token::Silent))),
@@ -88,27 +89,23 @@ pub(super) fn token<'a>(input: &mut &'a str) -> Parsed<Token<'a>> {
     .parse_next(input)
 }
 
+/// Whatever opens with a square bracket. One before a chord symbol is a stray, and is passed over.
+fn bracketed<'a>(input: &mut &'a str) -> Parsed<Token<'a>> {
+    let ending = preceded('[', passes).map(Token::Ending);
+    let stray = ('[', peek('"')).value(Token::Silent);
+    alt((inline_field, ending, bar, stack('['), stray)).parse_next(input)
+}
+
+fn broken_rhythm<'a>(sign: char) -> impl Parser<&'a str, Token<'a>, ContextError> {
+    take_while(1..=3, sign).map(move |signs: &str| Token::Broken {
+        signs: signs.len() as u32,
+        first_longer: sign == '>',
+    })
+}
+
 /// Editors and web pages leave more kinds of blank than the space.
 pub(super) fn is_blank(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}')
-}
-
-pub(super) fn accidental(input: &mut &str) -> Parsed<i8> {
-    dispatch! {any;
-        '^' => opt('^').map(|double| 1 + i8::from(double.is_some())),
-        '_' => opt('_').map(|double| -1 - i8::from(double.is_some())),
-        '=' => empty.value(0),
-        _ => fail,
-    }
-    .parse_next(input)
-}
-
-/// A letter's place from C, and its octave.
-pub(super) fn letter(input: &mut &str) -> Parsed<(usize, i32)> {
-    let place = |c: char| (usize::from(c.to_ascii_uppercase() as u8 - b'A') + 5) % 7;
-    one_of(('A'..='G', 'a'..='g'))
-        .map(|c: char| (place(c), c.is_ascii_lowercase().into()))
-        .parse_next(input)
 }
 
 pub(super) fn multiplier(input: &mut &str) -> Parsed<Multiplier> {
@@ -127,13 +124,14 @@ pub(super) fn octave_marks(input: &mut &str) -> Parsed<i32> {
 
 fn note(input: &mut &str) -> Parsed<WrittenNote> {
     // People also put the octave after the length.
-    let (accidental, (letter, octave), before, length, after) =
+    let (accidental, letter, before, length, after) =
         (opt(accidental), letter, octave_marks, multiplier, octave_marks).parse_next(input)?;
-    Ok(WrittenNote { accidental, letter, octave: octave + before + after, length, tied: false })
+    let octave = letter.octave + before + after;
+    Ok(WrittenNote { accidental, letter: letter.index, octave, length, tied: false })
 }
 
 /// Books converted from the old notation may still close a stack with a plus sign.
-fn stack<'a>(open: char) -> impl Parser<&'a str, Token<'a>, winnow::error::ContextError> {
+fn stack<'a>(open: char) -> impl Parser<&'a str, Token<'a>, ContextError> {
     let filler = || {
         repeat::<_, _, (), _, _>(
             0..,
@@ -164,7 +162,7 @@ fn old_stack<'a>(input: &mut &'a str) -> Parsed<Token<'a>> {
 }
 
 /// A `!` that is not closed before a space or bar line is an old-style line break.
-fn decoration<'a>(mark: char) -> impl Parser<&'a str, Token<'a>, winnow::error::ContextError> {
+fn decoration<'a>(mark: char) -> impl Parser<&'a str, Token<'a>, ContextError> {
     delimited(mark, take_while(1..=64, move |c| c != mark && !" |[]:".contains(c)), mark)
         .value(Token::Silent)
 }
@@ -192,7 +190,7 @@ fn inline_field<'a>(input: &mut &'a str) -> Parsed<Token<'a>> {
         .parse_next(input)
 }
 
-/// `1`, `1,3` or `1-3`, with the full stop that some add.
+/// Reads `1`, `1,3` or `1-3`, with the full stop that some add.
 fn passes(input: &mut &str) -> Parsed<Passes> {
     let span =
         (number, opt(preceded('-', number))).map(|(first, last)| first..=last.unwrap_or(first));

@@ -5,11 +5,12 @@ use winnow::combinator::opt;
 
 use super::book::split_field;
 use super::fields::parse_key;
-use super::token::{Token, accidental, letter, octave_marks, token};
+use super::syntax::{accidental, letter, skip_character};
+use super::token::{Token, octave_marks, token};
 use super::write::note_text;
 use crate::{ChordSymbol, NoteName};
 
-/// `None` if a `K:` field is more than a plain key.
+/// Moves every key, note and chord symbol. `None` if a `K:` field is more than a plain key.
 pub fn transpose_text(text: &str, semitones: i32) -> Option<String> {
     let mut transposer =
         Transposer { semitones, fifths: 0, moved: String::with_capacity(text.len()) };
@@ -33,8 +34,8 @@ struct Transposer {
 impl Transposer {
     fn key(&mut self, opening: &str, value: &str) -> Option<()> {
         let key = parse_key(value).ok()?;
-        let (tonic, (_, mode)) =
-            (key.transposed(self.semitones).tonic, NoteName::split_from(value.trim_start())?);
+        let tonic = key.transposed(self.semitones).tonic;
+        let (_, mode) = NoteName::split_from(value.trim_start())?;
         self.fifths = tonic.fifths() - key.tonic.fifths();
         self.moved += &format!("{opening}{tonic}{mode}");
         Some(())
@@ -43,9 +44,10 @@ impl Transposer {
     fn music(&mut self, mut line: &str) -> Option<()> {
         while !line.is_empty() {
             let before = line;
-            let found = token
-                .parse_next(&mut line)
-                .inspect_err(|_| line = &before[before.ceil_char_boundary(1)..]);
+            let found = token.parse_next(&mut line);
+            if found.is_err() {
+                line = skip_character(before);
+            }
             let text = &before[..before.len() - line.len()];
             match found {
                 Ok(Token::Note(_) | Token::Stack(..)) => self.notes(text),
@@ -67,17 +69,17 @@ impl Transposer {
     /// A note with no accidental follows the signature in both keys, so only its letter moves.
     fn notes(&mut self, mut text: &str) {
         while let Some(first) = text.chars().next() {
-            let Ok(Some((sharps, (letter, octave), marks))) =
+            let Ok(Some((sharps, letter, marks))) =
                 opt((opt(accidental), letter, octave_marks)).parse_next(&mut text)
             else {
                 self.moved.push(first);
                 text = &text[first.len_utf8()..];
                 continue;
             };
-            let name = NoteName::new(letter, sharps.unwrap_or(0));
+            let name = NoteName::new(letter.index, sharps.unwrap_or(0));
             let moved = self.moved_name(name);
-            let octave =
-                octave + marks + (name.semitones() + self.semitones - moved.semitones()) / 12;
+            let carry = (name.semitones() + self.semitones - moved.semitones()) / 12;
+            let octave = letter.octave + marks + carry;
             self.moved += &note_text(sharps.map(|_| moved.sharps()), moved.letter(), octave);
         }
     }
@@ -89,8 +91,9 @@ impl Transposer {
             let (opening, rest) = part.split_at(start);
             let spelled = rest.replacen('+', "#", 1);
             let spelled = spelled.get(..1)?.to_ascii_uppercase() + &spelled[1..];
-            let (name, after) = NoteName::split_from(&spelled)
-                .filter(|_| ChordSymbol::parse(&spelled).is_some())?;
+            // Words such as `Fine` also start with a note's letter.
+            ChordSymbol::parse(&spelled)?;
+            let (name, after) = NoteName::split_from(&spelled)?;
             let mut moved = self.moved_name(name).simplified().to_string();
             if rest.starts_with(char::is_lowercase) {
                 moved =

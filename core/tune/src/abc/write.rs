@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::text::escape;
+use crate::measure::Pulse;
 use crate::{BarLine, Beats, Element, Key, Meter, NoteName, Pitch, Tune};
 
 const UNIT: Beats = Beats::EIGHTH;
@@ -15,44 +16,44 @@ pub fn write_book<'a>(tunes: impl IntoIterator<Item = &'a Tune>) -> String {
     written.join("\n")
 }
 
-/// As tune `number` of a book, with its text escaped.
+/// Writes it as tune `number` of a book, with its text escaped.
 pub fn write_tune(tune: &Tune, number: usize) -> String {
     let mut text = format!("X:{number}\nT:{}\n", escape(&tune.title));
-    let order = (!tune.part_order.is_empty()).then(|| tune.part_order.iter().collect());
-    let fields = [
-        ('R', tune.rhythm.as_deref().map(escape)),
-        ('P', order),
-        ('M', Some(meter_text(tune.meter))),
-        ('L', Some("1/8".to_owned())),
-        ('Q', tune.tempo.map(|tempo| tempo_text(tempo, tune.meter))),
-    ];
-    for (name, value) in fields {
-        text.extend(value.map(|value| format!("{name}:{value}\n")));
+    if let Some(rhythm) = &tune.rhythm {
+        text += &format!("R:{}\n", escape(rhythm));
     }
-    text.extend(accompaniment_for(tune).map(|pattern| format!("%%MIDI gchord {pattern}\n")));
+    if !tune.part_order.is_empty() {
+        text += &format!("P:{}\n", String::from_iter(&tune.part_order));
+    }
+    text += &format!("M:{}\nL:1/8\n", meter_text(tune.meter));
+    if let Some(tempo) = tune.tempo {
+        text += &format!("Q:{}\n", tempo_text(tempo, tune.meter));
+    }
+    if let Some(pattern) = chord_pattern(tune) {
+        text += &format!("%%MIDI gchord {pattern}\n");
+    }
     format!("{text}K:{}\n{}", tune.key, write_body(tune, UNIT))
 }
 
-/// One in sixteenths, where abc2midi would complain of its own: it has none for 3/2, and its
-/// eighths run past an end that falls between two.
-fn accompaniment_for(tune: &Tune) -> Option<String> {
-    let pulse = crate::measure::Pulse::try_from(tune.meter?).ok()?;
+/// A pattern of accompaniment in sixteenths, for tunes where abc2midi would complain of its own.
+/// It has none for 3/2, and its eighths run past an end that falls between two.
+fn chord_pattern(tune: &Tune) -> Option<String> {
+    let pulse = Pulse::try_from(tune.meter?).ok()?;
     let ends_off_an_eighth = || {
         tune.perform().is_ok_and(|played| {
             (played.end - played.first_downbeat()) % Beats::EIGHTH != Beats::ZERO
         })
     };
-    let sign = |step: usize| {
-        if step == 0 {
-            'f'
-        } else if step.is_multiple_of(pulse.beat()) {
-            'c'
-        } else {
-            'z'
-        }
+    let is_needed = tune.meter == Meter::new(3, 2) || tune.has_chords() && ends_off_an_eighth();
+    if !is_needed {
+        return None;
+    }
+    let sign = |step: usize| match step {
+        0 => 'f',
+        _ if step.is_multiple_of(pulse.beat()) => 'c',
+        _ => 'z',
     };
-    (tune.meter == Meter::new(3, 2) || tune.has_chords() && ends_off_an_eighth())
-        .then(|| (0..pulse.bar()).map(sign).collect())
+    Some((0..pulse.bar()).map(sign).collect())
 }
 
 /// The lines of music alone, with lengths in `unit`s.
@@ -76,9 +77,36 @@ fn tempo_text(quarters: u16, meter: Option<Meter>) -> String {
 /// A note without its length.
 pub(super) fn note_text(sharps: Option<i8>, letter: usize, octave: i32) -> String {
     let accidental = sharps.map_or("", |sharps| ["__", "_", "=", "^", "^^"][(sharps + 2) as usize]);
-    let (letters, mark, marks) =
-        if octave > 0 { ("cdefgab", "'", octave - 1) } else { ("CDEFGAB", ",", -octave) };
-    [accidental, &letters[letter..=letter], &mark.repeat(marks as usize)].concat()
+    if octave > 0 {
+        [accidental, &"cdefgab"[letter..=letter], &"'".repeat(octave as usize - 1)].concat()
+    } else {
+        [accidental, &"CDEFGAB"[letter..=letter], &",".repeat(-octave as usize)].concat()
+    }
+}
+
+/// Notes that are played `divisions` in the time of `in_time_of`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Tuplet {
+    divisions: u32,
+    in_time_of: u32,
+    notes_left: usize,
+}
+
+impl Tuplet {
+    const TRIPLET: Self = Self { divisions: 3, in_time_of: 2, notes_left: 3 };
+}
+
+/// An accidental that has been written in the open bar.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Accidental {
+    sharps: i8,
+    octave: i32,
+}
+
+#[derive(Clone, Copy)]
+struct SpelledPitch {
+    pitch: Pitch,
+    name: NoteName,
 }
 
 struct Writer {
@@ -86,15 +114,14 @@ struct Writer {
     unit: Beats,
     key: Key,
     meter: Option<Meter>,
-    /// The sharps last given to each letter in this bar, and in which octave.
-    accidentals: [Option<(i8, i32)>; 7],
+    /// The last accidental on each letter in this bar.
+    accidentals: [Option<Accidental>; 7],
     /// The last pitch, while a tie from it is open.
-    tied_from: Option<(Pitch, NoteName)>,
+    tied_from: Option<SpelledPitch>,
     position: Beats,
     /// The length of the last note, if the next may share its beam.
     beam: Option<Beats>,
-    /// The open tuplet's scale from played to written length, and the notes left in it.
-    tuplet: Option<((u32, u32), usize)>,
+    tuplet: Option<Tuplet>,
     bars_on_line: usize,
     /// Whether the open bar is only a pickup, which does not count towards a line.
     in_pickup: bool,
@@ -135,8 +162,11 @@ impl Writer {
                 };
                 self.pitch(*pitch, rest[1..].iter().find_map(following) == pitch.transposed(1));
                 self.length(*length);
-                self.text.extend(tied.then_some('-'));
-                self.tied_from = self.tied_from.filter(|_| *tied);
+                if *tied {
+                    self.text.push('-');
+                } else {
+                    self.tied_from = None;
+                }
             }
             Element::Rest(length) => {
                 self.text.push('z');
@@ -154,7 +184,8 @@ impl Writer {
                 self.put(format_args!("P:{label}\n"));
             }
             Element::Key(key) => {
-                (self.key, self.accidentals) = (*key, [None; 7]);
+                self.key = *key;
+                self.accidentals = [None; 7];
                 self.put(format_args!("[K:{key}] "));
             }
             Element::Meter(meter) => {
@@ -170,70 +201,78 @@ impl Writer {
 
     /// Breaks the beam where the beat does, and opens a tuplet where one starts.
     fn lead_in(&mut self, rest: &[Element]) {
-        let next = rest.iter().find_map(Element::length).unwrap_or_default();
-        let tuplet = if self.tuplet.is_none() { find_tuplet(rest) } else { None };
-        if let Some(last) = self.beam.take().filter(|_| self.tuplet.is_none()) {
-            let is_plain_eighth = |length: Beats| length == Beats::EIGHTH;
-            let beat = self
-                .meter
-                .filter(|meter| meter.is_compound())
-                .map_or(Beats::QUARTER, Meter::beat_length);
-            // In 4/4 and 2/2, eighths are beamed by the half bar.
-            let in_fours = self.meter.is_some_and(|meter| meter.bar_length() == Beats::WHOLE)
-                && is_plain_eighth(last)
-                && is_plain_eighth(next);
-            let on_boundary = self.position % if in_fours { beat * 2 } else { beat } == Beats::ZERO;
-            let unbeamable = beat == Beats::QUARTER && last.max(next) >= Beats::QUARTER;
-            self.text.extend(
-                (on_boundary
-                    || unbeamable
-                    || tuplet.is_some()
-                    || matches!(rest[0], Element::Chord(_)))
-                .then_some(' '),
-            );
+        let beam = self.beam.take();
+        if self.tuplet.is_some() {
+            return;
         }
-        if let Some((scale, notes)) = tuplet {
-            match (scale, notes) {
-                ((3, 2), 3) => self.text.push_str("(3"),
-                ((written, in_time_of), _) => {
-                    self.put(format_args!("({written}:{in_time_of}:{notes}"))
-                }
+        self.tuplet = find_tuplet(rest);
+        if let Some(last) = beam {
+            let next = rest.iter().find_map(Element::length).unwrap_or_default();
+            let is_chord = matches!(rest[0], Element::Chord(_));
+            if self.tuplet.is_some() || is_chord || self.breaks_beam(last, next) {
+                self.text.push(' ');
             }
-            self.tuplet = tuplet;
         }
+        match self.tuplet {
+            Some(Tuplet::TRIPLET) => self.text.push_str("(3"),
+            Some(Tuplet { divisions, in_time_of, notes_left }) => {
+                self.put(format_args!("({divisions}:{in_time_of}:{notes_left}"));
+            }
+            None => {}
+        }
+    }
+
+    /// Whether notes of these two lengths, meeting here, cannot share a beam.
+    fn breaks_beam(&self, last: Beats, next: Beats) -> bool {
+        let beat = match self.meter {
+            Some(meter) if meter.is_compound() => meter.beat_length(),
+            _ => Beats::QUARTER,
+        };
+        // In 4/4 and 2/2, eighths are beamed by the half bar.
+        let in_fours = self.meter.is_some_and(|meter| meter.bar_length() == Beats::WHOLE)
+            && last == Beats::EIGHTH
+            && next == Beats::EIGHTH;
+        let group = if in_fours { beat * 2 } else { beat };
+        let has_no_beam = beat == Beats::QUARTER && last.max(next) >= Beats::QUARTER;
+        self.position % group == Beats::ZERO || has_no_beam
     }
 
     /// Some programs carry an accidental into other octaves and some do not, so it is restated.
     fn pitch(&mut self, pitch: Pitch, leads_up: bool) {
         let mut name = self.key.spell(pitch.number() % 12);
         let as_sharp = NoteName::from_fifths(name.fifths() + 12);
-        let held_over = self.tied_from.filter(|&(from, _)| from == pitch);
-        if let Some((_, held)) = held_over {
-            name = held;
+        if let Some(held) = self.tied_from
+            && held.pitch == pitch
+        {
+            name = held.name;
         } else if leads_up && name.fifths() < self.key.sharps() - 1 && as_sharp.sharps() <= 1 {
             name = as_sharp;
         }
-        let (letter, sharps) = (name.letter(), name.sharps());
+        let letter = name.letter();
+        let sharps = name.sharps();
         let octave = (i32::from(pitch.number()) - name.semitones() - 60) / 12;
+        let own = Accidental { sharps, octave };
         let usual = self.key.signature()[letter];
-        let understood =
-            self.accidentals[letter].map_or(sharps == usual, |last| last == (sharps, octave));
+        let understood = self.accidentals[letter].map_or(sharps == usual, |last| last == own);
         // After a tie, a bare letter would be heard as the tied note.
         let mistakable =
-            self.tied_from.is_some_and(|(from, held)| from != pitch && held.letter() == letter);
-        self.tied_from = Some((pitch, name));
+            self.tied_from.is_some_and(|held| held.pitch != pitch && held.name.letter() == letter);
+        self.tied_from = Some(SpelledPitch { pitch, name });
         let accidental = (!understood || mistakable).then_some(sharps);
         if accidental.is_some() {
-            self.accidentals[letter] = Some((sharps, octave));
+            self.accidentals[letter] = Some(own);
         }
         self.text += &note_text(accidental, letter, octave);
     }
 
     fn length(&mut self, length: Beats) {
         let mut written = length.over(self.unit);
-        if let Some(((notes, in_time_of), left)) = self.tuplet {
-            written = written * i64::from(notes) / i64::from(in_time_of);
-            self.tuplet = (left > 1).then_some(((notes, in_time_of), left - 1));
+        if let Some(tuplet) = &mut self.tuplet {
+            written = written * i64::from(tuplet.divisions) / i64::from(tuplet.in_time_of);
+            tuplet.notes_left -= 1;
+            if tuplet.notes_left == 0 {
+                self.tuplet = None;
+            }
         }
         match (*written.numer(), *written.denom()) {
             (1, 1) => {}
@@ -246,16 +285,21 @@ impl Writer {
     }
 
     fn bar(&mut self, line: BarLine, next: Option<&Element>) {
+        let before_ending = matches!(next, Some(Element::Ending(_)));
         let ends_section = match line {
             BarLine::Single => false,
             BarLine::RepeatStart => true,
-            BarLine::Double | BarLine::RepeatEnd(_) => !matches!(next, Some(Element::Ending(_))),
+            BarLine::Double | BarLine::RepeatEnd(_) => !before_ending,
         };
         if line == BarLine::RepeatStart && self.bars_on_line > 0 {
-            self.text.extend(self.beam.map(|_| " ||"));
+            if self.beam.is_some() {
+                self.text.push_str(" ||");
+            }
             self.break_line();
         }
-        self.text.extend(self.beam.take().map(|_| ' '));
+        if self.beam.take().is_some() {
+            self.text.push(' ');
+        }
         match line {
             BarLine::Single => self.text.push_str("| "),
             BarLine::Double => self.text.push_str(if next.is_none() { "|] " } else { "|| " }),
@@ -269,28 +313,28 @@ impl Writer {
         if line != BarLine::RepeatStart {
             self.bars_on_line += usize::from(!self.in_pickup);
             self.in_pickup = short && ends_section && self.position > Beats::ZERO;
-            if ends_section
-                || self.bars_on_line >= BARS_PER_LINE
-                    && line == BarLine::Single
-                    && !matches!(next, Some(Element::Ending(_)))
-            {
+            let is_full = self.bars_on_line >= BARS_PER_LINE;
+            if ends_section || is_full && line == BarLine::Single && !before_ending {
                 self.break_line();
             }
         }
-        if !short || line == BarLine::Single || matches!(next, Some(Element::Ending(_))) {
+        if !short || line == BarLine::Single || before_ending {
             self.position = Beats::ZERO;
         }
     }
 
     fn break_line(&mut self) {
         self.text.truncate(self.text.trim_end().len());
-        self.text.extend((!self.text.is_empty()).then_some('\n'));
-        (self.bars_on_line, self.beam) = (0, None);
+        if !self.text.is_empty() {
+            self.text.push('\n');
+        }
+        self.bars_on_line = 0;
+        self.beam = None;
     }
 }
 
-/// The scale and size of the tuplet that starts `elements`, if their first length needs one.
-fn find_tuplet(elements: &[Element]) -> Option<((u32, u32), usize)> {
+/// The tuplet that starts `elements`, if their first length needs one.
+fn find_tuplet(elements: &[Element]) -> Option<Tuplet> {
     let odd_part = |length: Beats| {
         let denominator = *length.over(UNIT).denom() as u32;
         denominator >> denominator.trailing_zeros()
@@ -300,11 +344,16 @@ fn find_tuplet(elements: &[Element]) -> Option<((u32, u32), usize)> {
     });
     let mut lengths = within_bar.filter_map(Element::length);
     let mut total = lengths.next()?;
-    let (divisions, mut notes) = (odd_part(total), 1);
+    let divisions = odd_part(total);
+    if divisions == 1 {
+        return None;
+    }
+    let mut notes = 1;
     while odd_part(total) > 1
         && let Some(length) = lengths.next().filter(|&length| odd_part(length) == divisions)
     {
-        (total, notes) = (total + length, notes + 1);
+        total += length;
+        notes += 1;
     }
-    (divisions > 1).then(|| ((divisions, 1 << divisions.ilog2()), notes))
+    Some(Tuplet { divisions, in_time_of: 1 << divisions.ilog2(), notes_left: notes })
 }

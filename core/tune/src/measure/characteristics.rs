@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 
 use fearless_simd::{Level, Simd, dispatch};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
-use super::themes::{RunCounter, rhythmic_echoes};
+use super::themes::{RunCounter, repeated_rhythms};
 use super::{Grid, Undefined};
 use crate::{Chord, Tune};
 
@@ -19,7 +20,8 @@ pub fn is_white(pitch: u8) -> bool {
 }
 
 /// The thesis's eight measures of a melody.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Characteristic {
     Energetic,
     ProgressionDissonant,
@@ -44,22 +46,13 @@ impl Characteristic {
         Self::Center,
     ];
 
-    /// As in JSON and `--target`.
+    /// Its name in JSON and in `--target`.
     pub fn name(self) -> &'static str {
-        [
-            "energetic",
-            "progression_dissonant",
-            "key_dissonant",
-            "rhythmic",
-            "rhythmically_thematic",
-            "tonally_thematic",
-            "range",
-            "center",
-        ][self as usize]
+        self.into()
     }
 }
 
-/// In the order of [`Characteristic::ALL`].
+/// One melody's values, in the order of [`Characteristic::ALL`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Characteristics(pub [f64; 8]);
 
@@ -83,9 +76,15 @@ impl Index<Characteristic> for Characteristics {
     }
 }
 
-/// A bit for each pitch's class, and the bits of each chord's triad.
-static BITS: LazyLock<([u16; 256], [u16; 256])> = LazyLock::new(|| {
-    (from_fn(|pitch| 1 << (pitch % 12)), from_fn(|chord| Chord::from(chord as u8).triad()))
+/// Sets of pitch classes, a bit for each. Any byte is a valid index, so no bounds are checked.
+struct ClassBits {
+    of_pitch: [u16; 256],
+    of_triad: [u16; 256],
+}
+
+static CLASS_BITS: LazyLock<ClassBits> = LazyLock::new(|| ClassBits {
+    of_pitch: from_fn(|pitch| 1 << (pitch % 12)),
+    of_triad: from_fn(|chord| Chord::from(chord as u8).triad()),
 });
 
 /// Measures melodies, reusing its buffers.
@@ -100,7 +99,7 @@ pub struct Gauge {
 }
 
 impl Gauge {
-    /// Undefined without chords.
+    /// Fails for a grid with no chords or no notes.
     pub fn measure(&mut self, grid: &Grid) -> Result<Characteristics, Undefined> {
         if grid.chords.len() != grid.onsets.len() {
             return Err(Undefined::NoChords);
@@ -111,9 +110,11 @@ impl Gauge {
     #[inline(always)]
     fn measure_with<S: Simd>(&mut self, simd: S, grid: &Grid) -> Option<Characteristics> {
         let (notes, clashing_steps) = self.list_notes(grid);
-        let (pitches, times) = (&self.pitches[..notes], &self.times[..=notes]);
-        let (lowest, highest) = (*pitches.iter().min()?, *pitches.iter().max()?);
-        let (class_bits, _) = &*BITS;
+        let pitches = &self.pitches[..notes];
+        let times = &self.times[..=notes];
+        let lowest = *pitches.iter().min()?;
+        let highest = *pitches.iter().max()?;
+        let class_bits = &CLASS_BITS.of_pitch;
 
         let mut energy = 0.0;
         for (pair, span) in pitches.windows(2).zip(times.windows(2)) {
@@ -122,7 +123,9 @@ impl Gauge {
         // Bars are whole beats, so a step's weight needs only its place in a beat of 4 or 6.
         let doubled_weights: [u32; 12] =
             from_fn(|step| u32::from(step % 2 == 0) + u32::from(step % grid.pulse.beat() == 0));
-        let (mut out_of_key, mut doubled_weight, mut pitch_sum) = (0, 0, 0);
+        let mut out_of_key = 0;
+        let mut doubled_weight = 0;
+        let mut pitch_sum = 0;
         for (&pitch, span) in pitches.iter().zip(times.windows(2)) {
             let length = span[1] - span[0];
             out_of_key += length * u32::from(class_bits[usize::from(pitch)] & WHITE_KEYS == 0);
@@ -135,7 +138,7 @@ impl Gauge {
             f64::from(clashing_steps - times[0]) / total_length,
             f64::from(out_of_key) / total_length,
             f64::from(doubled_weight) / 2.0 / total_length,
-            f64::from(rhythmic_echoes(&self.bars)) / 10.0 / self.bars.len() as f64,
+            f64::from(repeated_rhythms(&self.bars)) / 10.0 / self.bars.len() as f64,
             f64::from(self.runs.count(simd, pitches, grid.pulse.bar() as u8 + 1)) / notes as f64,
             f64::from(highest - lowest),
             f64::from(pitch_sum) / total_length,
@@ -146,18 +149,23 @@ impl Gauge {
     /// Onsets fall too unevenly to branch on, so every step is written and only notes are kept.
     #[inline(always)]
     fn list_notes(&mut self, grid: &Grid) -> (usize, u32) {
-        let (class_bits, triads) = &*BITS;
+        let ClassBits { of_pitch: class_bits, of_triad: triads } = &*CLASS_BITS;
         let bar_steps = grid.pulse.bar();
         self.pitches.resize(grid.onsets.len() + 1, 0);
         self.times.resize(grid.onsets.len() + 1, 0);
         self.bars.clear();
-        let (pitches, times) = (self.pitches.as_mut_slice(), self.times.as_mut_slice());
-        let (mut notes, mut clashing_steps, mut sounding, mut time) = (0, 0, 0, 0);
+        let pitches = self.pitches.as_mut_slice();
+        let times = self.times.as_mut_slice();
+        let mut notes = 0;
+        let mut clashing_steps = 0;
+        let mut sounding = 0;
+        let mut time = 0;
         for (onsets, chords) in grid.onsets.chunks(bar_steps).zip(grid.chords.chunks(bar_steps)) {
             let mut bar = 0;
             for (&pitch, &chord) in onsets.iter().zip(chords) {
                 let starts = pitch != 0;
-                (pitches[notes], times[notes]) = (pitch, time);
+                pitches[notes] = pitch;
+                times[notes] = time;
                 notes += usize::from(starts);
                 sounding = std::hint::select_unpredictable(
                     starts,

@@ -115,7 +115,7 @@ impl Clone for Grid {
 }
 
 impl Grid {
-    /// With no bars.
+    /// A grid with no bars.
     pub fn empty(pulse: Pulse) -> Self {
         Self { pulse, pickup: Vec::new(), onsets: Vec::new(), chords: Vec::new() }
     }
@@ -167,8 +167,11 @@ impl Grid {
                 .transposed(shift)
                 .filter(|pitch| pitch.number() > 0)
                 .ok_or(Undefined::Extreme)?;
-            let at = if note.onset < origin { step(note.onset).min(-1) } else { step(note.onset) }
-                + lead as i64;
+            let mut at = step(note.onset);
+            if note.onset < origin {
+                at = at.min(-1);
+            }
+            at += lead as i64;
             // Going backwards, the earlier of two notes on one step is the one kept.
             if let Some(slot) = usize::try_from(at).ok().and_then(|at| steps.get_mut(at)) {
                 *slot = pitch.number();
@@ -188,9 +191,10 @@ impl Grid {
         Ok(Self { pulse, pickup: steps, onsets, chords })
     }
 
-    /// With its last note held until the bar is full, counting the pickup.
+    /// Holds the last note until the bar is full, counting the pickup.
     pub fn rounded_off(mut self) -> Self {
-        let (bar, steps) = (self.pulse.bar(), self.onsets.len());
+        let bar = self.pulse.bar();
+        let steps = self.onsets.len();
         let end = steps
             .next_multiple_of(bar)
             .min((steps + self.pickup.len()).next_multiple_of(bar) - self.pickup.len());
@@ -201,7 +205,7 @@ impl Grid {
         self
     }
 
-    /// Counting a partial last one.
+    /// The number of bars, counting a partial last one.
     pub fn bars(&self) -> usize {
         self.onsets.len().div_ceil(self.pulse.bar())
     }

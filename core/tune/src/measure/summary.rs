@@ -14,7 +14,7 @@ const LEAST_DEVIATIONS: [f64; 8] = [0.15, 0.03, 0.01, 0.04, 1.2, 1.5, 1.5, 1.5];
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spread {
     pub mean: f64,
-    /// Of the population.
+    /// The standard deviation of the population, not of a sample.
     pub deviation: f64,
     pub min: f64,
     pub max: f64,
@@ -31,6 +31,9 @@ pub struct Summary {
 impl Summary {
     /// `None` if there are no tunes.
     pub fn of(tunes: &[Characteristics]) -> Option<Self> {
+        if tunes.is_empty() {
+            return None;
+        }
         let count = tunes.len() as f64;
         let spread = |index: usize| {
             let values = || tunes.iter().map(|tune| tune.0[index]);
@@ -44,7 +47,7 @@ impl Summary {
                 max: values().fold(f64::MIN, f64::max),
             }
         };
-        (!tunes.is_empty()).then(|| Self { tunes: tunes.len(), spreads: from_fn(spread) })
+        Some(Self { tunes: tunes.len(), spreads: from_fn(spread) })
     }
 
     /// The unit that a miss in `which` is measured in.

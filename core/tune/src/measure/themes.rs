@@ -2,9 +2,9 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-/// Pairs of bars whose onsets differ in 0, 1 or 2 steps score 1, 0.3 or 0.1. In tenths.
+/// Pairs of bars whose onsets differ in 0, 1 or 2 steps score 1, 0.3 or 0.1. The sum is in tenths.
 #[inline(always)]
-pub(super) fn rhythmic_echoes(bars: &[u32]) -> u32 {
+pub(super) fn repeated_rhythms(bars: &[u32]) -> u32 {
     let mut both_ways = 0;
     for &bar in bars {
         for &other in bars {
@@ -34,7 +34,8 @@ impl RunCounter {
     #[inline(always)]
     pub fn count<S: Simd>(&mut self, simd: S, pitches: &[u8], longest: u8) -> u32 {
         const VECTORS: usize = 3;
-        let (notes, width) = (pitches.len(), S::u8s::LEN);
+        let notes = pitches.len();
+        let width = S::u8s::LEN;
         self.ring.clear();
         self.ring.extend_from_slice(pitches);
         self.ring.push(0);
@@ -45,8 +46,9 @@ impl RunCounter {
 
         let zero = S::u8s::splat(simd, 0);
         for nearest in (1..=notes).step_by(VECTORS * width) {
+            let mut runs = [zero; VECTORS];
             // A distance past the ring's length would come back round to the note itself.
-            let (mut runs, mut increments) = ([zero; VECTORS], [zero; VECTORS]);
+            let mut increments = [zero; VECTORS];
             for (v, increment) in increments.iter_mut().enumerate() {
                 *increment =
                     S::u8s::from_fn(simd, |lane| u8::from(nearest + v * width + lane <= notes));
@@ -64,7 +66,9 @@ impl RunCounter {
             }
         }
 
-        let (mut total, mut streak, mut following) = (0, 0u8, 0);
+        let mut total = 0;
+        let mut streak = 0u8;
+        let mut following = 0;
         for (&pitch, &best) in pitches.iter().zip(&self.matches).rev() {
             streak = (streak * u8::from(pitch == following)).saturating_add(1);
             total += u32::from(best.min(longest).saturating_sub(streak));

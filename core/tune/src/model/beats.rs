@@ -25,13 +25,13 @@ impl Beats {
     pub const QUARTER: Self = Self(DENOMINATOR);
     /// Four quarters.
     pub const WHOLE: Self = Self(DENOMINATOR * 4);
-    /// Of one note, so that no tune's total can overflow.
+    /// The limit on one note, so that no tune's total can overflow.
     const LONGEST: Self = Self(DENOMINATOR * 4096);
 
     /// `None` unless the result is exact, above zero and of a length that a note could have.
     pub fn scaled(self, numerator: u32, denominator: u32) -> Option<Self> {
-        let (product, denominator) =
-            (self.0.checked_mul(i64::from(numerator))?, i64::from(denominator));
+        let product = self.0.checked_mul(i64::from(numerator))?;
+        let denominator = i64::from(denominator);
         let result = Self(product.checked_div(denominator)?);
         (result.0 * denominator == product && result > Self::ZERO && result <= Self::LONGEST)
             .then_some(result)

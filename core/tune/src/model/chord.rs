@@ -56,7 +56,7 @@ impl Chord {
         Quality::ALL[usize::from(self.0 / 12)]
     }
 
-    /// Of the same quality, on another root.
+    /// The chord of the same quality on another root.
     pub fn transposed(self, semitones: i32) -> Self {
         Self::new((i32::from(self.root()) + semitones).rem_euclid(12) as u8, self.quality())
     }
@@ -68,7 +68,7 @@ impl Chord {
         ((shape | shape >> 12) & 0xfff) as u16
     }
 
-    /// With its root spelt to suit `key`.
+    /// Its symbol, with the root spelt to suit `key`.
     pub fn symbol_in(self, key: Key) -> ChordSymbol {
         ChordSymbol {
             root: key.spell(self.root()).simplified(),
@@ -119,11 +119,14 @@ impl ChordSymbol {
     /// The nearest of the chords that are told apart.
     pub fn chord(&self) -> Chord {
         let is = |prefix: &str| self.suffix.starts_with(prefix);
-        let quality = match () {
-            () if is("dim") => Quality::Diminished,
-            () if is("m") && !is("maj") => Quality::Minor,
-            () if is("7") || is("9") => Quality::Seventh,
-            () => Quality::Major,
+        let quality = if is("dim") {
+            Quality::Diminished
+        } else if is("m") && !is("maj") {
+            Quality::Minor
+        } else if is("7") || is("9") {
+            Quality::Seventh
+        } else {
+            Quality::Major
         };
         Chord::new(self.root.class(), quality)
     }
@@ -133,7 +136,7 @@ impl ChordSymbol {
         self.split_bass().map_or(self.root, |(_, bass)| bass).class()
     }
 
-    /// Moved by as many fifths as the key is.
+    /// Moves it by as many fifths as the key moves.
     pub fn moved(&self, from: Key, to: Key) -> Self {
         if from.tonic == to.tonic {
             return self.clone();

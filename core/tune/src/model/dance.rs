@@ -1,14 +1,28 @@
 //! The kinds of tune that musicians ask for.
 
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr};
 
 use super::{Meter, Tune};
 
 /// A type of tune, as in ABC's `R:` field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Dance {
     Reel,
     Jig,
@@ -23,9 +37,9 @@ impl Dance {
     pub const ALL: [Self; 6] =
         [Self::Reel, Self::Jig, Self::Waltz, Self::Hornpipe, Self::Polka, Self::SlipJig];
 
-    /// As on the command line.
+    /// Its name on the command line.
     pub fn name(self) -> &'static str {
-        ["reel", "jig", "waltz", "hornpipe", "polka", "slip-jig"][self as usize]
+        self.into()
     }
 
     /// The meters that it is written in, the usual one first.
@@ -40,7 +54,7 @@ impl Dance {
         meters.iter().filter_map(|&(count, unit)| Meter::new(count, unit))
     }
 
-    /// By the meter, and for a hornpipe by the `R:` field too.
+    /// Tells the dance by the meter, and for a hornpipe by the `R:` field too.
     pub fn of(tune: &Tune) -> Option<Self> {
         let is_hornpipe =
             tune.rhythm.as_ref().is_some_and(|rhythm| rhythm.to_lowercase().contains("hornpipe"));
@@ -53,15 +67,9 @@ impl Dance {
         Self::ALL.into_iter().find(|dance| dance.meters().any(|own| own == meter))
     }
 
-    /// As an `R:` field has it.
+    /// Its name in an `R:` field.
     pub fn label(self) -> String {
         self.name().replace('-', " ")
-    }
-}
-
-impl fmt::Display for Dance {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 

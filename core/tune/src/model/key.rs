@@ -56,7 +56,7 @@ impl Mode {
         ["lyd", "", "mix", "dor", "m", "phr", "loc"][self as usize]
     }
 
-    /// By ABC's rule: `m`, or any word by its first three letters, in either case.
+    /// Reads a mode by ABC's rule: `m`, or any word by its first three letters, in either case.
     pub fn from_word(word: &str) -> Option<Self> {
         match word.get(..3).unwrap_or(word).to_ascii_lowercase().as_str() {
             "maj" | "ion" => Some(Self::Major),
@@ -77,7 +77,7 @@ impl Key {
     /// The key with no sharps or flats.
     pub const C_MAJOR: Self = Self { tonic: NoteName::C, mode: Mode::Major };
 
-    /// Negative for flats.
+    /// The sharps in its signature; flats are negative.
     pub fn sharps(self) -> i32 {
         self.tonic.fifths() - self.mode.white_tonic().fifths()
     }
@@ -95,7 +95,7 @@ impl Key {
         if major_tonic < 6 { -major_tonic } else { 12 - major_tonic }
     }
 
-    /// Spelled with at most five flats or six sharps, unless it only moves by octaves.
+    /// The new key has at most five flats or six sharps, unless it only moves by octaves.
     pub fn transposed(self, semitones: i32) -> Self {
         if semitones % 12 == 0 {
             return self;

@@ -55,11 +55,19 @@ impl Meter {
     }
 }
 
-impl TryFrom<(u32, u32)> for Meter {
-    type Error = String;
+/// Two numbers that make no [`Meter`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{count}/{unit} is not a meter")]
+pub struct NotAMeter {
+    count: u32,
+    unit: u32,
+}
 
-    fn try_from((count, unit): (u32, u32)) -> Result<Self, String> {
-        Self::new(count, unit).ok_or_else(|| format!("{count}/{unit} is not a meter"))
+impl TryFrom<(u32, u32)> for Meter {
+    type Error = NotAMeter;
+
+    fn try_from((count, unit): (u32, u32)) -> Result<Self, NotAMeter> {
+        Self::new(count, unit).ok_or(NotAMeter { count, unit })
     }
 }
 

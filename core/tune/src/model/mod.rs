@@ -16,7 +16,7 @@ pub use beats::Beats;
 pub use chord::{Chord, ChordSymbol, Quality};
 pub use dance::{Dance, UnknownDance};
 pub use key::{Key, Mode};
-pub use meter::Meter;
+pub use meter::{Meter, NotAMeter};
 pub use performance::{Performance, PlayedNote};
 pub use pitch::{NoteName, Pitch};
 pub use repeats::TooLong;

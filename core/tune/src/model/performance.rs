@@ -34,16 +34,18 @@ impl Tune {
 
     fn perform_elements(&self, order: &[usize]) -> Performance {
         // A jump back must find the meter that was written there.
-        let in_force = |meter: &mut Option<Meter>, element: &Element| {
+        let mut meters = Vec::with_capacity(self.elements.len());
+        let mut meter = self.meter;
+        for element in &self.elements {
             if let Element::Meter(changed) = element {
-                *meter = *changed;
+                meter = *changed;
             }
-            Some(*meter)
-        };
-        let meters: Vec<_> = self.elements.iter().scan(self.meter, in_force).collect();
+            meters.push(meter);
+        }
 
         let mut played = Performance::default();
-        let (mut tie_open, mut bar_open) = (false, false);
+        let mut tie_open = false;
+        let mut bar_open = false;
         for &index in order {
             let element = &self.elements[index];
             if element.length().is_some() && !bar_open {

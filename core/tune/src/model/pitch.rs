@@ -40,8 +40,9 @@ impl NoteName {
 
     /// Respells whatever would need more than a double sharp or flat.
     pub fn from_fifths(fifths: i32) -> Self {
-        Self(if (-15..=19).contains(&fifths) { fifths } else { (fifths + 4).rem_euclid(12) - 4 }
-            as i8)
+        let has_name = (-15..=19).contains(&fifths);
+        let fifths = if has_name { fifths } else { (fifths + 4).rem_euclid(12) - 4 };
+        Self(fifths as i8)
     }
 
     /// The name of a pitch class among the twelve that start `lowest` on the line of fifths.
@@ -53,10 +54,13 @@ impl NoteName {
     pub fn split_from(text: &str) -> Option<(Self, &str)> {
         let letter = text.chars().next().and_then(|first| "CDEFGAB".find(first))?;
         let rest = &text[1..];
-        let sharp = rest.strip_prefix(['#', '♯']).map(|rest| (1, rest));
-        let (sharps, rest) =
-            sharp.or(rest.strip_prefix(['b', '♭']).map(|rest| (-1, rest))).unwrap_or((0, rest));
-        Some((Self::new(letter, sharps), rest))
+        if let Some(rest) = rest.strip_prefix(['#', '♯']) {
+            Some((Self::new(letter, 1), rest))
+        } else if let Some(rest) = rest.strip_prefix(['b', '♭']) {
+            Some((Self::new(letter, -1), rest))
+        } else {
+            Some((Self::new(letter, 0), rest))
+        }
     }
 
     /// Its place on the line of fifths.

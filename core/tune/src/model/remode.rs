@@ -12,15 +12,18 @@ impl Tune {
     /// mode's on its degree. The tune must keep to one key.
     pub fn in_mode(&self, mode: Mode) -> Self {
         let key = Key { mode, ..self.key };
-        let (classes, letter_of) = (scale(key), |class: u8| self.key.spell(class).letter());
         let mut moved = Self { key, ..self.clone() };
-        for element in moved.elements.iter_mut().filter(|_| mode != self.key.mode) {
+        if mode == self.key.mode {
+            return moved;
+        }
+        let classes = scale(key);
+        let letter_of = |class: u8| self.key.spell(class).letter();
+        for element in &mut moved.elements {
             match element {
                 Element::Note { pitch, .. } => {
                     let class = pitch.number() % 12;
-                    let change = (i32::from(classes[letter_of(class)]) - i32::from(class) + 6)
-                        .rem_euclid(12)
-                        - 6;
+                    let gap = i32::from(classes[letter_of(class)]) - i32::from(class);
+                    let change = (gap + 6).rem_euclid(12) - 6;
                     *pitch = pitch.transposed(change).unwrap_or(*pitch);
                 }
                 Element::Chord(symbol) => {

@@ -10,7 +10,8 @@ const MAX_PLAYED: usize = 200_000;
 /// A tune whose repeats play out past the limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "with its repeats and parts played out, the tune passes the limit of {MAX_PLAYED} notes and signs"
+    "with its repeats and parts played out, the tune passes the limit of {MAX_PLAYED} notes \
+     and signs"
 )]
 pub struct TooLong;
 
@@ -63,19 +64,21 @@ struct Section {
     marked: bool,
     pass: u32,
     in_ending: bool,
-    /// Bars of the ending being played, and of the one before.
-    ending_bars: (u32, u32),
+    /// The bars played of the current ending.
+    ending_bars: u32,
+    /// The bars of the ending before it.
+    last_ending_bars: u32,
 }
 
 impl Section {
-    fn from(start: usize, marked: bool) -> Self {
-        Self { start, marked, pass: 1, in_ending: false, ending_bars: (0, 0) }
+    fn starting_at(start: usize, marked: bool) -> Self {
+        Self { start, marked, pass: 1, in_ending: false, ending_bars: 0, last_ending_bars: 0 }
     }
 }
 
 impl Player<'_> {
     fn play(&mut self, range: Range<usize>) -> Result<(), TooLong> {
-        let mut section = Section::from(range.start, false);
+        let mut section = Section::starting_at(range.start, false);
         let mut next = range.start;
         while next < range.end {
             self.spend(1)?;
@@ -83,7 +86,7 @@ impl Player<'_> {
             let element = &self.elements[next];
             next += 1;
             match *element {
-                Element::Bar(BarLine::RepeatStart) => section = Section::from(next, true),
+                Element::Bar(BarLine::RepeatStart) => section = Section::starting_at(next, true),
                 Element::Bar(BarLine::RepeatEnd(times)) => {
                     let later_ending = section.in_ending
                         && self.find_ending(section.start..range.end, section.pass + 1)?.is_some();
@@ -92,11 +95,12 @@ impl Player<'_> {
                         section = Section {
                             pass: section.pass + 1,
                             in_ending: false,
-                            ending_bars: (0, section.ending_bars.0 + 1),
+                            ending_bars: 0,
+                            last_ending_bars: section.ending_bars + 1,
                             ..section
                         };
                     } else {
-                        section = Section::from(next, false);
+                        section = Section::starting_at(next, false);
                     }
                 }
                 Element::Bar(BarLine::Double) | Element::Part(_) => {
@@ -110,17 +114,16 @@ impl Player<'_> {
                         section.in_ending
                     };
                     if ends_section {
-                        section = Section::from(next, false);
+                        section = Section::starting_at(next, false);
                     }
                 }
                 Element::Bar(BarLine::Single) if section.in_ending => {
-                    section.ending_bars.0 += 1;
+                    section.ending_bars += 1;
                     // A last ending that nothing closes is taken to be as long as the one before.
-                    let (bars, bars_before) = section.ending_bars;
-                    if bars == bars_before
+                    if section.ending_bars == section.last_ending_bars
                         && self.find_ending(section.start..range.end, section.pass + 1)?.is_none()
                     {
-                        section = Section::from(next, false);
+                        section = Section::starting_at(next, false);
                     }
                 }
                 Element::Ending(passes) if passes.contains(section.pass) => {
@@ -136,10 +139,8 @@ impl Player<'_> {
                 {
                     Some(ending) => next = ending,
                     None => {
-                        let closes = |&at: &usize| matches!(self.elements[at], Element::Bar(line) if line != BarLine::Single);
-                        let after = (next..range.end).find(closes).map_or(range.end, |at| at + 1);
-                        self.spend(after - next)?;
-                        (next, section) = (after, Section::from(after, false));
+                        next = self.skip_ending(next..range.end)?;
+                        section = Section::starting_at(next, false);
                     }
                 },
                 _ => {}
@@ -148,11 +149,22 @@ impl Player<'_> {
         Ok(())
     }
 
+    /// Returns the index after the first repeat sign or double bar in `range`, or else its end.
+    fn skip_ending(&mut self, range: Range<usize>) -> Result<usize, TooLong> {
+        let closes =
+            |element: &Element| matches!(element, Element::Bar(line) if *line != BarLine::Single);
+        let elements = &self.elements[range.clone()];
+        let skipped = elements.iter().position(closes).map_or(elements.len(), |at| at + 1);
+        self.spend(skipped)?;
+        Ok(range.start + skipped)
+    }
+
     /// Whether `range` is more than a pickup but less than a phrase, so that a double bar after
-    /// it is a slip of the pen.
+    /// it is a typing error.
     fn is_mid_phrase(&mut self, range: Range<usize>) -> Result<bool, TooLong> {
         self.spend(range.len())?;
-        let (last, elements) = (&self.elements[range.end - 1], &self.elements[range]);
+        let last = &self.elements[range.end - 1];
+        let elements = &self.elements[range];
         let length = elements
             .iter()
             .filter_map(Element::length)

@@ -3,7 +3,7 @@
 use super::{BarLine, Beats, Element, Tune};
 
 impl Tune {
-    /// By its `P:` labels if it has any; otherwise at repeat signs and double bars.
+    /// Divides it at its `P:` labels if it has any, and otherwise at repeat signs and double bars.
     pub fn sections(&self) -> Vec<(char, Self)> {
         let parts = self.parts();
         let mut starts: Vec<(char, usize)> =
@@ -12,16 +12,13 @@ impl Tune {
             starts = ('A'..='Z').zip(self.section_starts()).collect();
         }
         // A pickup may stand before the first label.
-        starts.iter_mut().take(1).for_each(|(_, start)| *start = 0);
+        if let Some((_, start)) = starts.first_mut() {
+            *start = 0;
+        }
         let ends = starts.iter().skip(1).map(|&(_, start)| start).chain([self.elements.len()]);
         let section = |(&(label, start), end): (&(char, usize), usize)| {
-            (
-                label,
-                Self {
-                    elements: self.elements[start..end].to_vec(),
-                    ..Self::new(self.key, self.meter)
-                },
-            )
+            let elements = self.elements[start..end].to_vec();
+            (label, Self { elements, ..Self::new(self.key, self.meter) })
         };
         starts.iter().zip(ends).map(section).collect()
     }
@@ -29,7 +26,9 @@ impl Tune {
     fn section_starts(&self) -> Vec<usize> {
         // Less than this is a pickup.
         let least = self.meter.map_or(Beats::WHOLE, |meter| meter.bar_length()) * 2;
-        let (mut starts, mut length, mut in_repeat) = (vec![0], Beats::ZERO, false);
+        let mut starts = vec![0];
+        let mut length = Beats::ZERO;
+        let mut in_repeat = false;
         for (index, element) in self.elements.iter().enumerate() {
             length += element.length().unwrap_or_default();
             let before_ending = matches!(self.elements.get(index + 1), Some(Element::Ending(_)));
@@ -41,7 +40,9 @@ impl Tune {
             };
             in_repeat = matches!(element, Element::Bar(BarLine::RepeatStart))
                 || in_repeat && !matches!(element, Element::Bar(BarLine::RepeatEnd(_)));
-            if let Some(next) = next.filter(|_| length >= least) {
+            if length >= least
+                && let Some(next) = next
+            {
                 starts.push(next);
                 length = Beats::ZERO;
             }

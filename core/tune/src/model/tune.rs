@@ -115,7 +115,7 @@ impl Tune {
         self.elements.iter().any(|element| matches!(element, Element::Chord(_)))
     }
 
-    /// Of the written notes.
+    /// The pitches of the written notes.
     pub fn pitches_mut(&mut self) -> impl Iterator<Item = &mut Pitch> {
         self.elements.iter_mut().filter_map(|element| {
             if let Element::Note { pitch, .. } = element { Some(pitch) } else { None }
@@ -131,7 +131,8 @@ impl Tune {
                 Element::Note { pitch, .. } => *pitch = pitch.transposed(semitones)?,
                 Element::Chord(symbol) => *symbol = symbol.moved(key, key.transposed(semitones)),
                 Element::Key(changed) => {
-                    (key, *changed) = (*changed, changed.transposed(semitones))
+                    key = *changed;
+                    *changed = changed.transposed(semitones);
                 }
                 _ => {}
             }

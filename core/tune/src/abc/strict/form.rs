@@ -3,7 +3,7 @@
 //! Sections are whole phrases long, so they start and end on a bar line or a pickup before one.
 //! Nothing is allowed from which the tune could not be finished.
 
-use super::Limits;
+use super::limits::Limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Sign {
@@ -39,7 +39,7 @@ enum Section {
 /// Where a bar stands in its tune.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bearings {
-    /// Before it.
+    /// The bars that are played before this one.
     pub played_bars: usize,
     /// Whether a repeat is waiting to be closed.
     pub in_repeat: bool,
@@ -47,6 +47,14 @@ pub struct Bearings {
     pub short_by: usize,
     /// Written bars, this one included, before the tune has reached its greatest length.
     pub bars_left: usize,
+}
+
+/// A written step that no note may pass.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Fence {
+    pub step: u32,
+    /// Whether the note that ends there may be tied to the next.
+    pub may_tie: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,15 +66,14 @@ pub(super) struct Form {
     most: i32,
     /// Played time since the first full bar.
     time: i32,
-    /// Unknown until the first bar line.
+    /// The steps of the pickup, which are unknown until the first bar line.
     pickup: Option<i32>,
     section: Section,
     /// The last sign, unless a note has come since.
     last: Option<Sign>,
     pub written_bars: u32,
     pub written_steps: u32,
-    /// A written step that no note may pass, and whether a tie may.
-    pub fence: (u32, bool),
+    pub fence: Fence,
 }
 
 impl Form {
@@ -85,7 +92,7 @@ impl Form {
             last: None,
             written_bars: 0,
             written_steps: 0,
-            fence: (u32::MAX, true),
+            fence: Fence { step: u32::MAX, may_tie: true },
         }
     }
 
@@ -140,7 +147,7 @@ impl Form {
         if needs_bar_line || is_over {
             0
         } else {
-            let to_fence = self.fence.0.saturating_sub(self.written_steps) as usize;
+            let to_fence = self.fence.step.saturating_sub(self.written_steps) as usize;
             to_fence
                 .min((self.bar - self.in_bar() as i32).min(self.deadline() - self.time) as usize)
         }
@@ -161,7 +168,7 @@ impl Form {
     }
 
     pub fn can_tie(&self) -> bool {
-        self.can_hold_over() && (self.written_steps < self.fence.0 || self.fence.1)
+        self.can_hold_over() && (self.written_steps < self.fence.step || self.fence.may_tie)
     }
 
     fn is_closed(&self) -> bool {
@@ -183,8 +190,11 @@ impl Form {
             let may_end_pickup = sign == Sign::Plain
                 || sign == Sign::Open
                     && self.section == Section::Repeat { start: 0, marked: false };
-            (pickup == 0 || may_end_pickup && 2 * pickup <= self.bar).then_some(())?;
-            (self.pickup, self.time) = (Some(pickup), self.time - pickup);
+            if pickup > 0 && (!may_end_pickup || 2 * pickup > self.bar) {
+                return None;
+            }
+            self.pickup = Some(pickup);
+            self.time -= pickup;
             if let Section::Repeat { start, .. } = &mut self.section {
                 *start = -pickup;
             }

@@ -5,16 +5,20 @@
 //! reader's own rules. A tie repeats its note's spelling, so that no key can change its meaning.
 
 mod form;
+mod limits;
+mod spelling;
 
 use winnow::Parser;
 
 pub use form::Bearings;
+pub use limits::Limits;
 
-use self::form::{Form, Sign};
+use self::form::{Fence, Form, Sign};
+use self::spelling::{Word, is_chord, is_pitch};
 use super::lengths::default_tuplet;
 use super::token::multiplier;
+use crate::Beats;
 use crate::measure::Pulse;
-use crate::{Beats, Quality};
 
 /// Every character that the automaton may take.
 pub const ALPHABET: &str = "\n \"#'(,-/123468:=ABCDEFG[\\]^_abcdefgimz|7";
@@ -34,68 +38,10 @@ const SIGNS: [(&str, &[Sign]); 10] = [
     (":|2", &[Sign::Close, Sign::SecondEnding]),
 ];
 
-/// In played bars.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    /// Every section is a multiple of this, as are the other two.
-    phrase_bars: u32,
-    least_bars: u32,
-    most_bars: u32,
-}
-
-impl Limits {
-    /// A tune of an ordinary length, in four-bar phrases.
-    pub const USUAL: Self = Self { phrase_bars: 4, least_bars: 16, most_bars: 64 };
-    /// For following a tune that someone has written.
-    pub const LOOSE: Self = Self { phrase_bars: 1, least_bars: 1, most_bars: 4096 };
-
-    /// For following a tune of a known length, whatever its phrases.
-    pub fn up_to(bars: u32) -> Self {
-        Self { most_bars: bars, ..Self::LOOSE }
-    }
-
-    /// For a tune that plays for just that many bars.
-    pub fn exactly(bars: u32) -> Self {
-        Self {
-            phrase_bars: if bars.is_multiple_of(4) { 4 } else { 1 },
-            least_bars: bars,
-            most_bars: bars,
-        }
-    }
-}
-
-/// A few ASCII characters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Word {
-    bytes: [u8; 7],
-    length: u8,
-}
-
-impl Word {
-    fn with(mut self, c: char) -> Option<Self> {
-        *self.bytes.get_mut(usize::from(self.length))? =
-            u8::try_from(c).ok().filter(u8::is_ascii)?;
-        self.length += 1;
-        Some(self)
-    }
-
-    fn bytes(&self) -> &[u8] {
-        &self.bytes[..usize::from(self.length)]
-    }
-
-    fn begins(&self, whole: &str) -> bool {
-        whole.as_bytes().starts_with(self.bytes())
-    }
-
-    fn is(&self, whole: &str) -> bool {
-        whole.as_bytes() == self.bytes()
-    }
-}
-
 /// The token being written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Open {
-    /// None is; this was the last character, if it was a blank.
+    /// No token is open. It holds the last character, if that was a blank.
     Gap(Option<char>),
     Chord(Word),
     Tuplet,
@@ -107,7 +53,7 @@ enum Open {
     Finished,
 }
 
-/// Copy it to try a character.
+/// The automaton's state. It is small, so that a caller can copy it to try a character.
 #[derive(Clone, Copy, Debug)]
 pub struct Strict {
     pulse: Pulse,
@@ -130,12 +76,14 @@ impl Strict {
             let length = multiplier.parse(text).ok()?.of(unit)?.over(Beats::SIXTEENTH);
             u8::try_from(length.to_integer()).ok().filter(|_| length.is_integer())
         };
-        let (lengths, form) =
-            (LENGTHS.map(|text| steps(text).unwrap_or(0)), Form::new(pulse.bar(), limits));
-        lengths.contains(&1).then_some(Self {
+        let lengths = LENGTHS.map(|text| steps(text).unwrap_or(0));
+        if !lengths.contains(&1) {
+            return None;
+        }
+        Some(Self {
             pulse,
             lengths,
-            form,
+            form: Form::new(pulse.bar(), limits),
             open: Open::Gap(Some('\n')),
             tie: None,
             chord: false,
@@ -158,7 +106,10 @@ impl Strict {
 
     /// The bar that a chord or note written next would open, if it would open one.
     pub fn opens_bar(self) -> Option<Bearings> {
-        let form = self.after('"').filter(|_| self.event_place().is_none())?.form;
+        if self.event_place().is_some() {
+            return None;
+        }
+        let form = self.after('"')?.form;
         (form.in_bar() == 0).then(|| form.bearings())
     }
 
@@ -168,9 +119,10 @@ impl Strict {
         Some(if has_broken_off { self } else { self.after(' ')? }.form.written_steps)
     }
 
-    /// Keeps notes from passing a written `step`, where the caller will put a sign and move the fence.
+    /// Keeps notes from passing a written `step`, where the caller will put a sign and then set a
+    /// later one.
     pub fn fenced(mut self, step: u32, may_tie: bool) -> Self {
-        self.form.fence = (step, may_tie);
+        self.form.fence = Fence { step, may_tie };
         self
     }
 
@@ -209,7 +161,8 @@ impl Strict {
     }
 
     fn begin(self, c: char, blank: Option<char>) -> Option<Self> {
-        let (is_free, has_room) = (!self.chord && self.triplet == 0, self.form.room() > 0);
+        let is_free = !self.chord && self.triplet == 0;
+        let has_room = self.form.room() > 0;
         let open = match c {
             _ if blank == Some('\\') => (c == '\n').then_some(Open::Gap(Some('\n')))?,
             '\n' if blank == Some('\n') => self.form.can_end().then_some(Open::Finished)?,
@@ -251,10 +204,14 @@ impl Strict {
     }
 
     fn signed(self, signs: &[Sign]) -> Option<Self> {
-        let may_pass = |sign: &Sign| self.tie.is_none() || *sign == Sign::Plain;
-        let form = signs
-            .iter()
-            .try_fold(self.form, |form, sign| form.signed(*sign).filter(|_| may_pass(sign)))?;
+        let mut form = self.form;
+        for &sign in signs {
+            // A tie may cross only a plain bar line.
+            if self.tie.is_some() && sign != Sign::Plain {
+                return None;
+            }
+            form = form.signed(sign)?;
+        }
         Some(Self { form, ..self })
     }
 
@@ -262,12 +219,15 @@ impl Strict {
         let noted = |pitch, length| Some(Self { open: Open::Note { pitch, length }, ..self });
         let is_due =
             |pitch: &Word| self.tie.is_none_or(|tied| tied.bytes().starts_with(pitch.bytes()));
-        if let Some(longer) =
-            pitch.with(c).filter(|longer| length.length == 0 && is_pitch(*longer, false))
+        if length.is_empty()
+            && let Some(longer) = pitch.with(c)
+            && is_pitch(longer, false)
         {
-            return noted(longer, length).filter(|_| is_due(&longer));
+            return if is_due(&longer) { noted(longer, length) } else { None };
         }
-        (is_pitch(pitch, true) && self.tie.is_none_or(|tied| tied == pitch)).then_some(())?;
+        if !is_pitch(pitch, true) || self.tie.is_some_and(|tied| tied != pitch) {
+            return None;
+        }
         let fitting =
             || LENGTHS.iter().zip(self.lengths).filter(|&(_, steps)| self.fits(steps.into()));
         if c.is_ascii_digit() || c == '/' {
@@ -308,33 +268,4 @@ impl Strict {
             (1..=self.form.room()).contains(&steps)
         }
     }
-}
-
-/// Whether `text` is a note's spelling, or if it need not be `whole`, the start of one.
-fn is_pitch(text: Word, whole: bool) -> bool {
-    match text.bytes() {
-        [b'z'] => true,
-        [b'^' | b'_' | b'='] => !whole,
-        [b'^' | b'_' | b'=', note @ ..] | note => matches!(
-            note,
-            [b'A'..=b'G']
-                | [b'A'..=b'G', b',']
-                | [b'a'..=b'g']
-                | [b'a'..=b'g', b'\'']
-                | [b'a'..=b'g', b'\'', b'\'']
-        ),
-    }
-}
-
-/// Likewise for the name of a chord.
-fn is_chord(text: Word, whole: bool) -> bool {
-    let ([b'A' | b'C' | b'D' | b'F' | b'G', b'#', suffix @ ..]
-    | [b'A' | b'B' | b'D' | b'E' | b'G', b'b', suffix @ ..]
-    | [b'A'..=b'G', suffix @ ..]) = text.bytes()
-    else {
-        return false;
-    };
-    let mut known =
-        Quality::ALL.map(Quality::suffix).into_iter().chain(["m7", "6"]).map(str::as_bytes);
-    known.any(|known| if whole { known == suffix } else { known.starts_with(suffix) })
 }
