@@ -158,7 +158,7 @@ fn tonal_themes_match_a_plain_count_of_runs() {
             .filter(|&(run, &count)| count > 1 && run.iter().any(|&pitch| pitch != run[0]))
             .map(|(_, count)| count)
             .sum();
-        let measured = tunefinch_tune::measure::Gauge::default().measure(&grid).unwrap();
+        let measured = tunefinch_tune::measure::Measurer::default().measure(&grid).unwrap();
         assert_eq!(
             measured[Characteristic::TonallyThematic],
             f64::from(repeated) / pitches.len() as f64

@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use tunefinch_tune::abc::{Bearings, Strict};
+use tunefinch_tune::abc::{BarPlace, Strict};
 use tunefinch_tune::measure::Pulse;
 
 const NEW: char = ' ';
@@ -92,7 +92,7 @@ impl Echoes {
 
     /// The sign of the bar that a chord or note written next would open.
     pub fn bar_sign(&self) -> Option<char> {
-        let Bearings { played_bars, in_repeat, short_by, bars_left } = self.strict.opens_bar()?;
+        let BarPlace { played_bars, in_repeat, short_by, bars_left } = self.strict.opens_bar()?;
         let pickup = PICKUPS.iter().position(|&usual| usual == short_by).unwrap_or(PICKUPS.len());
         let sign = match (bars_left, played_bars % 8) {
             (1, _) => 22 + pickup,

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
-use tunefinch_tune::measure::{Characteristic, Characteristics, Gauge};
+use tunefinch_tune::measure::{Characteristic, Characteristics, Measurer};
 use tunefinch_tune::style::{Setting, Style};
 use tunefinch_tune::{Key, PlayedNote, Tune};
 
@@ -38,7 +38,7 @@ pub(super) struct Fitness<'a> {
     pub style: &'a Style,
     pub original: Option<Original>,
     wishes: Wishes,
-    gauge: Gauge,
+    measurer: Measurer,
 }
 
 impl<'a> Fitness<'a> {
@@ -53,7 +53,7 @@ impl<'a> Fitness<'a> {
             style,
             wishes: compose.all_wishes(original.as_ref()),
             original,
-            gauge: Gauge::default(),
+            measurer: Measurer::default(),
         })
     }
 
@@ -101,7 +101,7 @@ impl<'a> Fitness<'a> {
         if let Some(Target(_, center)) = center
             && self.original.is_none()
         {
-            let own = self.gauge.measure(&draft.grid).ok()?[Characteristic::Center];
+            let own = self.measurer.measure(&draft.grid).ok()?[Characteristic::Center];
             let semitones = own.clamp(*center.start(), *center.end()) - own;
             draft.octaves = (semitones / 12.0).round().clamp(-3.0, 2.0) as i8;
         }
@@ -150,7 +150,7 @@ impl<'a> Fitness<'a> {
     }
 
     fn measure(&mut self, draft: &Draft) -> Option<Characteristics> {
-        let mut values = self.gauge.measure(&draft.grid).ok()?;
+        let mut values = self.measurer.measure(&draft.grid).ok()?;
         values.0[Characteristic::Center as usize] += 12.0 * f64::from(draft.octaves);
         Some(values)
     }

@@ -15,7 +15,7 @@ mod write;
 pub use book::{Entry, MAX_BOOK_BYTES, Warning, decode, entries, lines, read_book, read_tune};
 pub use fields::{parse_key, parse_meter};
 pub use lengths::default_unit;
-pub use strict::{ALPHABET, Bearings, Limits, Strict};
+pub use strict::{ALPHABET, BarPlace, Limits, Strict};
 pub use transpose::transpose_text;
 pub use write::{write_body, write_book, write_tune};
 

@@ -59,7 +59,7 @@ pub struct Characteristics(pub [f64; 8]);
 impl Characteristics {
     /// Fails, with the reason, for a tune that they are not defined for.
     pub fn of(tune: &Tune) -> Result<Self, Undefined> {
-        Gauge::default().measure(&Grid::of(tune)?)
+        Measurer::default().measure(&Grid::of(tune)?)
     }
 
     /// Each value with its name.
@@ -89,7 +89,7 @@ static CLASS_BITS: LazyLock<ClassBits> = LazyLock::new(|| ClassBits {
 
 /// Measures melodies, reusing its buffers.
 #[derive(Default)]
-pub struct Gauge {
+pub struct Measurer {
     pitches: Vec<u8>,
     /// Each note's step, and then the end.
     times: Vec<u32>,
@@ -98,7 +98,7 @@ pub struct Gauge {
     runs: RunCounter,
 }
 
-impl Gauge {
+impl Measurer {
     /// Fails for a grid with no chords or no notes.
     pub fn measure(&mut self, grid: &Grid) -> Result<Characteristics, Undefined> {
         if grid.chords.len() != grid.onsets.len() {

@@ -6,7 +6,7 @@ mod steps;
 mod summary;
 mod themes;
 
-pub use characteristics::{Characteristic, Characteristics, Gauge, is_white};
+pub use characteristics::{Characteristic, Characteristics, Measurer, is_white};
 pub use grid::{Grid, MAX_STEPS_PER_BAR, Pulse, Undefined};
 pub use steps::moved_by_steps;
 pub use summary::{Spread, Summary};

@@ -16,7 +16,7 @@ pub use sketch::{Sketch, SketchIndex};
 
 pub use harmoniser::Harmoniser;
 
-use crate::measure::{Characteristics, Gauge, Grid, Pulse, Summary};
+use crate::measure::{Characteristics, Grid, Measurer, Pulse, Summary};
 use crate::{Dance, Key, Tune};
 
 /// A small book would otherwise be lost among the habits of the style that it builds on.
@@ -88,12 +88,12 @@ impl Style {
     /// All but the model, from those tunes that have characteristics; `None` if none has. A `base`
     /// lends its habits, and its corpus is not to be copied either.
     pub fn learn(tunes: &[Tune], harmoniser: Harmoniser, base: Option<&Self>) -> Option<Self> {
-        let (mut gauge, mut habits) =
-            (Gauge::default(), base.map(|base| base.habits.clone()).unwrap_or_default());
+        let (mut measurer, mut habits) =
+            (Measurer::default(), base.map(|base| base.habits.clone()).unwrap_or_default());
         let (mut measured, mut exemplars) = (Vec::new(), Vec::new());
         for tune in tunes {
             let Ok((characteristics, grid)) =
-                Grid::of(tune).and_then(|grid| Ok((gauge.measure(&grid)?, grid)))
+                Grid::of(tune).and_then(|grid| Ok((measurer.measure(&grid)?, grid)))
             else {
                 continue;
             };

@@ -38,7 +38,7 @@ enum Section {
 
 /// Where a bar stands in its tune.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bearings {
+pub struct BarPlace {
     /// The bars that are played before this one.
     pub played_bars: usize,
     /// Whether a repeat is waiting to be closed.
@@ -100,7 +100,7 @@ impl Form {
         self.time.rem_euclid(self.bar) as usize
     }
 
-    pub fn bearings(&self) -> Bearings {
+    pub fn bar_place(&self) -> BarPlace {
         let start = match self.section {
             Section::Repeat { start, marked: true } | Section::FirstEnding { start, .. } => {
                 Some(start)
@@ -111,7 +111,7 @@ impl Form {
             start.map_or(self.pickup.unwrap_or(0), |start| (-start).rem_euclid(self.bar));
         let end = start
             .map_or(self.most, |start| start + (self.most - start) / (2 * self.bar) * self.bar);
-        Bearings {
+        BarPlace {
             played_bars: (self.time.max(0) / self.bar) as usize,
             in_repeat: start.is_some(),
             short_by: short_by as usize,

@@ -10,7 +10,7 @@ mod spelling;
 
 use winnow::Parser;
 
-pub use form::Bearings;
+pub use form::BarPlace;
 pub use limits::Limits;
 
 use self::form::{Fence, Form, Sign};
@@ -105,12 +105,12 @@ impl Strict {
     }
 
     /// The bar that a chord or note written next would open, if it would open one.
-    pub fn opens_bar(self) -> Option<Bearings> {
+    pub fn opens_bar(self) -> Option<BarPlace> {
         if self.event_place().is_some() {
             return None;
         }
         let form = self.after('"')?.form;
-        (form.in_bar() == 0).then(|| form.bearings())
+        (form.in_bar() == 0).then(|| form.bar_place())
     }
 
     /// The steps written so far, if the text could break off here with a space or has just done so.
