@@ -1,3 +1,5 @@
+//! The album, as a listener hears it.
+
 use std::f64::consts::TAU;
 use std::fs;
 
@@ -7,11 +9,13 @@ use crate::sandbox::Sandbox;
 
 /// The strength of one frequency in `samples`, under a Hann window.
 fn strength(samples: &[f64], hz: f64) -> f64 {
-    let (mut re, mut im) = (0.0, 0.0);
+    let mut re = 0.0;
+    let mut im = 0.0;
     for (n, sample) in samples.iter().enumerate() {
         let weighted = sample * (1.0 - (TAU * n as f64 / samples.len() as f64).cos());
         let (sine, cosine) = (TAU * hz * n as f64 / 44_100.0).sin_cos();
-        (re, im) = (re + weighted * cosine, im + weighted * sine);
+        re += weighted * cosine;
+        im += weighted * sine;
     }
     re.hypot(im)
 }
@@ -20,7 +24,8 @@ fn strength(samples: &[f64], hz: f64) -> f64 {
 fn album_has_whole_tunes_in_tune_at_a_listening_level() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.json("album --seed 4 --evaluations 20000")["tracks"], 8);
-    let (tracks, page) = (sandbox.files("album/tracks", "wav"), sandbox.read("album/index.html"));
+    let tracks = sandbox.files("album/tracks", "wav");
+    let page = sandbox.read("album/index.html");
     let tunes: Vec<_> = read_book(&sandbox.read("album/tunes.abc"))
         .into_iter()
         .map(|entry| entry.tune.unwrap())

@@ -6,7 +6,7 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, count};
 
 const ARCHIVES: [&str; 3] = ["default", "paper", "temporal-probed"];
 
@@ -31,18 +31,19 @@ fn contents(sandbox: &Sandbox, home: &str) -> Vec<Value> {
 
 /// A later release may print more keys.
 fn assert_holds_what_was_released(sandbox: &Sandbox, home: &str) {
-    let (found, listed) = (contents(sandbox, home), sandbox.read("contents.jsonl"));
+    let found = contents(sandbox, home);
+    let listed = sandbox.read("contents.jsonl");
     assert_eq!(found.len(), listed.lines().count());
     for (found, line) in found.iter().zip(listed.lines()) {
         for (key, value) in serde_json::from_str::<Value>(line).unwrap().as_object().unwrap() {
-            assert_eq!(found[key], *value, "{key} of {line}");
+            assert_eq!(found.get(key), Some(value), "{key} of {line}");
         }
     }
 }
 
 fn rewritten(sandbox: &Sandbox, name: &str, edit: impl FnOnce(String) -> String) {
-    let (packed, mut text) =
-        (std::fs::read(sandbox.path("backup.jsonl.gz")).unwrap(), String::new());
+    let packed = std::fs::read(sandbox.path("backup.jsonl.gz")).unwrap();
+    let mut text = String::new();
     GzDecoder::new(&packed[..]).read_to_string(&mut text).unwrap();
     let mut file = GzEncoder::new(Vec::new(), Default::default());
     file.write_all(edit(text).as_bytes()).unwrap();
@@ -76,8 +77,8 @@ fn backup_taken_during_a_search_restores_a_whole_store() {
 
     let added = sandbox.json("archive restore new.gz --home restored");
     let checked = sandbox.json("archive verify --home restored");
-    for count in ["sounds", "tunes", "styles", "jobs"] {
-        assert!(written[count] == added[count] && added[count] == checked[count], "{count}");
+    for kind in ["sounds", "tunes", "styles", "jobs"] {
+        assert_eq!([count(&added[kind]), count(&checked[kind])], [count(&written[kind]); 2]);
     }
     assert_eq!(contents(&sandbox, "restored"), contents(&sandbox, "home"));
     let restored = sandbox.lines("archive list --archive growing --home restored");
@@ -99,6 +100,7 @@ fn restore_adds_to_a_home_and_replaces_nothing_unasked() {
     sandbox.json("style export nottingham --out tiny.style");
     sandbox.json("style import tiny.style --home own");
     let before = sandbox.lines("archive list --home own");
+    assert!(!before.is_empty());
 
     assert!(sandbox.error("archive restore backup.jsonl.gz --home own").contains("--force"));
     assert_eq!(sandbox.lines("archive list --home own"), before);
@@ -119,14 +121,14 @@ fn damaged_backup_is_refused_before_anything_is_added() {
     sandbox.write("cut", &whole[..whole.len() - 4]);
     sandbox.write("text", "X:1\n");
     sandbox.write("empty", "");
-    rewritten(&sandbox, "newer", |text| text.replacen(r#""format":1"#, r#""format":2"#, 1));
+    rewritten(&sandbox, "newer", |text| text.replacen(r#""format":1"#, r#""format":99"#, 1));
     rewritten(&sandbox, "edited", |text| text.replacen(r#""genes":[0."#, r#""genes":[0.1"#, 1));
     rewritten(&sandbox, "endless", |text| text.trim_end().rsplit_once('\n').unwrap().0.to_owned());
     for (file, cause) in [
         ("cut", "damaged"),
         ("text", "not a tunefinch backup"),
         ("empty", "not a tunefinch backup"),
-        ("newer", "has format 2"),
+        ("newer", "has format 99"),
         ("edited", "does not match its id"),
         ("endless", "cut short"),
     ] {
@@ -197,6 +199,7 @@ fn merged_homes_that_found_the_same_sounds_show_each_once() {
         sandbox.json("archive list --limit 1")["id"].as_str().unwrap()
     );
     let before = ["archive list", &nearest].map(|command| sandbox.lines(command));
+    assert!(before.iter().all(|lines| lines.len() > 1));
     sandbox.json("archive backup twin.gz --home twin");
     assert_eq!(sandbox.json("archive restore twin.gz")["jobs"], 1);
     assert_eq!(["archive list", &nearest].map(|command| sandbox.lines(command)), before);

@@ -1,6 +1,11 @@
+//! Mistakes get a plain message, and change nothing.
+
 use crate::sandbox::Sandbox;
 
-const NETWORK: &str = r#"{"inputNodes": [{"w": [1], "t": 0, "gain": 1, "bias": 0.5}], "hiddenNodes": [{"w": [1, 0], "t": 0, "gain": 1, "bias": 0.5}]}"#;
+const NETWORK: &str = r#"{
+    "inputNodes": [{"w": [1], "t": 0, "gain": 1, "bias": 0.5}],
+    "hiddenNodes": [{"w": [1, 0], "t": 0, "gain": 1, "bias": 0.5}]
+}"#;
 
 #[test]
 fn bad_input_gets_one_line_that_names_the_cause() {

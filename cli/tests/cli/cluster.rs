@@ -1,27 +1,26 @@
+//! One seed gives one digest, however the work is shared out or interrupted.
+
 use std::sync::LazyLock;
 
-use serde_json::Value;
-
-use crate::sandbox::{Sandbox, eventually, json_lines};
+use crate::sandbox::{Sandbox, count, digest, eventually, json_lines};
 
 const DISCOVER: &str = "discover --seed 5 --evaluations 24000";
 const COMPOSE: &str = "compose --seed 5 --fitness thesis --count 3";
 
-static UNDISTURBED: LazyLock<[Value; 2]> = LazyLock::new(|| {
+static UNDISTURBED: LazyLock<[String; 2]> = LazyLock::new(|| {
     let sandbox = Sandbox::new();
-    [DISCOVER, COMPOSE].map(|job| sandbox.json(&format!("{job} --threads 1"))["digest"].clone())
+    [DISCOVER, COMPOSE].map(|job| digest(&sandbox.json(&format!("{job} --threads 1"))))
 });
 
 #[test]
 fn one_seed_gives_one_digest_on_any_threads_or_workers() {
     let embedded = Sandbox::new();
     assert_eq!(
-        [DISCOVER, COMPOSE]
-            .map(|job| embedded.json(&format!("{job} --threads 2"))["digest"].clone()),
+        [DISCOVER, COMPOSE].map(|job| digest(&embedded.json(&format!("{job} --threads 2")))),
         *UNDISTURBED
     );
     assert_ne!(
-        embedded.json(&format!("{DISCOVER} --seed 6 --archive other"))["digest"],
+        digest(&embedded.json(&format!("{DISCOVER} --seed 6 --archive other"))),
         UNDISTURBED[0]
     );
 
@@ -31,7 +30,7 @@ fn one_seed_gives_one_digest_on_any_threads_or_workers() {
     let _workers =
         [1, 1, 2].map(|threads| cluster.spawn(&format!("worker {remote} --threads {threads}")));
     assert_eq!(
-        [DISCOVER, COMPOSE].map(|job| cluster.json(&format!("{job} {remote}"))["digest"].clone()),
+        [DISCOVER, COMPOSE].map(|job| digest(&cluster.json(&format!("{job} {remote}")))),
         *UNDISTURBED
     );
     assert!(!cluster.path("elsewhere").exists());
@@ -52,14 +51,14 @@ fn ctrl_c_keeps_committed_work_and_the_job_resumes() {
 
     let stopped = sandbox.json("jobs list");
     assert!(
-        stopped["state"] == "stopped" && stopped["evaluations"].as_u64() >= Some(committed),
+        stopped["state"] == "stopped" && count(&stopped["evaluations"]) >= committed,
         "{stopped}"
     );
     assert_eq!(sandbox.lines("archive list").len() as u64, stopped["found"]);
     assert!(sandbox.error("jobs wait 1").contains("jobs resume 1"));
     sandbox.json("discover --evaluations 500");
 
-    assert_eq!(sandbox.json("jobs resume 1 --out found")["digest"], UNDISTURBED[0]);
+    assert_eq!(digest(&sandbox.json("jobs resume 1 --out found")), UNDISTURBED[0]);
     assert_eq!(sandbox.files("found", "wav").len(), 3);
 }
 
@@ -74,13 +73,12 @@ fn job_goes_on_when_its_killed_coordinator_starts_again() {
 
     let after_crash = sandbox.json("jobs list");
     assert!(
-        after_crash["state"] == "interrupted"
-            && after_crash["evaluations"].as_u64() >= Some(committed),
+        after_crash["state"] == "interrupted" && count(&after_crash["evaluations"]) >= committed,
         "{after_crash}"
     );
     let _coordinator = sandbox.coordinator(url.trim_start_matches("http://"));
-    sandbox.wait_for_progress(1, after_crash["evaluations"].as_u64().unwrap());
-    assert_eq!(sandbox.json("jobs wait 1")["digest"], UNDISTURBED[0]);
+    sandbox.wait_for_progress(1, count(&after_crash["evaluations"]));
+    assert_eq!(digest(&sandbox.json("jobs wait 1")), UNDISTURBED[0]);
 }
 
 #[test]
@@ -91,7 +89,7 @@ fn command_takes_over_when_the_one_that_served_its_home_dies() {
     let guest = sandbox.spawn(DISCOVER);
     sandbox.wait_for_progress(2, 0);
     drop(host);
-    assert_eq!(json_lines(guest.finish())[0]["digest"], UNDISTURBED[0]);
+    assert_eq!(digest(&json_lines(guest.finish())[0]), UNDISTURBED[0]);
 }
 
 #[test]

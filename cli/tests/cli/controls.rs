@@ -1,12 +1,14 @@
+//! Composed tunes keep to what the musician asked for.
+
 use std::collections::BTreeSet;
 
 use tunefinch_tune::abc::{read_book, read_tune};
 use tunefinch_tune::measure::{Characteristic, Characteristics, Grid};
 use tunefinch_tune::{Beats, PlayedNote, Tune};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, count, number};
 
-/// With a rest, a thirty-second and no chords, none of which the EA's grid can hold.
+/// It has a rest, a thirty-second and no chords, none of which the EA's grid can hold.
 const PART_A: &str = "D|GAB d2B|c2A z2D|GAB d2g|f2d e2d|GAB d2B|c2A F/4G/4A3/2B|cBA DEF|G3 G2:|";
 const PART_B: &str = "|:d|g2d B2d|e2c A2f|g2d Bcd|e2f g2a|bag fed|efg dBG|cBA DEF|G3 G2:|";
 
@@ -65,14 +67,10 @@ fn type_key_and_meter_are_as_asked_and_tunes_end_at_home() {
         }
     }
     for meter in ["2/2", "12/8", "3/2"] {
-        assert!(
-            compose(&sandbox, &format!("--meter {meter}")).iter().all(|tune| tune
-                .meter
-                .unwrap()
-                .to_string()
-                == meter
-                && Characteristics::of(tune).is_ok())
-        );
+        for tune in compose(&sandbox, &format!("--meter {meter}")) {
+            assert_eq!(tune.meter.unwrap().to_string(), meter);
+            assert!(Characteristics::of(&tune).is_ok(), "{tune:?}");
+        }
     }
 }
 
@@ -233,15 +231,11 @@ fn a_request_that_cannot_be_met_says_so() {
 fn a_batch_is_original_and_holds_no_twins() {
     let sandbox = Sandbox::new();
     let job = sandbox.json("compose --count 30 --seed 1 --max-copied 9");
-    assert!(
-        job["tunes"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|tune| (4..=9).contains(&tune["copied_run"].as_u64().unwrap())),
-        "{}",
-        job["tunes"]
-    );
+    let tunes = job["tunes"].as_array().unwrap();
+    assert_eq!(tunes.len(), 30);
+    for tune in tunes {
+        assert!((4..=9).contains(&count(&tune["copied_run"])), "{tune}");
+    }
     let figures = |tune: Tune| {
         let moves: Vec<_> = notes(&tune)
             .windows(2)
@@ -258,16 +252,21 @@ fn a_batch_is_original_and_holds_no_twins() {
         .into_iter()
         .map(|entry| figures(entry.tune.unwrap()))
         .collect();
-    assert!(all.iter().enumerate().all(|(index, a)| {
-        all[..index].iter().all(|b| 3 * a.intersection(b).count() < a.union(b).count())
-    }));
+    assert_eq!(all.len(), 30);
+    for (index, a) in all.iter().enumerate() {
+        for b in &all[..index] {
+            assert!(3 * a.intersection(b).count() < a.union(b).count(), "tune {index}");
+        }
+    }
 }
 
 #[test]
 fn harmonize_adds_chords_and_changes_nothing_else() {
     let sandbox = Sandbox::new();
     let plain = format!(
-        "My book\r\n\r\n{}w: la la\n\nX:2\nM:3/4\nK:Ador\n~A2 (3Bcd {{f}}e2|!trill!G6|A6|]\n\nX:3\nK:C\n\"F\"C8|\n",
+        "My book\r\n\r\n{}w: la la\n\n\
+         X:2\nM:3/4\nK:Ador\n~A2 (3Bcd {{f}}e2|!trill!G6|A6|]\n\n\
+         X:3\nK:C\n\"F\"C8|\n",
         mine(PART_A)
     );
     sandbox.write("plain.abc", &plain);
@@ -298,14 +297,17 @@ fn a_stored_tune_exports_as_abc_midi_and_audio() {
         hound::WavReader::open(sandbox.path(&format!("out/{id}.wav"))).unwrap().duration()
             > 20 * 44_100
     );
-    assert!(sandbox.json(&format!("analyze out/{id}.wav"))["rms"].as_f64() > Some(0.05));
+    assert!(number(&sandbox.json(&format!("analyze out/{id}.wav"))["rms"]) > 0.05);
 }
 
 #[test]
 fn the_tune_experiment_writes_its_tables_and_scores_its_survey() {
     let sandbox = Sandbox::new();
     sandbox.json("compose --count 12 --seed 1 --out book.abc");
-    let result = sandbox.json("experiment tunes book.abc --out exp --epochs 1 --cells 8,16 --count 2 --survey-tunes 1 --seed 1");
+    let result = sandbox.json(
+        "experiment tunes book.abc --out exp --epochs 1 --cells 8,16 --count 2 --survey-tunes 1 \
+         --seed 1",
+    );
     assert_eq!(
         (result["table"].as_array().unwrap().len(), sandbox.files("exp", "svg").len()),
         (7, 3)
@@ -345,8 +347,7 @@ fn the_tune_experiment_writes_its_tables_and_scores_its_survey() {
 #[test]
 fn a_seed_that_is_used_again_gives_further_tunes() {
     let sandbox = Sandbox::new();
-    let sizes: Vec<_> = (0..5)
-        .map(|_| sandbox.json("sample --count 8 --seed 1")["archive_size"].as_u64())
-        .collect();
-    assert_eq!(sizes, [8, 16, 24, 32, 40].map(Some));
+    for size in [8, 16, 24, 32, 40] {
+        assert_eq!(sandbox.json("sample --count 8 --seed 1")["archive_size"], size);
+    }
 }

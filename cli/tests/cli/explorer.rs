@@ -114,7 +114,9 @@ fn commands_share_the_home_and_downloads_are_what_export_writes() {
 fn bad_requests_get_plain_words() {
     let sandbox = Sandbox::new();
     let visit = Visit::start(&sandbox);
-    let compose = json!({"kind": "compose", "archive": "default", "style": "nottingham", "count": 1, "key": "H"});
+    let compose = json!({
+        "kind": "compose", "archive": "default", "style": "nottingham", "count": 1, "key": "H"
+    });
     let train = json!({"kind": "train", "name": "../x", "replace": false, "books": []});
     for (request, body, cause) in [
         ("GET /api/sounds/abcd/take", String::new(), "no sound or tune has the id abcd"),
@@ -139,7 +141,8 @@ fn an_album_resumes_whole_and_stops_with_the_explorer() {
     album.finish();
     let visit = Visit::start(&sandbox);
     assert_eq!(visit.ask("POST /api/jobs/2/resume", b"").0, 200);
-    assert_ne!(sandbox.lines("jobs list")[0]["state"], "stopped");
+    let search = sandbox.lines("jobs list").remove(0);
+    assert!(search["state"] == "running" || search["state"] == "waiting", "{search}");
     visit.explorer.signal("INT");
     assert!(visit.explorer.finish().status.success());
     assert_eq!(sandbox.lines("jobs list")[0]["state"], "stopped");

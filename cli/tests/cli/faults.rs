@@ -12,13 +12,13 @@ use tunefinch_evolve::Name;
 use tunefinch_proto::{Filter, Kind};
 
 use crate::outside::run;
-use crate::sandbox::{Sandbox, eventually};
+use crate::sandbox::{Sandbox, count, digest, eventually};
 
 const DISCOVER: &str = "discover --seed 5 --evaluations 40000";
 const KILLS: u32 = 50;
 
-fn undisturbed(job: &str) -> Value {
-    Sandbox::new().json(job)["digest"].clone()
+fn undisturbed(job: &str) -> String {
+    digest(&Sandbox::new().json(job))
 }
 
 fn workers_in(status: &Value) -> Vec<&Value> {
@@ -32,14 +32,15 @@ fn fifty_kills_lose_nothing_and_change_no_digest() {
         "discover --seed 9 --evaluations 1200000",
         "compose --seed 9 --fitness thesis --count 200",
     ];
-    let (sandbox, mut rng) = (Sandbox::new(), ChaCha8Rng::seed_from_u64(1));
+    let sandbox = Sandbox::new();
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
     let (mut coordinator, url) = sandbox.coordinator("127.0.0.1:0");
     let worker = || sandbox.spawn(&format!("worker --threads 1 --coordinator {url}"));
     let mut workers = [worker(), worker()];
     for job in jobs {
         sandbox.json(&format!("{job} --detach"));
     }
-    // Each on a new connection, as the last may have died with its coordinator.
+    // Each call has a new connection, as the last may have died with its coordinator.
     let search = || {
         let (runtime, client) = sandbox.client(&url);
         let job = runtime.block_on(client.wait(1, Duration::ZERO)).unwrap();
@@ -47,8 +48,8 @@ fn fifty_kills_lose_nothing_and_change_no_digest() {
         job
     };
     let listed = |kind| {
-        let ((runtime, client), filter) =
-            (sandbox.client(&url), Filter { kind: Some(kind), ..Filter::default() });
+        let (runtime, client) = sandbox.client(&url);
+        let filter = Filter { kind: Some(kind), ..Filter::default() };
         runtime.block_on(client.list(&Name::default_archive(), &filter, usize::MAX)).unwrap()
     };
     for kill in 0..KILLS {
@@ -70,7 +71,7 @@ fn fifty_kills_lose_nothing_and_change_no_digest() {
         assert!(search().evaluations >= evaluations, "kill {kill} lost work");
     }
     for (number, job) in (1..).zip(jobs) {
-        assert_eq!(sandbox.json(&format!("jobs wait {number}"))["digest"], undisturbed(job));
+        assert_eq!(digest(&sandbox.json(&format!("jobs wait {number}"))), undisturbed(job));
     }
     assert_eq!(sandbox.json("archive verify")["tunes"], 200);
 }
@@ -84,7 +85,7 @@ fn job_ends_while_a_worker_stays_frozen() {
     sandbox.wait_for_progress(1, 0);
     frozen.signal("STOP");
     let _other = sandbox.spawn("worker --threads 1");
-    assert_eq!(sandbox.json("jobs wait 1")["digest"], undisturbed(DISCOVER));
+    assert_eq!(digest(&sandbox.json("jobs wait 1")), undisturbed(DISCOVER));
 }
 
 #[test]
@@ -101,19 +102,19 @@ fn worker_finishes_its_task_and_leaves_on_sigterm() {
 
     let status = sandbox.json("status");
     assert!(workers_in(&status).is_empty(), "{status}");
-    assert!(status["jobs"][0]["evaluations"].as_u64() > Some(0), "{status}");
+    assert!(count(&status["jobs"][0]["evaluations"]) > 0, "{status}");
 }
 
 #[test]
 fn store_of_a_newer_format_is_refused_untouched() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("home")).unwrap();
-    sandbox.write("home/format", "2\n");
+    sandbox.write("home/format", "999\n");
     for command in ["archive list", "coordinator --listen 127.0.0.1:0", "discover"] {
-        assert!(sandbox.error(command).contains("store format '2'"));
+        assert!(sandbox.error(command).contains("store format '999'"));
     }
     assert_eq!(std::fs::read_dir(sandbox.path("home")).unwrap().count(), 1);
-    assert_eq!(sandbox.read("home/format"), "2\n");
+    assert_eq!(sandbox.read("home/format"), "999\n");
 }
 
 /// A small file system over the sandbox's home.
@@ -155,11 +156,11 @@ fn full_disk_stops_the_coordinator_and_leaves_the_store_whole() {
 
     // A command with its own coordinator says the same.
     disk.mount("remount,size=2500k");
-    assert!(sandbox.json("archive verify")["sounds"].as_u64() >= Some(acknowledged));
+    assert!(count(&sandbox.json("archive verify")["sounds"]) >= acknowledged);
     let (resumed, said) = run(&mut sandbox.command("jobs resume 1"));
     assert!(!resumed && said.contains("the disk is full"), "{said}");
 
     disk.mount("remount,size=100m");
-    assert!(sandbox.json("archive verify")["sounds"].as_u64() > Some(0));
-    assert_eq!(sandbox.json("jobs resume 1")["digest"], undisturbed(DISCOVER));
+    assert!(count(&sandbox.json("archive verify")["sounds"]) > 0);
+    assert_eq!(digest(&sandbox.json("jobs resume 1")), undisturbed(DISCOVER));
 }

@@ -42,8 +42,8 @@ const RECORDINGS: [Recording; 3] = [
 /// Whether this CPU rounds searches, training and sampling as the recorded one did. All three fuse
 /// their multiplications and additions only where the CPU can.
 ///
-/// An ONNX back end may also change the last bits of a model's logits. The recorded samples are
-/// ones that come out the same on ONNX Runtime, and on tract with AVX2 or AVX-512.
+/// An ONNX back end may also change the last bits of a model's logits, and so, rarely, a draw. The
+/// recorded samples are ones that come out the same on ONNX Runtime and on tract.
 pub fn rounds_as_recorded() -> bool {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {

@@ -39,7 +39,8 @@ fn every_call_but_the_health_check_needs_the_token() {
     let wrong = format!("authorization: Bearer {}\r\n", "0".repeat(64));
     let mut calls = vec!["grpc.reflection.v1.ServerReflection/ServerReflectionInfo".to_owned()];
     for file in std::fs::read_dir("../proto/tunefinch/v1").unwrap() {
-        let (text, mut service) = (std::fs::read_to_string(file.unwrap().path()).unwrap(), "");
+        let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        let mut service = "";
         for line in text.lines() {
             match line.trim().split([' ', '(']).collect::<Vec<_>>()[..] {
                 ["service", name, ..] => service = name,
@@ -65,8 +66,8 @@ fn every_call_but_the_health_check_needs_the_token() {
 async fn each_limit_has_a_clear_refusal() {
     let sandbox = Sandbox::new();
     let (_coordinator, url) = sandbox.coordinator("127.0.0.1:0");
-    let (mut archive, mut jobs) =
-        (connect!(ArchiveClient, sandbox, url), connect!(JobsClient, sandbox, url));
+    let mut archive = connect!(ArchiveClient, sandbox, url);
+    let mut jobs = connect!(JobsClient, sandbox, url);
 
     let page = wire::ListRequest { page_size: 10_001, ..Default::default() };
     assert_refused(
@@ -100,8 +101,8 @@ async fn each_limit_has_a_clear_refusal() {
 async fn no_name_from_a_client_becomes_a_path() {
     let sandbox = Sandbox::new();
     let (_coordinator, url) = sandbox.coordinator("127.0.0.1:0");
-    let (mut jobs, mut styles) =
-        (connect!(JobsClient, sandbox, url), connect!(StylesClient, sandbox, url));
+    let mut jobs = connect!(JobsClient, sandbox, url);
+    let mut styles = connect!(StylesClient, sandbox, url);
     let outside = wire::JobRequest { archive: "../outside".into(), ..search(Default::default()) };
     assert_refused(jobs.submit(outside).await, Code::InvalidArgument, "is not a name");
     let token =

@@ -1,8 +1,10 @@
+//! Sounds as instruments: exported, played and morphed.
+
 use std::f64::consts::TAU;
 use std::fs;
 use std::path::Path;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, number};
 
 fn samples(path: &Path) -> Vec<f64> {
     let mut reader = hound::WavReader::open(path).unwrap();
@@ -42,7 +44,7 @@ fn strength(samples: &[f64], hz: f64) -> f64 {
 fn in_tune_share(samples: &[f64], key: usize) -> f64 {
     let hz = 440.0 * ((key as f64 - 69.0) / 12.0).exp2();
     let harmonics = (1..=(20_000.0 / hz).min(60.0) as usize)
-        .map(|number| 2.0 * strength(samples, hz * number as f64).powi(2));
+        .map(|harmonic| 2.0 * strength(samples, hz * harmonic as f64).powi(2));
     harmonics.sum::<f64>() / (samples.iter().map(|x| x * x).sum::<f64>() / samples.len() as f64)
 }
 
@@ -74,9 +76,11 @@ fn every_zone_of_an_sfz_is_in_tune_and_even_and_loops_without_a_click() {
             let [low, high, key, first, last] =
                 ["lokey", "hikey", "pitch_keycenter", "loop_start", "loop_end"]
                     .map(|name| field(name).parse::<usize>().unwrap());
-            assert_eq!(std::mem::replace(&mut next_key, high + 1), low);
+            assert_eq!(low, next_key);
+            next_key = high + 1;
             let path = sandbox.path(&format!("pack/{}", field("sample")));
-            let (all, chunk) = (samples(&path), sampler_chunk(&path));
+            let all = samples(&path);
+            let chunk = sampler_chunk(&path);
             assert_eq!([chunk[3], chunk[11], chunk[12]], [key, first, last]);
             assert_eq!(all[last + 1..][..64], all[first..][..64]);
             let body = &all[first..=last];
@@ -94,21 +98,19 @@ fn every_zone_of_an_sfz_is_in_tune_and_even_and_loops_without_a_click() {
 fn a_sound_exports_as_a_looped_wav_and_a_wavetable() {
     let (sandbox, [id, _]) = with_sounds();
     sandbox.json(&format!("export {id}"));
-    let (path, pitch) = (
-        sandbox.path(&format!("{id}.wav")),
-        sandbox.json(&format!("archive show {id}"))["pitch_hz"].as_f64().unwrap(),
-    );
+    let path = sandbox.path(&format!("{id}.wav"));
+    let pitch = number(&sandbox.json(&format!("archive show {id}"))["pitch_hz"]);
     let root = sampler_chunk(&path)[3];
     assert!((69.0 + 12.0 * (pitch / 440.0).log2() - root as f64).abs() < 0.55);
     assert!(in_tune_share(&samples(&path)[..22_050], root) > 0.9);
 
     sandbox.json(&format!("export {id} --format wavetable"));
     let path = sandbox.path(&format!("{id}-wavetable.wav"));
-    let (bytes, table) = (fs::read(&path).unwrap(), samples(&path));
+    let bytes = fs::read(&path).unwrap();
+    let table = samples(&path);
     assert!(bytes[20] == 3 && &bytes[36..40] == b"clm " && bytes[40].is_multiple_of(2));
-    assert!(
-        bytes[44..].starts_with(b"<!>2048 10000000 wavetable") && table.len().is_multiple_of(2048)
-    );
+    assert!(bytes[44..].starts_with(b"<!>2048 10000000 wavetable"));
+    assert!(!table.is_empty() && table.len().is_multiple_of(2048));
     for cycle in table.chunks(2048) {
         let steepest = cycle.windows(2).map(|pair| (pair[1] - pair[0]).abs()).fold(0.0, f64::max);
         assert!(

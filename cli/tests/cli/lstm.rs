@@ -1,8 +1,10 @@
+//! Training styles, and sampling their models.
+
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, json_lines};
+use crate::sandbox::{Sandbox, count, digest, json_lines, number};
 
 const TINY: &str = "--layers 1 --cells 24 --seed 1";
 
@@ -10,7 +12,8 @@ const TINY: &str = "--layers 1 --cells 24 --seed 1";
 fn sandbox_with_book(tunes: usize) -> Sandbox {
     let sandbox = Sandbox::new();
     let half = |key: &str| {
-        sandbox.json(&format!("sample --count {} --type jig --key {key} --seed 1", tunes / 2))["abc"].as_str().unwrap().to_owned()
+        let sample = format!("sample --count {} --type jig --key {key} --seed 1", tunes / 2);
+        sandbox.json(&sample)["abc"].as_str().unwrap().to_owned()
     };
     sandbox.write("book.abc", [half("D"), half("Em")].join("\n"));
     sandbox
@@ -28,30 +31,23 @@ fn samples_follow_key_meter_bars_and_prime() {
     {
         let job = sandbox
             .json(&format!("sample --count 5 --seed 1 --key {key} --meter {meter} --bars {bars}"));
-        assert!(job["backend"] == "tract" || job["backend"] == "onnxruntime");
         let tunes = sandbox.lines(&format!("archive list --job {}", job["job"]));
-        assert!(
-            tunes.len() == 5
-                && tunes.iter().all(|tune| tune["key"] == key
-                    && tune["meter"] == meter
-                    && tune["bars"] == bars),
-            "{tunes:?}"
-        );
-        assert!(
-            tunes.iter().all(|tune| tune["characteristics"].is_object()
-                && tune["copied_run"].as_u64() <= Some(16))
-        );
+        assert_eq!(tunes.len(), 5);
+        for tune in tunes {
+            assert!(tune["key"] == key && tune["meter"] == meter && tune["bars"] == bars, "{tune}");
+            assert!(tune["characteristics"].is_object(), "{tune}");
+            assert!(count(&tune["copied_run"]) <= 16, "{tune}");
+        }
     }
     for key in ["G", "Dmix"] {
         sandbox.json(&format!(
             "sample --count 5 --seed 1 --key {key} --prime D|G2^GAFD|e --out {key}.abc --meter 6/8"
         ));
-        assert!(
-            sandbox
-                .lines(&format!("analyze {key}.abc"))
-                .iter()
-                .all(|tune| pitches(tune).starts_with(&[62, 67, 68, 69, 66, 62, 76]))
-        );
+        let tunes = sandbox.lines(&format!("analyze {key}.abc"));
+        assert_eq!(tunes.len(), 5);
+        for tune in &tunes {
+            assert_eq!(pitches(tune)[..7], [62, 67, 68, 69, 66, 62, 76]);
+        }
     }
     let refusal = sandbox.command("sample --meter 2/4 --prime GABcde|").output().unwrap();
     assert!(
@@ -60,12 +56,24 @@ fn samples_follow_key_meter_bars_and_prime() {
 }
 
 #[test]
+fn sampling_runs_on_tract_unless_the_system_has_onnx_runtime() {
+    // Without LD_LIBRARY_PATH, the loader finds libraries by the names in this file.
+    let libraries = std::fs::read("/etc/ld.so.cache").unwrap_or_default();
+    let has_runtime = String::from_utf8_lossy(&libraries).contains("libonnxruntime.so");
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("sample --count 1 --seed 1 --json");
+    let job = json_lines(command.env_remove("LD_LIBRARY_PATH").output().unwrap()).remove(0);
+    assert_eq!(job["backend"], if has_runtime { "onnxruntime" } else { "tract" });
+}
+
+#[test]
 fn one_seed_gives_the_same_samples_on_any_threads() {
-    let digest = |options: &str| {
-        Sandbox::new().json(&format!("sample --count 70 --seed 3 {options}"))["digest"].clone()
+    let sample = |options: &str| {
+        digest(&Sandbox::new().json(&format!("sample --count 70 --seed 3 {options}")))
     };
-    assert_eq!(digest("--threads 1"), digest("--threads 2"));
-    assert_ne!(digest("--threads 2"), digest("--temperature 0.5"));
+    let on_two_threads = sample("--threads 2");
+    assert_eq!(sample("--threads 1"), on_two_threads);
+    assert_ne!(sample("--temperature 0.5"), on_two_threads);
 }
 
 #[test]
@@ -82,11 +90,8 @@ fn every_cell_and_optimiser_learns_and_can_be_sampled() {
     {
         let job =
             sandbox.json(&format!("train book.abc --name s{index} --epochs 6 {TINY} {options}"));
-        assert!(
-            job["validation_loss"].as_f64() < Some(3.6)
-                && job["characters_per_second"].as_f64() > Some(0.0),
-            "{options}: {job}"
-        );
+        assert!(number(&job["validation_loss"]) < 3.6, "{options}: {job}");
+        assert!(number(&job["characters_per_second"]) > 0.0, "{options}: {job}");
         assert!(sandbox.read(&format!("s{index}-loss.svg")).contains("Held out"));
         assert_eq!(
             sandbox.json(&format!("sample --style s{index} --count 2 --seed 1"))["found"],
@@ -108,14 +113,19 @@ fn reversed_models_keep_only_valid_tunes() {
     };
     sandbox.write("book.abc", (1..=90).map(tune).collect::<String>());
     for variant in ["reversed", "reversed-regularized"] {
-        sandbox.json(&format!("train book.abc --name {variant} --variant {variant} --recipe thesis --epochs 30 --learning-rate 0.02 {TINY}"));
-        sandbox.json(&format!("sample --style {variant} --archive {variant} --count 2 --seed 1 --max-copied 99 --key A --out {variant}.abc"));
-        assert!(
-            sandbox
-                .lines(&format!("analyze {variant}.abc"))
-                .iter()
-                .all(|tune| tune["key"] == "A" && tune["characteristics"].is_object())
-        );
+        sandbox.json(&format!(
+            "train book.abc --name {variant} --variant {variant} --recipe thesis --epochs 30 \
+             --learning-rate 0.02 {TINY}"
+        ));
+        sandbox.json(&format!(
+            "sample --style {variant} --archive {variant} --count 2 --seed 1 --max-copied 99 \
+             --key A --out {variant}.abc"
+        ));
+        let tunes = sandbox.lines(&format!("analyze {variant}.abc"));
+        assert!(!tunes.is_empty());
+        for tune in tunes {
+            assert!(tune["key"] == "A" && tune["characteristics"].is_object(), "{tune}");
+        }
     }
 }
 
@@ -132,11 +142,8 @@ fn a_small_book_is_fine_tuned_and_its_style_travels_as_a_file() {
 
     sandbox.json("style import mine.style --name again");
     let shown = sandbox.json("style show again");
-    assert!(
-        shown["cells"] == sandbox.json("style show nottingham")["cells"]
-            && shown["meters"]["6/8"] == 20,
-        "{shown}"
-    );
+    assert_eq!(count(&shown["cells"]), count(&sandbox.json("style show nottingham")["cells"]));
+    assert_eq!(shown["meters"]["6/8"], 20);
     for command in ["sample", "compose", "compose --init random"] {
         sandbox.json(&format!("{command} --style again --count 12 --seed 2 --out new.abc --force"));
         let settings: BTreeSet<_> = sandbox
@@ -157,7 +164,7 @@ fn killed_training_resumes_to_the_same_style_and_leaves_no_checkpoints() {
     sandbox.wait_for(3, "epochs", 0);
     drop(training);
     assert_eq!(sandbox.lines("jobs list")[2]["state"], "interrupted");
-    assert_eq!(sandbox.json("jobs resume 3")["digest"], undisturbed["digest"]);
+    assert_eq!(digest(&sandbox.json("jobs resume 3")), digest(&undisturbed));
     assert!(std::fs::read_dir(sandbox.path("home/blobs")).unwrap().count() < 8);
 }
 
@@ -195,11 +202,14 @@ fn a_runtime_that_does_not_load_is_an_error_that_says_why() {
 #[test]
 #[ignore = "needs ONNX Runtime at ORT_DYLIB_PATH, and Python's onnx"]
 fn models_pass_the_onnx_checker_and_run_on_onnx_runtime() {
-    let (sandbox, library) = (sandbox_with_book(10), std::env::var("ORT_DYLIB_PATH").unwrap());
+    let sandbox = sandbox_with_book(10);
+    let library = std::env::var("ORT_DYLIB_PATH").unwrap();
     for cell in ["lstm", "gru", "rnn"] {
         sandbox.json(&format!("train book.abc --name {cell} --cell {cell} --epochs 1 --cells 20"));
         sandbox.json(&format!("style export {cell} --out {cell}.onnx"));
-        let check = "import onnx, sys; m = onnx.load(sys.argv[1]); onnx.checker.check_model(m, full_check=True); print([p.key for p in m.metadata_props])";
+        let check = "import onnx, sys; m = onnx.load(sys.argv[1]); \
+                     onnx.checker.check_model(m, full_check=True); \
+                     print([p.key for p in m.metadata_props])";
         let (passed, said) = crate::outside::run(
             std::process::Command::new("python3")
                 .args(["-c", check])

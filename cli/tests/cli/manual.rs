@@ -1,3 +1,5 @@
+//! Completions and man pages.
+
 use crate::sandbox::Sandbox;
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, eventually, http};
+use crate::sandbox::{Sandbox, count, eventually, http, number};
 
 #[test]
 fn status_shows_rates_and_a_job_with_too_few_islands() {
@@ -16,19 +16,17 @@ fn status_shows_rates_and_a_job_with_too_few_islands() {
     sandbox.wait_for_progress(1, 0);
     let status = sandbox.json("status");
     let node = &status["nodes"][0];
-    assert!(
-        node["name"] == "first" && node["evaluations_per_second"].as_f64() > Some(100.0),
-        "{status}"
-    );
+    assert!(node["name"] == "first" && number(&node["evaluations_per_second"]) > 100.0, "{status}");
     assert!(
         status["jobs"][0]["advice"].as_str().unwrap().contains("only 1 of the workers' 3 threads")
     );
-    assert!(status["archives"][0]["sounds"].as_u64() > Some(0));
+    assert!(count(&status["archives"][0]["sounds"]) > 0);
 
     sandbox.json("jobs cancel 1");
     sandbox.json("discover --evaluations 10000000 --islands 3 --detach");
     let jobs = &sandbox.json("status")["jobs"];
-    assert!(jobs[0]["job"] == 2 && jobs[0]["advice"].is_null() && jobs[1].is_null(), "{jobs}");
+    assert!(jobs.as_array().unwrap().len() == 1 && jobs[0]["job"] == 2, "{jobs}");
+    assert_eq!(jobs[0].get("advice"), Some(&Value::Null));
 }
 
 #[test]

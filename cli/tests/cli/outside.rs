@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, count};
 
 pub fn shared(name: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(name);
@@ -36,7 +36,9 @@ fn raw_renders_match_the_authors_program() {
         serde_json::from_slice(&std::fs::read(shared("data/ctrnn-networks.json")).unwrap())
             .unwrap();
     let sandbox = Sandbox::new();
-    for case in reference["cases"].as_array().unwrap() {
+    let cases = reference["cases"].as_array().unwrap();
+    assert!(!cases.is_empty());
+    for case in cases {
         sandbox.write("network.json", case["network"].to_string());
         let inputs = case["inputs"].to_string();
         sandbox.json(&format!(
@@ -49,8 +51,9 @@ fn raw_renders_match_the_authors_program() {
             .into_samples()
             .map(Result::unwrap)
             .collect();
-        assert_eq!(samples.len(), 256);
-        for (found, expected) in samples.into_iter().zip(case["samples"].as_array().unwrap()) {
+        let expected = case["samples"].as_array().unwrap();
+        assert_eq!([samples.len(), expected.len()], [256; 2]);
+        for (found, expected) in samples.into_iter().zip(expected) {
             assert!(
                 (f64::from(found) - expected.as_f64().unwrap()).abs() < 1e-3,
                 "{}",
@@ -63,12 +66,13 @@ fn raw_renders_match_the_authors_program() {
 #[test]
 #[ignore = "needs ../shared"]
 fn nottingham_reads_whole_and_has_its_known_spread() {
-    let (sandbox, corpus) = (Sandbox::new(), shared("data/nottingham"));
+    let sandbox = Sandbox::new();
+    let corpus = shared("data/nottingham");
     let tunes = sandbox.lines(&format!("analyze {}", corpus.display()));
     assert_eq!(tunes.iter().filter(|tune| tune["notes"][0].is_array()).count(), 1037);
 
     let summary = sandbox.json(&format!("analyze --summary {}", corpus.display()));
-    assert!(summary["tunes"].as_u64() >= Some(750));
+    assert!(count(&summary["tunes"]) >= 750);
     let known = [
         (1.01, 0.36),
         (0.235, 0.069),
@@ -79,9 +83,9 @@ fn nottingham_reads_whole_and_has_its_known_spread() {
         (17.0, 3.3),
         (73.5, 3.8),
     ];
-    for ((name, found), (mean, deviation)) in
-        summary["characteristics"].as_object().unwrap().iter().zip(known)
-    {
+    let spreads = summary["characteristics"].as_object().unwrap();
+    assert_eq!(spreads.len(), known.len());
+    for ((name, found), (mean, deviation)) in spreads.iter().zip(known) {
         assert!(
             (found["mean"].as_f64().unwrap() - mean).abs() < 0.3 * deviation,
             "{name}: {found}"
@@ -105,10 +109,8 @@ fn grpcurl_finds_health_without_the_token_and_the_rest_with_it() {
     let sandbox = Sandbox::new();
     sandbox.json("discover --evaluations 500 --seed 1");
     let (_coordinator, url) = sandbox.coordinator("127.0.0.1:0");
-    let (address, header) = (
-        url.trim_start_matches("http://"),
-        format!("authorization: Bearer {}", sandbox.read("home/token").trim()),
-    );
+    let address = url.trim_start_matches("http://");
+    let header = format!("authorization: Bearer {}", sandbox.token());
     let grpcurl = |options: &[&str], what: &str| {
         run(Command::new("grpcurl").arg("-plaintext").args(options).args([address, what]))
     };
@@ -130,7 +132,8 @@ fn grpcurl_finds_health_without_the_token_and_the_rest_with_it() {
         )
         .unwrap()
     };
-    let (first, both) = (page(r#"{"page_size": 2}"#), page(r#"{"page_size": 4}"#));
+    let first = page(r#"{"page_size": 2}"#);
+    let both = page(r#"{"page_size": 4}"#);
     let second = page(&format!(r#"{{"page_size": 2, "page_token": {}}}"#, first["nextPageToken"]));
     assert_eq!(second["entries"].as_array().unwrap()[..], both["entries"].as_array().unwrap()[2..]);
 }
@@ -140,7 +143,8 @@ fn grpcurl_finds_health_without_the_token_and_the_rest_with_it() {
 fn examples_on_the_grpc_page_run() {
     let sandbox = Sandbox::new();
     let (_coordinator, url) = sandbox.coordinator("127.0.0.1:0");
-    let (_worker, mut printed) = (sandbox.spawn("worker"), String::new());
+    let _worker = sandbox.spawn("worker");
+    let mut printed = String::new();
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let page = std::fs::read_to_string(source.join("docs/grpc.md")).unwrap();
     for (language, code) in

@@ -14,7 +14,7 @@ use tunefinch_proto::{Client, Token, Trust};
 
 pub struct Sandbox(TempDir);
 
-/// Killed when dropped.
+/// A process that is killed when this is dropped.
 pub struct Running(Option<Child>);
 
 impl Sandbox {
@@ -45,10 +45,10 @@ impl Sandbox {
     /// `line` is split at spaces.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tunefinch"));
-        for (name, _) in std::env::vars()
-            .filter(|(name, _)| name.starts_with("TUNEFINCH_") || name == "ORT_DYLIB_PATH")
-        {
-            command.env_remove(name);
+        for (name, _) in std::env::vars() {
+            if name.starts_with("TUNEFINCH_") || name == "ORT_DYLIB_PATH" {
+                command.env_remove(name);
+            }
         }
         command
             .args(line.split_whitespace())
@@ -96,10 +96,8 @@ impl Sandbox {
         let mut line = String::new();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
         assert!(!line.is_empty(), "{}", self.read("log"));
-        (
-            Running(Some(child)),
-            serde_json::from_str::<Value>(&line).unwrap()["url"].as_str().unwrap().to_owned(),
-        )
+        let printed: Value = serde_json::from_str(&line).unwrap();
+        (Running(Some(child)), printed["url"].as_str().unwrap().to_owned())
     }
 
     /// Waits for a job to have committed more than `evaluations`, and returns how many.
@@ -111,8 +109,11 @@ impl Sandbox {
         let mut reached = 0;
         eventually("the job to go on", || {
             // Asking any sooner would make this the command that serves the home.
-            let jobs = self.path("home/address").exists().then(|| self.lines("jobs list"));
-            reached = jobs.and_then(|jobs| jobs.get(job - 1)?[key].as_u64()).unwrap_or(0);
+            if self.path("home/address").exists()
+                && let Some(job) = self.lines("jobs list").get(job - 1)
+            {
+                reached = count(&job[key]);
+            }
             reached > more_than
         });
         reached
@@ -120,7 +121,8 @@ impl Sandbox {
 
     /// The typed client, and a runtime to call it on.
     pub fn client(&self, url: &str) -> (Runtime, Client) {
-        let (runtime, token) = (Runtime::new().unwrap(), Token::new(&self.token()).unwrap());
+        let runtime = Runtime::new().unwrap();
+        let token = Token::new(&self.token()).unwrap();
         let client = runtime.block_on(async { Client::new(url, token, Trust::default()) });
         (runtime, client.unwrap())
     }
@@ -139,7 +141,8 @@ pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
     }
 }
 
-/// The status and the whole reply. `request` is such as "GET /path", and each header ends in CRLF.
+/// Returns the status and the whole reply. `request` is a method and a path, and each header ends
+/// in CRLF.
 pub fn http(url: &str, request: &str, headers: &str, body: &[u8]) -> (u16, Vec<u8>) {
     let mut stream = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
     write!(stream, "{request} HTTP/1.0\r\n{headers}content-length: {}\r\n\r\n", body.len())
@@ -148,6 +151,26 @@ pub fn http(url: &str, request: &str, headers: &str, body: &[u8]) -> (u16, Vec<u
     let mut reply = Vec::new();
     stream.read_to_end(&mut reply).unwrap();
     (str::from_utf8(&reply[9..12]).unwrap().parse().unwrap(), reply)
+}
+
+/// A missing key reads as null, which compares equal to another and less than any `Some`. So tests
+/// read their numbers and digests through these three, which fail on null.
+#[track_caller]
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().expect("a number")
+}
+
+#[track_caller]
+pub fn count(value: &Value) -> u64 {
+    value.as_u64().expect("a whole number")
+}
+
+/// The digest of a job that has found or learned something.
+#[track_caller]
+pub fn digest(job: &Value) -> String {
+    let digest = job["digest"].as_str().expect("a digest");
+    assert!(digest.contains(|digit| digit != '0'), "{job}");
+    digest.to_owned()
 }
 
 #[track_caller]
@@ -159,13 +182,8 @@ pub fn json_lines(output: Output) -> Vec<Value> {
 impl Running {
     pub fn signal(&self, name: &str) {
         let id = self.0.as_ref().unwrap().id();
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -{name} {id}")])
-                .status()
-                .unwrap()
-                .success()
-        );
+        let sent = Command::new("sh").args(["-c", &format!("kill -{name} {id}")]).status();
+        assert!(sent.unwrap().success());
     }
 
     pub fn finish(mut self) -> Output {

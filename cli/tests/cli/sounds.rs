@@ -1,9 +1,11 @@
+//! Searching for sounds, and looking through the archive.
+
 use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::Value;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, count, number};
 
 fn ids(entries: &[Value]) -> Vec<&str> {
     entries.iter().map(|entry| entry["id"].as_str().unwrap()).collect()
@@ -72,14 +74,15 @@ fn paper_method_stops_at_its_count_or_when_novelty_runs_out() {
     assert!(job["found"] == 6 && job["islands"] == 1 && job["archive"] == "paper", "{job}");
     let network: Value =
         serde_json::from_slice(&fs::read(&sandbox.files("found", "json")[0]).unwrap()).unwrap();
-    assert!(
-        network["hiddenNodes"][0]["sineCoefficient"].is_null()
-            && (network["dt"].as_f64().unwrap() - 0.01).abs() < 1e-8
-    );
+    assert!(!network["hiddenNodes"][0].as_object().unwrap().contains_key("sineCoefficient"));
+    assert!((number(&network["dt"]) - 0.01).abs() < 1e-8);
 
     // One neuron cannot oscillate, so there is almost nothing to find.
-    let job = sandbox.json("discover --method paper --metrics dominant --hidden 1 --input-neurons 1 --seed 1 --archive still");
-    assert!(job["state"] == "done" && job["found"].as_u64() < Some(20), "{job}");
+    let job = sandbox.json(
+        "discover --method paper --metrics dominant --hidden 1 --input-neurons 1 --seed 1 \
+         --archive still",
+    );
+    assert!(job["state"] == "done" && count(&job["found"]) < 20, "{job}");
     assert!(sandbox.error("discover --archive paper").contains("other search method"));
 }
 

@@ -1,10 +1,8 @@
+//! Searches that head for a recording, a favourite or movement, and imports.
+
 use serde_json::Value;
 
-use crate::sandbox::Sandbox;
-
-fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap()
-}
+use crate::sandbox::{Sandbox, count, digest, number};
 
 fn write_saw(sandbox: &Sandbox, name: &str, sample_rate: u32, level: f32) {
     let spec = hound::WavSpec {
@@ -31,10 +29,8 @@ fn a_match_beats_random_search_and_audio_finds_its_neighbours() {
     let sandbox = Sandbox::new();
     write_saw(&sandbox, "saw.wav", 48_000, 0.3);
     let search = "discover --match saw.wav --seed 1 --evaluations 30000";
-    let (matched, random) = (
-        sandbox.json(&format!("{search} --count 2 --out close")),
-        sandbox.json(&format!("{search} --method random --archive r")),
-    );
+    let matched = sandbox.json(&format!("{search} --count 2 --out close"));
+    let random = sandbox.json(&format!("{search} --method random --archive r"));
     assert!(
         number(&matched["mfcc_distance"]) < number(&random["mfcc_distance"]),
         "{matched} {random}"
@@ -81,9 +77,13 @@ fn imported_networks_keep_their_ids_and_are_added_once() {
         [sandbox.json(import)["added"].clone(), sandbox.json(import)["added"].clone()],
         [25, 0]
     );
-    for (copy, text) in sandbox.lines("archive list --archive copy").iter().zip(&networks) {
+    let copies = sandbox.lines("archive list --archive copy");
+    assert_eq!([copies.len(), networks.len()], [25; 2]);
+    for (copy, text) in copies.iter().zip(&networks) {
         let original: Value = serde_json::from_str(text).unwrap();
-        assert!(["id", "timbre", "pitch_hz"].iter().all(|key| copy[key] == original[key]));
+        for key in ["id", "timbre", "pitch_hz"] {
+            assert_eq!(copy.get(key).unwrap(), original.get(key).unwrap());
+        }
     }
     let sorted = sandbox.lines("archive list --archive copy --sort brightness --reverse");
     assert!(
@@ -98,10 +98,8 @@ fn temporal_and_probed_searches_find_movement_in_archives_of_their_own() {
     let sandbox = Sandbox::new();
     let search = "discover --descriptors temporal --probe --seed 1 --evaluations 1500";
     let job = sandbox.json(&format!("{search} --threads 1"));
-    assert_eq!(
-        job["digest"],
-        sandbox.json(&format!("{search} --threads 2 --archive again"))["digest"]
-    );
+    let again = sandbox.json(&format!("{search} --threads 2 --archive again"));
+    assert_eq!(digest(&again), digest(&job));
     let found = sandbox.lines("archive list --archive temporal-probed");
     assert!(found.iter().any(|entry| number(&entry["motion"]["depth_db"]) > 3.0));
     assert!(found.iter().any(|entry| number(&entry["responses"]["ramp"][0]) > 1.0));
@@ -113,7 +111,7 @@ fn the_sound_experiment_writes_its_tables_and_plots() {
     let sandbox = Sandbox::new();
     let table = &sandbox.json("experiment sounds --out exp --count 6 --seeds 1 --seed 1")["table"];
     assert!(number(&table[0]["audible_share"]) < 0.5 && table[4]["audible_share"] == 1.0);
-    assert_eq!(table[3]["evaluations"], table[4]["evaluations"]);
+    assert_eq!(count(&table[3]["evaluations"]), count(&table[4]["evaluations"]));
     assert_eq!(
         (sandbox.files("exp", "svg").len(), sandbox.read("exp/sounds.csv").lines().count()),
         (10, 31)
