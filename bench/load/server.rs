@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -16,6 +17,15 @@ const TICKS_PER_SECOND: f64 = 100.0;
 
 pub type RawClient = NodesClient<InterceptedService<Channel, Token>>;
 
+/// The binary that `TUNEFINCH` names, or else this workspace's release build.
+fn binary() -> PathBuf {
+    match std::env::var_os("TUNEFINCH") {
+        Some(path) => path.into(),
+        None => Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("release/tunefinch"),
+    }
+}
+
+/// A process that is killed when this is dropped.
 struct Process(Child);
 
 impl Drop for Process {
@@ -33,24 +43,25 @@ pub struct Server {
 }
 
 impl Server {
-    /// In cargo's folder, since the system's temporary one may be in memory.
+    /// Its home is in cargo's folder, since the system's temporary one may be in memory.
     pub fn start_fresh() -> Result<Self> {
         Self::start(TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?)
     }
 
     /// Returns once it listens.
     pub fn start(home: TempDir) -> Result<Self> {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tunefinch"));
+        let binary = binary();
+        let mut command = Command::new(&binary);
         command.args(["coordinator", "--listen", "127.0.0.1:0", "--home"]).arg(home.path());
-        let mut process =
-            Process(command.env("TUNEFINCH_LOG", "warn").stdout(Stdio::piped()).spawn()?);
+        let child = command.env("TUNEFINCH_LOG", "warn").stdout(Stdio::piped()).spawn();
+        let mut process = Process(child.with_context(|| {
+            format!("cannot run {}; run `cargo build --release` first", binary.display())
+        })?);
         let mut line = String::new();
         BufReader::new(process.0.stdout.take().context("no output")?).read_line(&mut line)?;
         let served = Home::new(home.path().into());
-        let (url, token) = (
-            served.address().context("it did not start")?,
-            Home::read_token(&served.token_file())?,
-        );
+        let url = served.address().context("it did not start")?;
+        let token = Home::read_token(&served.token_file())?;
         Ok(Self { process, home, url, token })
     }
 
@@ -58,12 +69,12 @@ impl Server {
         self.home
     }
 
-    /// On a connection of its own.
+    /// A client on a connection of its own.
     pub fn client(&self) -> Result<Client> {
         Ok(Client::new(&self.url, self.token.clone(), Trust::default())?)
     }
 
-    /// One that decodes no MessagePack.
+    /// A client that leaves what it fetches undecoded.
     pub fn raw_client(&self) -> Result<RawClient> {
         let channel = Endpoint::from_shared(self.url.clone())?.connect_lazy();
         Ok(NodesClient::with_interceptor(channel, self.token.clone())

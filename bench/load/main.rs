@@ -1,6 +1,6 @@
 //! Loads a real coordinator process over gRPC, on Linux, and prints tables of docs/performance.md.
 //!
-//! `cargo bench --bench load -- [busy] [saturation] [million]`
+//! `cargo build --release && cargo bench --bench load -- [busy] [saturation] [million]`
 
 mod server;
 mod stand_in;
@@ -143,7 +143,8 @@ async fn main() -> Result<()> {
     let (real, mut met) = (Model::measure(search(LARGE_JOB)).await?, true);
     if wants("busy") || wants("saturation") {
         println!(
-            "| Stand-ins | Task, ms | Busy | Tasks/s | Sounds/s | Serial ms a task | Coordinator's cores |"
+            "| Stand-ins | Task, ms | Busy | Tasks/s | Sounds/s | Serial ms a task \
+             | Coordinator's cores |"
         );
         println!("|---|---|---|---|---|---|---|");
     }

@@ -18,6 +18,18 @@ PEERS = Path(__file__).parent / "peers"
 
 
 @dataclass(frozen=True)
+class Figure:
+    """What one command or call cost. A call's CPU time is too short to read."""
+
+    wall_s: float
+    peak_mb: float | None = None
+    cpu_s: float | None = None
+
+
+Figures = dict[str, Figure]
+
+
+@dataclass(frozen=True)
 class Run:
     """One process, from start to exit."""
 
@@ -29,6 +41,10 @@ class Run:
     @property
     def result(self) -> Any:
         return json.loads(self.stdout)
+
+    @property
+    def figure(self) -> Figure:
+        return Figure(self.wall_s, self.peak_mb, self.cpu_s)
 
 
 def timed(command: list[str], folder: Path, env: Mapping[str, str] | None = None) -> Run:

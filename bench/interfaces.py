@@ -19,12 +19,11 @@ from typing import Any
 
 import grpc
 from chord_roots import without_chords
-from harness import Bench, first_line, timed
+from harness import Bench, Figure, Figures, first_line, timed
 
-PROTOS = Path(__file__).parents[2] / "proto"
+PROTOS = Path(__file__).parents[1] / "proto"
 CALLS = 7
-
-Figures = dict[str, tuple[float, float]]  # Seconds and peak MB, by name.
+KINDS = ("Command", "gRPC call", "Explorer's request")
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,7 @@ class Size:
 
 
 SMALL = Size(evaluations=2000, tunes=3, sounds=5, tracks=1, seconds=1, book=10, networks=5)
+USUAL = Size(100_000, tunes=300, sounds=100, tracks=8, seconds=10, book=1000, networks=100)
 LARGE = Size(1_000_000, tunes=3000, sounds=1000, tracks=80, seconds=100, book=10_000, networks=1000)
 
 
@@ -60,7 +60,7 @@ def commands(bench: Bench, size: Size) -> tuple[Figures, list[str]]:
 
     def run(name: str, line: str) -> list[Any]:
         done = bench.tunefinch(line, fresh=False)
-        figures[f"`{name}`"] = done.wall_s, done.peak_mb
+        figures[f"`{name}`"] = done.figure
         return [json.loads(line) for line in done.stdout.splitlines()[: max(size.networks, 2)]]
 
     run(
@@ -102,7 +102,7 @@ def commands(bench: Bench, size: Size) -> tuple[Figures, list[str]]:
         "style show": "nottingham",
         "style export": "nottingham",
         "style import": f"nottingham.style --name copy {elsewhere}",
-        "album": f"--seed 31 --tracks {size.tracks} --evaluations {size.evaluations * 3 // 5} --home album-home",
+        "album": f"--seed 31 --tracks {size.tracks} --evaluations {6 * tenth} --home album-home",
     }.items():
         run(name, f"{name} {rest}")
     return figures, [a, b, tune]
@@ -119,7 +119,7 @@ def served(pid: int, calls: dict[str, Callable[[], object]]) -> Figures:
             call()
             seconds.append(time.perf_counter() - start)
         peak_kb = Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]
-        figures[name] = median(seconds), int(peak_kb) / 1024
+        figures[name] = Figure(median(seconds), int(peak_kb) / 1024)
     return figures
 
 
@@ -245,7 +245,7 @@ def measure(bench: Bench, size: Size) -> list[Figures]:
 
 def interfaces(bench: Bench) -> None:
     for kind, small, large in zip(
-        ("Command", "gRPC call", "Explorer's request"),
+        KINDS,
         measure(bench, SMALL),
         measure(bench, LARGE),
         strict=True,
@@ -253,7 +253,8 @@ def interfaces(bench: Bench) -> None:
         print(f"\n| {kind} | Small, ms | MB | Large, ms | MB |\n|---|---|---|---|---|")
         for name in small:
             cells = (
-                f"{1000 * s:,.{int(s < 0.01)}f} | {mb:.0f}" for s, mb in (small[name], large[name])
+                f"{1000 * own.wall_s:,.{int(own.wall_s < 0.01)}f} | {own.peak_mb:.0f}"
+                for own in (small[name], large[name])
             )
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
 

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
+import workloads
 from chord_roots import shares, without_chords
 from cluster_sections import cluster, explorer
 from harness import Bench, with_onnx_runtime
@@ -26,18 +27,18 @@ REGULARISED = (
 
 
 def album(bench: Bench) -> None:
-    runs = [bench.tunefinch(f"album --threads 2 --seed {n}") for n in range(bench.repeats)]
+    runs = [bench.tunefinch(f"{workloads.ALBUM} --seed {n}") for n in range(bench.repeats)]
     bench.report("`album` from an empty home, s", median(run.wall_s for run in runs), most=10)
     bench.report("Its peak memory, MB", max(run.peak_mb for run in runs), most=500)
 
 
 def search(bench: Bench) -> None:
     """Each of our runs stands between two of the peer's, since a shared machine drifts."""
-    evaluations = 200_000
+    evaluations = workloads.SEARCH_EVALUATIONS
     peer = [bench.peer("peer_search.py", "speed")["evaluations_per_cpu_s"]]
     rates, ratios, speedups = [], [], []
     for seed in range(bench.repeats):
-        command = f"discover --evaluations {evaluations} --seed {seed} --threads"
+        command = f"{workloads.SEARCH} --seed {seed} --threads"
         one, two = bench.tunefinch(f"{command} 1"), bench.tunefinch(f"{command} 2")
         if one.result["digest"] != two.result["digest"]:
             sys.exit("one thread and two gave different digests")
@@ -60,7 +61,7 @@ def melody(bench: Bench) -> None:
     ranges = summary["characteristics"]
     seconds, rates, inside = [], [], []
     for seed in range(bench.repeats):
-        run = bench.tunefinch(f"compose --fitness thesis --count 50 --seed {seed} --out new.abc")
+        run = bench.tunefinch(f"{workloads.THESIS_EA} --seed {seed}")
         seconds.append(run.cpu_s)
         rates.append(run.result["evaluations"] / run.cpu_s)
         lines = bench.tunefinch("analyze new.abc", fresh=False).stdout.splitlines()
@@ -81,7 +82,7 @@ def melody(bench: Bench) -> None:
 
 def training(bench: Bench) -> None:
     before = bench.peer("peer_lstm.py")
-    thesis = "train CORPUS --name t --recipe thesis --epochs 20 --seed 1 --threads 1"
+    thesis = f"{workloads.THESIS_TRAINING} --seed 1"
     run = bench.tunefinch(thesis if bench.has_avx512 else f"{thesis} --f32")
     sampling = "sample --style t --count 3000 --seed 1 --threads 1 --out t.abc"
     sampled = bench.tunefinch(sampling, fresh=False, env=with_onnx_runtime())
@@ -117,19 +118,18 @@ def judge(bench: Bench, what: str, book: str, most_auc: float) -> None:
 def sampling(bench: Bench) -> None:
     for env in (with_onnx_runtime(), None):
         cold = [bench.tunefinch("sample --count 1", env=env) for _ in range(bench.repeats)]
-        run = bench.tunefinch("sample --count 300 --seed 101 --threads 1 --out new.abc", env=env)
+        run = bench.tunefinch(f"{workloads.SAMPLING} --seed 101", env=env)
         backend, rate = run.result["backend"], run.result["characters"] / run.cpu_s
         bench.report(f"Built-in style on {backend}, characters a CPU second", rate)
         bench.report("One tune from a cold start, s", median(one.wall_s for one in cold), most=1)
     judge(bench, "`sample --count 300`", "new.abc", 0.85)
-    waltzes = (bench.corpus / "waltzes.abc").read_text().split("\nX:")[:30]
-    (bench.scratch / "book.abc").write_text("\nX:".join(waltzes))
-    run = bench.tunefinch("train book.abc --name mine --from nottingham", fresh=False)
+    workloads.write_small_book(bench)
+    run = bench.tunefinch(workloads.FINE_TUNING, fresh=False)
     bench.report("Fine-tuning on 30 tunes, s", run.wall_s, most=60)
 
 
 def composing(bench: Bench) -> None:
-    run = bench.tunefinch("compose --count 300 --seed 101 --threads 2 --out new.abc")
+    run = bench.tunefinch(f"{workloads.COMPOSING} --seed 101")
     bench.report("`compose --count 300`, s", run.wall_s, most=60)
     judge(bench, "Its tunes", "new.abc", 0.75)
     second = bench.peer("second_judge.py", str(bench.corpus), "new.abc")

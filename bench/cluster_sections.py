@@ -8,6 +8,7 @@ from statistics import median
 
 from harness import Bench, first_line
 from playwright.sync_api import sync_playwright
+from workloads import CLUSTER_SEARCH
 
 # Notes when a click lands, and when a sound starts.
 SPIES = """
@@ -63,7 +64,7 @@ def on_two_workers(bench: Bench, job: str, freeze: bool = False) -> tuple[float,
 def cluster(bench: Bench) -> None:
     shares, delays = [], []
     for seed in range(bench.repeats):
-        job = f"discover --evaluations 300000 --seed {seed}"
+        job = f"{CLUSTER_SEARCH} --seed {seed}"
         embedded = bench.tunefinch(f"{job} --threads 2")
         (apart_s, digest), (frozen_s, frozen_digest) = (
             on_two_workers(bench, job, freeze) for freeze in (False, True)
