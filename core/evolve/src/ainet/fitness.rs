@@ -41,4 +41,16 @@ mod tests {
         assert_eq!(summed_ranks(&novelties), [0.5, 0.75, 0.25]);
         assert_eq!(fittest_first(&novelties), [1, 0, 2]);
     }
+
+    #[test]
+    fn equals_share_a_rank_and_the_later_leads() {
+        let novelties = [1.0, 1.0, 0.5].map(Novelty::single);
+        assert_eq!(summed_ranks(&novelties), [0.5, 0.5, 0.0]);
+        assert_eq!(fittest_first(&novelties), [1, 0, 2]);
+    }
+
+    #[test]
+    fn a_lone_cell_has_a_finite_fitness() {
+        assert_eq!(summed_ranks(&[Novelty::single(1.0)]), [0.0]);
+    }
 }

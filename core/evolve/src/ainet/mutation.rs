@@ -129,3 +129,78 @@ fn normal_quantile(share: f32) -> f32 {
     }
     low
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::novelty::fixtures::{along, rng, sound};
+
+    /// Every gene is 0.5, so far from the ends that a small step is not reflected.
+    fn parent() -> Network {
+        sound(along(0.0)).network
+    }
+
+    fn genome(time_step: TimeStep) -> Genome {
+        Genome { shape: parent().shape(), time_step }
+    }
+
+    fn clones(time_step: TimeStep, rate: MutationRate) -> Vec<Network> {
+        let rng = &mut rng(1);
+        (0..500).map(|_| genome(time_step).mutate(&parent(), rate, rng)).collect()
+    }
+
+    #[test]
+    fn genes_mutate_as_often_and_as_far_as_equations_2_and_3_say() {
+        for (fitness, step_scale) in [(0.0f32, 1.0), (0.5, 0.4), (1.0, 2.0)] {
+            let clones = clones(TimeStep::Fixed, MutationRate::new(fitness, step_scale));
+            let genes: Vec<f32> = clones.iter().flat_map(Network::genes).copied().collect();
+            let steps: Vec<f32> =
+                genes.iter().map(|gene| gene - 0.5).filter(|&step| step != 0.0).collect();
+            let count = steps.len() as f32;
+            let chance = count / genes.len() as f32;
+            let mean = steps.iter().sum::<f32>() / count;
+            let deviation = (steps.iter().map(|step| step * step).sum::<f32>() / count).sqrt();
+
+            let decay = (-fitness).exp();
+            assert!((chance / (decay / 2.0) - 1.0).abs() < 0.03, "{chance}");
+            assert!((deviation / (step_scale * decay / 10.0) - 1.0).abs() < 0.03, "{deviation}");
+            assert!(mean.abs() < 0.05 * deviation, "{mean}");
+        }
+    }
+
+    #[test]
+    fn dt_varies_only_where_it_is_a_gene() {
+        let changed = |time_step| {
+            let clones = clones(time_step, MutationRate::new(0.0, 1.0));
+            clones.iter().filter(|clone| clone.dt() != parent().dt()).count()
+        };
+        assert_eq!(changed(TimeStep::Fixed), 0);
+        assert!((200..300).contains(&changed(TimeStep::Evolved)));
+        assert_eq!(genome(TimeStep::Fixed).random(&mut rng(1)).dt(), Network::PAPER_DT);
+        assert_ne!(genome(TimeStep::Evolved).random(&mut rng(1)).dt(), Network::PAPER_DT);
+    }
+
+    #[test]
+    fn the_dt_gene_is_logarithmic_and_reads_back() {
+        assert!((dt_from_gene(0.5) - (LEAST_DT * MOST_DT).sqrt()).abs() < 1e-6);
+        assert!((gene_from_dt(dt_from_gene(0.3)) - 0.3).abs() < 1e-6);
+    }
+
+    #[test]
+    fn a_gene_past_either_end_is_reflected() {
+        assert_eq!(
+            [-0.25, 0.0, 0.5, 1.0, 1.25, 2.5].map(reflect),
+            [0.25, 0.0, 0.5, 1.0, 0.75, 0.0]
+        );
+    }
+
+    #[test]
+    fn an_adapted_step_scale_stays_within_its_limits() {
+        let rng = &mut rng(1);
+        for _ in 0..200 {
+            assert!((0.25..=1.0).contains(&adapted_step_scale(0.5, rng)));
+            assert!(adapted_step_scale(0.01, rng) >= 0.01);
+            assert!(adapted_step_scale(2.0, rng) <= 2.0);
+        }
+    }
+}

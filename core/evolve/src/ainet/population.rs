@@ -67,3 +67,55 @@ impl Population {
             && self.mean_novelty.is_finite()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::novelty::fixtures::{along, sound};
+
+    fn idle_for(generations: &[u32]) -> Population {
+        let cell = |&idle: &u32| Cell {
+            network: sound(along(0.0)).network,
+            features: Features::Audible(along(0.0)),
+            lineage: None,
+            barren: idle,
+            stride: 1.0,
+        };
+        Population { cells: generations.iter().map(cell).collect(), ..Population::default() }
+    }
+
+    #[test]
+    fn the_two_least_idle_cells_emigrate() {
+        assert_eq!(idle_for(&[5, 1, 9, 0]).emigrants(), idle_for(&[0, 1]).cells);
+    }
+
+    #[test]
+    fn migrants_replace_the_idlest_cells() {
+        let mut population = idle_for(&[5, 1, 9, 0]);
+        population.immigrate(&idle_for(&[2, 3]).cells);
+        assert_eq!(population, idle_for(&[0, 1, 3, 2]));
+    }
+
+    #[test]
+    fn a_migration_of_no_cells_still_sorts_the_population() {
+        let mut population = idle_for(&[5, 1, 9]);
+        population.immigrate(&[]);
+        assert_eq!(population, idle_for(&[1, 5, 9]));
+    }
+
+    #[test]
+    fn a_population_that_is_too_large_or_not_finite_is_malformed() {
+        assert!(idle_for(&[0; 2 * MOST_CELLS]).is_well_formed());
+        assert!(!idle_for(&[0; 2 * MOST_CELLS + 1]).is_well_formed());
+        let faults: [fn(&mut Population); 3] = [
+            |population| population.mean_novelty = f32::NAN,
+            |population| population.cells[0].stride = f32::INFINITY,
+            |population| population.cells[0].features = Features::Audible(along(f32::NAN)),
+        ];
+        for fault in faults {
+            let mut population = idle_for(&[0]);
+            fault(&mut population);
+            assert!(!population.is_well_formed());
+        }
+    }
+}

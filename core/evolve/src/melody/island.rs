@@ -70,3 +70,64 @@ impl MelodyIsland {
         self.drafts.pop().map(|(_, worst)| worst)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tunefinch_tune::abc;
+
+    use super::*;
+
+    /// Drafts are told apart by their octaves.
+    fn draft(octaves: i8) -> Draft {
+        let tune = abc::read_tune("X:1\nM:4/4\nL:1/4\nK:C\n\"C\"CDEF|GEDC|").unwrap();
+        Draft { octaves, ..Draft::of(&tune).unwrap() }
+    }
+
+    fn score(faults: f64, flaws: f64) -> Score {
+        Score { faults, flaws }
+    }
+
+    #[test]
+    fn faults_count_before_flaws_and_a_child_goes_ahead_of_its_equals() {
+        let mut island = MelodyIsland::default();
+        island.select(score(1.0, 0.0), draft(0));
+        island.select(score(0.0, 9.0), draft(1));
+        island.select(score(0.0, 9.0), draft(2));
+        let order: Vec<_> = island.drafts.iter().map(|(_, draft)| draft.octaves).collect();
+        assert_eq!(order, [2, 1, 0]);
+    }
+
+    #[test]
+    fn a_full_population_gives_up_its_worst() {
+        let mut island = MelodyIsland::default();
+        for rank in 1..=POPULATION as i8 {
+            assert_eq!(island.cutoffs().worst, UNSCORED);
+            assert_eq!(island.select(score(0.0, rank.into()), draft(rank)), None);
+        }
+        assert_eq!(island.select(score(0.0, 99.0), draft(99)), Some(draft(99)));
+        assert_eq!(island.select(score(0.0, 0.0), draft(0)), Some(draft(8)));
+        assert_eq!(island.cutoffs().worst, score(0.0, 7.0));
+    }
+
+    #[test]
+    fn the_latest_finished_tunes_and_the_best_draft_emigrate() {
+        let mut island = MelodyIsland::default();
+        for number in 1..=6 {
+            island.keep_finished(draft(number));
+        }
+        island.select(score(0.0, 1.0), draft(7));
+        island.select(score(0.0, 2.0), draft(8));
+        assert_eq!(island.emigrants(), [6, 5, 4, 3, 7].map(draft));
+    }
+
+    #[test]
+    fn an_island_with_a_broken_draft_a_bad_score_or_too_many_seeds_is_malformed() {
+        let seeded = |seeds| MelodyIsland::default().with_seeds(seeds);
+        assert!(seeded(vec![draft(0); MAX_CANDIDATES]).is_well_formed());
+        assert!(!seeded(vec![draft(0); MAX_CANDIDATES + 1]).is_well_formed());
+        assert!(!seeded(vec![Draft { form: Vec::new(), ..draft(0) }]).is_well_formed());
+        let mut island = MelodyIsland::default();
+        island.select(score(0.0, f64::NAN), draft(0));
+        assert!(!island.is_well_formed());
+    }
+}

@@ -103,3 +103,17 @@ fn response(standard: &Descriptors, probed: &Descriptors) -> [f32; 3] {
         (after[axis] - before[axis]).clamp(-WIDEST_RESPONSE, WIDEST_RESPONSE)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::novelty::fixtures::pitched;
+
+    #[test]
+    fn a_response_is_in_octaves_within_a_limit_and_silence_is_the_deepest_fall() {
+        let standard = pitched(256.0);
+        assert_eq!(response(&standard, &pitched(128.0)), [-1.0, 0.0, 0.0]);
+        assert_eq!(response(&standard, &pitched(4096.0)), [3.0, 0.0, 0.0]);
+        assert_eq!(response(&standard, &Descriptors::default()), [-3.0; 3]);
+    }
+}

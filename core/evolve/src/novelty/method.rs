@@ -106,3 +106,52 @@ impl Method {
         novelty
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tunefinch_sound::analysis::{Descriptors, Motion};
+
+    use super::*;
+    use crate::novelty::Dynamics;
+    use crate::novelty::fixtures::along;
+
+    const TEMPORAL: ExtraDescriptors = ExtraDescriptors { temporal: true, probe: false };
+
+    #[test]
+    fn an_octave_counts_most_in_pitch_and_least_in_noisiness_and_level_not_at_all() {
+        let base = along(0.0);
+        let from_base = |other| {
+            Method::Improved
+                .distance(&Features::Audible(base), &Features::Audible(other))
+                .distances()[0]
+        };
+        assert_eq!(from_base(Descriptors { peak_hz: 2.0 * base.peak_hz, ..base }), 1.5);
+        assert_eq!(from_base(Descriptors { brightness_hz: 2.0 * base.brightness_hz, ..base }), 1.0);
+        assert_eq!(from_base(Descriptors { noisiness: 2.0 * base.noisiness, ..base }), 0.5);
+        assert_eq!(from_base(Descriptors { rms: 2.0 * base.rms, ..base }), 0.0);
+    }
+
+    #[test]
+    fn motion_tells_apart_sounds_whose_frames_are_alike() {
+        let fading = |envelope_db| {
+            let motion = Motion { envelope_db, depth_db: 0.0, rate_hz: 0.0, flux_db: 0.0 };
+            Features::Lively(along(0.0), Dynamics { motion: Some(motion), responses: None })
+        };
+        assert_eq!(
+            Method::Lively(TEMPORAL).distance(&fading(0.0), &fading(-16.0)).distances(),
+            [2.0]
+        );
+    }
+
+    #[test]
+    fn the_options_choose_the_method_and_the_papers_takes_no_extra_descriptors() {
+        let kind = |metrics: &[Metric], extra| {
+            Method::chosen(metrics.to_vec(), extra).map(|method| method.kind())
+        };
+        let none = ExtraDescriptors::default();
+        assert_eq!(Method::chosen(Vec::new(), none), Ok(Method::Improved));
+        assert_eq!(kind(&[], TEMPORAL), Ok(FeatureSet::Improved(TEMPORAL)));
+        assert_eq!(kind(&[Metric::Mfcc], none), Ok(FeatureSet::Paper));
+        assert!(kind(&[Metric::Mfcc], TEMPORAL).is_err());
+    }
+}

@@ -73,4 +73,17 @@ mod tests {
         assert_eq!(warped_distance(&bump_at(3, 5.0), &bump_at(7, 4.0)), 1.0);
         assert_eq!(warped_distance(&[1.0; 12], &[3.0; 12]), 24.0);
     }
+
+    #[test]
+    fn each_metric_counts_its_own_feature_in_its_own_threshold() {
+        let other = PaperFeatures {
+            mfcc: [1.0; COEFFICIENTS],
+            dominant_hz: 6.0,
+            centroid_hz: 10.0,
+            power_centroid_hz: 99.0,
+        };
+        let distances =
+            Metric::ALL.map(|metric| metric.distance(&PaperFeatures::default(), &other));
+        assert_eq!(distances, [4.0, 3.0, 2.0]);
+    }
 }

@@ -3,6 +3,8 @@
 mod archive;
 mod dynamics;
 mod features;
+#[cfg(test)]
+pub(crate) mod fixtures;
 mod index;
 mod library;
 mod method;

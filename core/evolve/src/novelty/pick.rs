@@ -135,3 +135,52 @@ fn narrow_gaps_with<S: Simd>(
     }
     best
 }
+
+#[cfg(test)]
+mod tests {
+    use tunefinch_sound::analysis::Descriptors;
+
+    use super::*;
+    use crate::novelty::fixtures::{along, rng, scattered, sound};
+
+    fn profile(peak_hz: f32, timbre: f32) -> Profile {
+        sound(Descriptors { peak_hz, ..along(timbre) }).profile
+    }
+
+    #[test]
+    fn each_pick_is_the_farthest_from_those_before() {
+        let profiles =
+            [profile(100.0, 0.0), profile(110.0, 2.0), profile(400.0, 4.0), profile(1600.0, 6.0)];
+        assert_eq!(Picker::new(&profiles).propose(4), [0, 3, 2, 1]);
+    }
+
+    #[test]
+    fn a_twin_in_timbre_comes_after_a_nearer_sound_of_another_timbre() {
+        let profiles = [profile(100.0, 0.0), profile(1600.0, 0.0), profile(200.0, 2.0)];
+        assert_eq!(Picker::new(&profiles).propose(3), [0, 2, 1]);
+    }
+
+    #[test]
+    fn only_a_pick_that_is_kept_repels_later_ones() {
+        let profiles = [profile(100.0, 0.0), profile(101.0, 0.1), profile(800.0, 4.0)];
+        for (is_kept, next) in [(true, 2), (false, 1)] {
+            let mut picker = Picker::new(&profiles);
+            assert_eq!(picker.propose(1), [0]);
+            if is_kept {
+                picker.keep(&profiles[0]);
+            }
+            assert_eq!(picker.propose(1), [next]);
+        }
+    }
+
+    #[test]
+    fn every_sound_is_proposed_exactly_once() {
+        let rng = &mut rng(1);
+        let mut profiles: Vec<_> = (0..35).map(|_| sound(scattered(rng)).profile).collect();
+        profiles.extend_from_within(..2);
+        let mut picker = Picker::new(&profiles);
+        let mut picks = [picker.propose(10), picker.propose(100)].concat();
+        picks.sort_unstable();
+        assert_eq!(picks, (0..37).collect::<Vec<_>>());
+    }
+}

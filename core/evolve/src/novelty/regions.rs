@@ -78,3 +78,50 @@ impl Regions {
         view.among(&self.0[region]).flatten().nth(rng.next_u32() as usize % count).copied()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::novelty::fixtures::{pitched, rng, sound};
+
+    fn regions(pitches: &[f32]) -> Regions {
+        let mut regions = Regions::default();
+        for (position, &pitch) in (0..).zip(pitches) {
+            regions.insert(position, &pitched(pitch));
+        }
+        regions
+    }
+
+    fn draws(regions: &Regions, view: &View) -> Vec<u32> {
+        let census = regions.census(view);
+        let rng = &mut rng(1);
+        (0..1000).filter_map(|_| regions.draw_scarce(&census, view, rng)).collect()
+    }
+
+    #[test]
+    fn a_sound_alone_in_its_box_is_drawn_far_more_often_than_a_crowd() {
+        let draws = draws(&regions(&[100.0, 100.0, 100.0, 800.0]), &View::first(4));
+        // The crowded box wins only a tournament that it has to itself, which is one in 64.
+        let lone = draws.iter().filter(|&&position| position == 3).count();
+        assert!((960..1000).contains(&lone), "{lone}");
+    }
+
+    #[test]
+    fn only_sounds_in_view_are_drawn() {
+        let regions = regions(&[100.0, 100.0, 100.0, 100.0, 800.0]);
+        let mut drawn = draws(&regions, &View::first(3).since(1));
+        drawn.sort_unstable();
+        drawn.dedup();
+        assert_eq!(drawn, [1, 2]);
+        assert!(draws(&regions, &View::default()).is_empty());
+    }
+
+    #[test]
+    fn the_scarcest_finds_are_kept_in_their_order_and_count_against_each_other() {
+        let census = regions(&[100.0, 100.0, 200.0]).census(&View::first(3));
+        let finds = [100.0, 200.0, 800.0, 801.0, 802.0, 400.0].map(|pitch| sound(pitched(pitch)));
+        let kept = census.scarcest(finds.to_vec(), 3);
+        let pitches: Vec<_> = kept.iter().map(|sound| sound.profile.descriptors.peak_hz).collect();
+        assert_eq!(pitches, [200.0, 800.0, 400.0]);
+    }
+}

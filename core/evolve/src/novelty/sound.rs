@@ -76,3 +76,28 @@ impl Sound {
             && profile.pitch_hz.is_none_or(|pitch| pitch.is_finite() && pitch > 0.0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::novelty::fixtures::{along, sound};
+
+    #[test]
+    fn a_sound_with_a_wrong_id_a_bad_number_or_two_sets_of_features_is_malformed() {
+        assert!(sound(along(0.0)).is_well_formed());
+        let faults: [fn(&mut Sound); 4] = [
+            |sound| sound.network = sound.network.clone().with_dt(0.2).unwrap(),
+            |sound| sound.profile.descriptors.rms = f32::NAN,
+            |sound| sound.profile.pitch_hz = Some(0.0),
+            |sound| {
+                sound.profile.paper = Some(Box::default());
+                sound.profile.character = Some(Box::default());
+            },
+        ];
+        for fault in faults {
+            let mut sound = sound(along(0.0));
+            fault(&mut sound);
+            assert!(!sound.is_well_formed());
+        }
+    }
+}

@@ -72,3 +72,43 @@ impl View {
         self.0.iter().map(move |run| &positions[before(run.start)..before(run.end)])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn gapped() -> View {
+        let mut view = View::first(3);
+        view.extend(6..8);
+        view
+    }
+
+    #[test]
+    fn a_view_holds_its_runs_and_not_the_gap_between_them() {
+        let view = gapped();
+        assert_eq!(view.positions().collect::<Vec<_>>(), [0, 1, 2, 6, 7]);
+        assert_eq!((0..10).filter(|&at| view.contains(at)).collect::<Vec<_>>(), [0, 1, 2, 6, 7]);
+        assert_eq!((view.start(), view.end(), view.len()), (0, 8, 5));
+    }
+
+    #[test]
+    fn runs_that_touch_join_and_an_empty_one_adds_nothing() {
+        let mut view = View::first(3);
+        view.extend(3..5);
+        view.extend(9..9);
+        assert_eq!(view, View::first(5));
+        assert!(View::first(0).is_empty());
+    }
+
+    #[test]
+    fn since_cuts_off_the_older_positions() {
+        assert_eq!(gapped().since(2).positions().collect::<Vec<_>>(), [2, 6, 7]);
+        assert_eq!(gapped().since(3).start(), 6);
+        assert!(gapped().since(8).is_empty());
+    }
+
+    #[test]
+    fn among_keeps_the_positions_in_view() {
+        assert_eq!(gapped().among(&[1, 2, 3, 5, 6, 8]).collect::<Vec<_>>(), [&[1, 2][..], &[6]]);
+    }
+}
