@@ -13,10 +13,9 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use tokio::task::JoinSet;
-use tunefinch_evolve::ainet::Discover;
+use tunefinch_evolve::jobs::{Discover, JobReport, JobRequest, Work};
 use tunefinch_evolve::novelty::Method;
-use tunefinch_evolve::{Name, Work};
-use tunefinch_proto::{Filter, JobReport, JobRequest, JobState, Likeness};
+use tunefinch_evolve::{Filter, JobState, Likeness, Name};
 
 use crate::server::Server;
 use crate::stand_in::{Model, stand_in};

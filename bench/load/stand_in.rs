@@ -5,12 +5,15 @@ use std::sync::{Arc, RwLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use prost::Message;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use tokio::task::JoinSet;
+use tunefinch_evolve::jobs::{JobRequest, Work};
 use tunefinch_evolve::novelty::{Library, Sound};
-use tunefinch_evolve::{Harvest, Island, Outcome, Role, Task, Work};
-use tunefinch_proto::{Client, JobRequest, Node, wire};
+use tunefinch_evolve::{Candidates, Node, Outcome, Role, Task, ainet};
+use tunefinch_proto::records::decode_options;
+use tunefinch_proto::{Client, wire};
 use tunefinch_sound::ctrnn::Network;
 
 use crate::server::{RawClient, Server};
@@ -24,10 +27,18 @@ const JITTER: f32 = 4.0;
 pub struct Model {
     pub task_time: Duration,
     fetches: bool,
-    island: Island,
+    /// The last outcome, without its candidates.
+    last: Outcome,
     candidates: usize,
     sounds: Vec<Sound>,
     worked_micros: AtomicU64,
+}
+
+/// Counts the networks of a stored pack, and skips what they hold.
+#[derive(Message)]
+struct PackLength {
+    #[prost(message, repeated, tag = 1)]
+    networks: Vec<()>,
 }
 
 fn node(id: u64) -> Node {
@@ -41,26 +52,30 @@ impl Model {
         let server = Server::start_fresh()?;
         let client = server.client()?;
         client.submit(request).await?;
-        let (mut sounds, mut island, mut time) = (Vec::new(), Island::default(), Duration::ZERO);
+        let mut sounds = Vec::new();
+        let mut last = Outcome::default();
+        let mut time = Duration::ZERO;
         for _ in 0..REAL_TASKS {
             let task = client.lease(&node(0)).await?.context("no task")?.task;
-            let (Work::Discover(discover), start) = (&task.spec.work, Instant::now()) else {
-                bail!("not a search")
-            };
-            let outcome = task.discover(discover, &RwLock::new(Library::default()));
+            let work = decode_options(&task.spec.options);
+            let Ok(Work::Discover(discover)) = work else { bail!("not a search") };
+            let start = Instant::now();
+            last = ainet::run_task(&task, &discover, &RwLock::new(Library::default()))?;
             time += start.elapsed();
-            let Harvest::Sounds(found) = outcome.harvest else { bail!("no sounds") };
+            let Candidates::Sounds(found) = std::mem::take(&mut last.candidates) else {
+                bail!("no sounds")
+            };
             sounds.extend(found);
-            island = outcome.island;
         }
         let (task_time, candidates) = (time / REAL_TASKS, sounds.len() / REAL_TASKS as usize);
         println!("A real task takes {task_time:.2?} and returns {candidates} candidates.\n");
-        Ok(Self { task_time, fetches: true, island, candidates, sounds, worked_micros: 0.into() })
+        Ok(Self { task_time, fetches: true, last, candidates, sounds, worked_micros: 0.into() })
     }
 
     pub fn with(&self, task_time: Duration, fetches: bool) -> Self {
-        let (island, sounds) = (self.island.clone(), self.sounds.clone());
-        Self { task_time, fetches, island, sounds, worked_micros: 0.into(), ..*self }
+        let last = self.last.clone();
+        let sounds = self.sounds.clone();
+        Self { task_time, fetches, last, sounds, worked_micros: 0.into(), ..*self }
     }
 
     /// By all the stand-ins together.
@@ -86,9 +101,8 @@ impl Model {
         }
         Ok(Outcome {
             evaluations: task.evaluations(),
-            island: self.island.clone(),
-            harvest: Harvest::Sounds(sounds),
-            sampled: None,
+            candidates: Candidates::Sounds(sounds),
+            ..self.last.clone()
         })
     }
 }
@@ -108,7 +122,7 @@ pub async fn stand_in(
         while model.fetches && held < until {
             let request = wire::FetchSoundsRequest { archive: archive.clone(), from: held, until };
             for pack in raw.fetch_sounds(request).await?.into_inner().packs {
-                held += rmp::decode::read_array_len(&mut &pack.networks[..])?;
+                held += PackLength::decode(&*pack.networks)?.networks.len() as u32;
             }
         }
         let time = model.task_time.mul_f32(rand::random_range(0.8..1.2));

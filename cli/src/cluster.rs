@@ -9,10 +9,10 @@ use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tunefinch_coordinator::{Config, Coordinator, HomeError, ServeError};
-use tunefinch_evolve::Name;
-use tunefinch_proto::{Client, ClientError, Entry, Filter, Trust};
+use tunefinch_evolve::{Entry, Filter, Name};
+use tunefinch_proto::{Client, ClientError, Trust};
 use tunefinch_trainer::run_trainer;
-use tunefinch_worker::{Backoff, NodeError, run_worker};
+use tunefinch_worker::{NodeError, backoff, run_worker};
 
 use crate::options::Globals;
 use crate::output::tell;
@@ -87,7 +87,7 @@ impl Cluster {
         &self,
         call: impl Fn(Client) -> F,
     ) -> Result<T> {
-        let (start, mut backoff, mut has_told) = (Instant::now(), Backoff::default(), false);
+        let (start, mut backoff, mut has_told) = (Instant::now(), backoff(), false);
         loop {
             match call(self.client().await?).await {
                 Err(error @ ClientError::Unreachable(_)) if start.elapsed() < PATIENCE => {
@@ -97,7 +97,7 @@ impl Cluster {
                         tell(format_args!("{error}; trying again"));
                     }
                     self.forget_if_gone().await?;
-                    backoff.wait().await;
+                    tokio::time::sleep(backoff.next().unwrap_or_default()).await;
                 }
                 result => return Ok(result?),
             }
@@ -142,7 +142,7 @@ impl Cluster {
         if self.globals.coordinator.is_some() {
             return Ok(Link::Guest(self.globals.client()?.0));
         }
-        let (home, start, mut backoff) = (self.globals.home()?, Instant::now(), Backoff::default());
+        let (home, start, mut backoff) = (self.globals.home()?, Instant::now(), backoff());
         let token_file = self.globals.token_file()?;
         if token_file != home.token_file() {
             // Only a standing coordinator makes a token anywhere else; here it is a slip.
@@ -168,7 +168,7 @@ impl Cluster {
                 }
                 // Whoever holds the home is still starting, or is about to let go.
                 (Err(ServeError::Home(HomeError::Busy(_))), None) if start.elapsed() < PATIENCE => {
-                    backoff.wait().await
+                    tokio::time::sleep(backoff.next().unwrap_or_default()).await
                 }
                 (Err(error), _) => return Err(error.into()),
             }

@@ -5,16 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use tunefinch_evolve::training::{BOOK_BREAK, Choices};
-use tunefinch_evolve::{ContentHash, Name};
+use tunefinch_evolve::ContentHash;
+use tunefinch_evolve::jobs::BOOK_BREAK;
 use tunefinch_tune::Tune;
 use tunefinch_tune::measure::{Grid, Undefined};
 
 use crate::books::{Book, expand};
 use crate::output::{counted, tell};
-
-/// With fewer, a model trained from nothing learns its tunes by heart and little else.
-const ENOUGH_TUNES: usize = 300;
 
 /// What a style is learned from.
 pub struct Corpus {
@@ -83,10 +80,5 @@ impl Corpus {
 
     pub fn hash(&self) -> ContentHash {
         ContentHash::of(self.text.as_bytes())
-    }
-
-    /// The style to fine-tune when the user has named none.
-    pub fn usual_base(&self, choices: Choices) -> Option<Name> {
-        (self.tunes.len() < ENOUGH_TUNES && !choices.shape_the_model()).then(Name::built_in_style)
     }
 }

@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use tunefinch_evolve::ainet::{Discover, Steering};
-use tunefinch_evolve::melody::{Compose, ComposedTune};
-use tunefinch_evolve::sampling::Sample;
-use tunefinch_evolve::{Name, Work};
-use tunefinch_proto::{Content, Filter, JobReport, JobRequest, Kind};
+use tunefinch_evolve::ainet::Steering;
+use tunefinch_evolve::jobs::{Compose, Discover, JobReport, JobRequest, Sample, Work};
+use tunefinch_evolve::melody::ComposedTune;
+use tunefinch_evolve::{Content, Filter, Kind, Name};
 
 use crate::cluster::Cluster;
 use crate::files::{Writer, unused_path};
@@ -122,7 +121,7 @@ fn deliver_style(
     destination: &Destination,
     output: &mut Output,
 ) -> Result<()> {
-    let trainee = job.trainee.clone().unwrap_or_default();
+    let trainee = job.training.clone().unwrap_or_default();
     let path =
         destination.out.clone().unwrap_or_else(|| unused_path(&format!("{name}-loss"), ".svg"));
     let plot =
@@ -237,8 +236,7 @@ pub async fn tunes_of(cluster: &Cluster, job: &JobReport) -> Result<Vec<Composed
     if let Work::Compose(Compose { count, style, .. }) | Work::Sample(Sample { count, style, .. }) =
         &job.request.work
     {
-        let why =
-            format!("style '{}' gave no more that were new, original and as asked", style.name);
+        let why = format!("style '{}' gave no more that were new, original and as asked", style);
         ensure!(job.found > 0, "the request cannot be met: {}", why.replace("no more", "no tunes"));
         if job.found < *count {
             tell(format_args!("warning: only {} of {}: {why}", job.found, counted(*count, "tune")));

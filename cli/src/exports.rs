@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
-use tunefinch_proto::{Content, Entry};
+use tunefinch_evolve::{Content, Entry};
 use tunefinch_sound::audio::TAKE_SECONDS;
 use tunefinch_sound::ctrnn::Network;
 use tunefinch_studio::{formats, wavetable};

@@ -7,8 +7,8 @@ use anyhow::{Result, bail, ensure};
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
-use tunefinch_evolve::{JobId, Work};
-use tunefinch_proto::{Client, ClientError, JobReport, JobRequest, JobState};
+use tunefinch_evolve::jobs::{JobReport, JobRequest, Work};
+use tunefinch_evolve::{JobId, JobState};
 
 use crate::cluster::Cluster;
 use crate::output::{counted, tell};
@@ -67,7 +67,7 @@ impl<'a> Follower<'a> {
 
     pub async fn resume(&self, id: JobId) -> Result<JobReport> {
         let mut owned = self.owned.lock().await;
-        let job = self.cluster.call(|client| resume_whole(client, id)).await?;
+        let job = self.cluster.call(|client| async move { client.resume(id).await }).await?;
         owned.jobs.retain(|&other| other != id);
         owned.jobs.push(id);
         Ok(job)
@@ -111,7 +111,7 @@ impl<'a> Follower<'a> {
             let standing = standing_of(&job);
             // Training is long, so its log gets each epoch where there is no bar to show it.
             if bar.is_hidden()
-                && job.trainee.is_some()
+                && job.training.is_some()
                 && bar.message() != standing
                 && job.share_done > *first_share
             {
@@ -128,24 +128,6 @@ impl<'a> Follower<'a> {
     }
 }
 
-/// An album is two jobs, which stop together.
-pub async fn cancel_whole(client: Client, id: JobId) -> Result<JobReport, ClientError> {
-    let job = client.cancel(id).await?;
-    if let Some(sounds) = job.request.album_sounds {
-        client.cancel(sounds).await?;
-    }
-    Ok(job)
-}
-
-/// And they go on together.
-pub async fn resume_whole(client: Client, id: JobId) -> Result<JobReport, ClientError> {
-    let job = client.resume(id).await?;
-    if let Some(sounds) = job.request.album_sounds {
-        client.resume(sounds).await?;
-    }
-    Ok(job)
-}
-
 fn standing_of(job: &JobReport) -> String {
     let evaluations = HumanCount(job.evaluations);
     match job.request.work {
@@ -155,7 +137,7 @@ fn standing_of(job: &JobReport) -> String {
         Work::Compose(_) => format!("{} in {evaluations} evaluations", counted(job.found, "tune")),
         Work::Sample(_) => counted(job.found, "tune"),
         Work::Train(_) => job
-            .trainee
+            .training
             .as_ref()
             .and_then(|trainee| {
                 trainee.epochs.last().map(|epoch| {
@@ -179,7 +161,7 @@ async fn stop_on(signal: impl Future<Output = ()>, cluster: Cluster, owned: Arc<
     let stop_jobs = async {
         let owned = held.insert(owned.lock().await);
         for &id in &owned.jobs {
-            cluster.call(|client| cancel_whole(client, id)).await?;
+            cluster.call(|client| async move { client.cancel(id).await }).await?;
         }
         if let Some(id) = owned.jobs.last() {
             tell(format_args!(

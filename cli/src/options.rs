@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
 use tunefinch_coordinator::Home;
-use tunefinch_evolve::sampling::Wishes;
-use tunefinch_evolve::{Name, Work};
-use tunefinch_proto::{Client, ClientError, ClusterStatus, JobRequest, Token, Trust};
+use tunefinch_evolve::jobs::{JobRequest, Wishes, Work};
+use tunefinch_evolve::{ClusterStatus, Name};
+use tunefinch_proto::{Client, ClientError, Token, Trust};
 use tunefinch_tune::{Dance, Key, Meter, abc};
 
 use crate::files;
@@ -185,6 +185,20 @@ pub fn one_of<T: Copy + Send + Sync + 'static>(
         choices.iter().find(|(own, _)| *own == name).expect("clap has checked the name").1
     };
     PossibleValuesParser::new(choices.iter().map(|(name, _)| *name)).map(value_of)
+}
+
+/// Any variant of an enum, by its name.
+pub fn named<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantArray
+        + Copy
+        + Into<&'static str>
+        + std::str::FromStr<Err = strum::ParseError>
+        + Send
+        + Sync,
+{
+    let names = T::VARIANTS.iter().map(|&variant| variant.into());
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
 /// `LOW..HIGH`, where either end may be left out.

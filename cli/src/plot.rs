@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 use plotters::prelude::*;
-use tunefinch_evolve::Name;
-use tunefinch_evolve::training::Epoch;
+use tunefinch_evolve::{Epoch, Name};
 
 /// Okabe and Ito's palette, which most colour-blind readers can tell apart.
 const COLOURS: [RGBColor; 7] = [

@@ -1,11 +1,9 @@
 //! How jobs and entries are shown, as JSON and as rows of a table.
 
 use serde_json::{Value, json};
-use tunefinch_evolve::Work;
-use tunefinch_evolve::melody::Compose;
+use tunefinch_evolve::jobs::{Compose, JobReport, Sample, Work};
 use tunefinch_evolve::novelty::Profile;
-use tunefinch_evolve::sampling::Sample;
-use tunefinch_proto::{ClusterStatus, Content, Entry, JobReport};
+use tunefinch_evolve::{ClusterStatus, Content, Entry};
 use tunefinch_sound::analysis::{Descriptors, Motion};
 use tunefinch_tune::measure::{Characteristic, Characteristics, Summary};
 
@@ -45,7 +43,7 @@ pub fn job_json(job: &JobReport) -> Value {
     let common = json!({"job": job.id, "kind": job_kind(job), "state": job.state.name(), "reason": job.state.reason(), "advice": job.advice, "seed": job.request.seed, "share_done": job.share_done});
     let own = match &job.request.work {
         Work::Train(train) => {
-            let trainee = job.trainee.clone().unwrap_or_default();
+            let trainee = job.training.clone().unwrap_or_default();
             json!({"style": train.name, "tunes_used": trainee.tunes_used, "epochs": trainee.epochs.len(), "best_epoch": trainee.best_epoch().map(|index| index + 1),
 "validation_loss": trainee.validation_loss(), "characters_per_second": trainee.characters_per_second().round(),
 "characters": trainee.epochs.iter().map(|epoch| epoch.characters).sum::<u64>(), "precision": if trainee.bf16 { "bf16" } else { "f32" }})
@@ -60,7 +58,7 @@ pub fn job_json(job: &JobReport) -> Value {
     };
     let style = match &job.request.work {
         Work::Compose(Compose { style, .. }) | Work::Sample(Sample { style, .. }) => {
-            json!({"style": style.name})
+            json!({"style": style})
         }
         _ => Value::Null,
     };

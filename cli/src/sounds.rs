@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use tunefinch_evolve::ainet::{Discover, Steering, mismatch};
+use tunefinch_evolve::ainet::{Steering, mismatch};
+use tunefinch_evolve::jobs::{Discover, JobReport};
 use tunefinch_evolve::novelty::{Method, Picker, Profile, Sound};
-use tunefinch_evolve::{JobId, Name};
-use tunefinch_proto::{Content, Filter, JobReport, Kind};
+use tunefinch_evolve::{Content, Filter, JobId, Kind, Name};
 use tunefinch_sound::analysis::Analyser;
 use tunefinch_sound::audio::{Encoding, Steadiness, TAKE_SECONDS, Take, samples_in, wav_bytes};
 use tunefinch_sound::ctrnn::Voice;

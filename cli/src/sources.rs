@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use tunefinch_evolve::novelty::Sound;
-use tunefinch_proto::{Content, Entry};
+use tunefinch_evolve::{Content, Entry};
 use tunefinch_sound::analysis::{Analyser, Descriptors, Window};
 use tunefinch_sound::audio::{decode, loudest_frame};
 use tunefinch_sound::ctrnn::{Network, Patch, read_json};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use tunefinch_evolve::Name;
-use tunefinch_proto::{NamedStyle, codec};
+use tunefinch_evolve::{Name, NamedStyle};
+use tunefinch_proto::style_file;
 use tunefinch_trainer::{Dialect, Model};
 use tunefinch_tune::style::{Setting, Style};
 
@@ -28,14 +28,12 @@ pub async fn fetch(cluster: &Cluster, name: &Name) -> Result<Vec<u8>> {
 }
 
 pub async fn load(cluster: &Cluster, name: &Name) -> Result<Style> {
-    Ok(codec::decode(&fetch(cluster, name).await?)?)
+    Ok(style_file::read(&fetch(cluster, name).await?)?)
 }
 
 /// As JSON, and as text.
 pub fn describe(name: &Name, bytes: &[u8]) -> Result<(Value, String)> {
-    let style: Style = codec::decode(bytes).map_err(|error| {
-        anyhow::anyhow!("{}", error.to_string().chars().take(100).collect::<String>())
-    })?;
+    let style = style_file::read(bytes)?;
     let card = Model::from_onnx(&style.model)?.card;
     let tally = |of: fn(&Setting) -> String| {
         let mut counts = BTreeMap::<String, usize>::new();
@@ -53,7 +51,7 @@ pub fn describe(name: &Name, bytes: &[u8]) -> Result<(Value, String)> {
         tally(|setting| setting.pulse.meter().to_string()),
         tally(|setting| setting.key.to_string()),
     );
-    let (shape, variant) = (card.architecture, card.variant.name());
+    let (shape, variant) = (card.architecture, card.variant.to_string());
     let (cell, recipe) = (
         format!("{:?}", shape.cell).to_lowercase(),
         if card.dialect == Dialect::Canonical { "tuned" } else { "thesis" },

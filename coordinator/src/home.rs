@@ -7,9 +7,8 @@ use std::time::Duration;
 
 use tempfile::NamedTempFile;
 use tunefinch_proto::Token;
-use tunefinch_tune::abc;
 
-const GLANCE: Duration = Duration::from_millis(2);
+const LOCK_RETRY: Duration = Duration::from_millis(2);
 
 /// Why a home folder cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -48,7 +47,7 @@ impl Home {
         Self(path)
     }
 
-    /// As it was given.
+    /// The folder's path, as it was given.
     pub fn path(&self) -> &Path {
         &self.0
     }
@@ -58,10 +57,11 @@ impl Home {
         self.0.join("token")
     }
 
-    /// From any token file, whether or not it is a home's.
+    /// Reads any token file, whether or not it is a home's.
     pub fn read_token(path: &Path) -> Result<Token, HomeError> {
-        // A copy made on Windows may be UTF-16.
-        Token::new(&abc::decode(&fs::read(path).map_err(at(path))?))
+        let bytes = fs::read(path).map_err(at(path))?;
+        // This follows a byte-order mark, as in a copy that was saved on Windows.
+        Token::new(&encoding_rs::UTF_8.decode(&bytes).0)
             .map_err(|invalid| HomeError::Token { path: path.to_owned(), reason: invalid.0 })
     }
 
@@ -82,7 +82,7 @@ impl Home {
         let file = File::options().create(true).append(true).open(&path).map_err(at(&path))?;
         // `is_served` holds the lock for an instant, which must not turn a coordinator away.
         let again = |_| {
-            std::thread::sleep(GLANCE);
+            std::thread::sleep(LOCK_RETRY);
             file.try_lock()
         };
         match file.try_lock().or_else(again) {

@@ -4,20 +4,19 @@
 pub mod backup;
 mod catalog;
 mod home;
-mod keeper;
 mod metrics;
 mod refusal;
+mod release;
 mod routes;
 pub mod scheduler;
+mod scheduler_thread;
 mod server;
 mod service;
-mod store;
+pub mod store;
 
-pub use catalog::Catalog;
+pub use catalog::{Archive, Catalog};
 pub use home::{Home, HomeError, sync_folder};
 pub use refusal::Refusal;
+pub use release::{BUILT_IN_STYLE, RELEASE};
 pub use server::{Config, Coordinator, ServeError, Tls, from_here};
 pub use store::StoreError;
-
-/// The file of the style that every home starts with.
-pub static BUILT_IN_STYLE: &[u8] = include_bytes!("../styles/nottingham.style");

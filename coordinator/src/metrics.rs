@@ -8,19 +8,19 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use crate::keeper::{Keeper, Stopping};
 use crate::scheduler::Scheduler;
+use crate::scheduler_thread::{SchedulerThread, Stopping};
 
 pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Gauges = Family<Vec<(&'static str, String)>, Gauge<f64, AtomicU64>>;
 
-pub async fn text(keeper: &Keeper) -> Result<String, Stopping> {
-    let mut registry = keeper.promptly(|scheduler| measure(scheduler)).await?;
+pub async fn text(scheduler: &SchedulerThread) -> Result<String, Stopping> {
+    let mut registry = scheduler.promptly(|scheduler| measure(scheduler)).await?;
     registry.register(
         "turn_seconds",
         "Turns of the one thread that schedules and stores",
-        keeper.turns.clone(),
+        scheduler.turns.clone(),
     );
     let mut text = String::new();
     encode(&mut text, &registry).expect("a string can always be written to");
@@ -28,7 +28,8 @@ pub async fn text(keeper: &Keeper) -> Result<String, Stopping> {
 }
 
 fn measure(scheduler: &Scheduler) -> Registry {
-    let (mut registry, totals) = (Registry::with_prefix("tunefinch"), scheduler.totals());
+    let mut registry = Registry::with_prefix("tunefinch");
+    let totals = scheduler.totals();
     for (name, help, count) in [
         ("leases", "Tasks handed to nodes", totals.leased),
         ("leases_copied", "Slow tasks handed to a second node", totals.copied),
@@ -49,7 +50,9 @@ fn measure(scheduler: &Scheduler) -> Registry {
     };
 
     let add = gauges("jobs", "Jobs in each state");
-    scheduler.records().for_each(|job| add(&[("state", scheduler.state(job).name())], 1.0));
+    for job in scheduler.records() {
+        add(&[("state", scheduler.state(job).name())], 1.0);
+    }
     let add = gauges("entries", "Sounds and tunes in each archive");
     for size in scheduler.catalog().sizes() {
         add(&[("archive", size.name.as_str()), ("kind", "sound")], size.sounds.into());

@@ -1,6 +1,6 @@
 //! Why the coordinator will not do what a call asks.
 
-use tunefinch_evolve::{EntryId, JobId, Name, SpecError};
+use tunefinch_evolve::{BadOutcome, EntryId, JobId, Name};
 
 /// The coordinator's reason for refusing a call, which changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -16,7 +16,8 @@ pub enum Refusal {
     #[error("several entries have an id that starts {0}, such as {1} and {2}; give more of it")]
     AmbiguousId(String, EntryId, EntryId),
     #[error(
-        "archive '{0}' compares sounds by how they move or answer inputs, which is known only of its own"
+        "archive '{0}' compares sounds by how they move or answer inputs, which is known only \
+         of its own"
     )]
     NotComparable(Name),
     #[error("{0} is a tune, not a sound")]
@@ -26,7 +27,8 @@ pub enum Refusal {
     #[error("the built-in style cannot be removed")]
     BuiltIn,
     #[error(
-        "archive '{0}' belongs to another search method, which measures sounds differently; name another with --archive"
+        "archive '{0}' belongs to another search method, which measures sounds differently; \
+         name another with --archive"
     )]
     OtherMethod(Name),
     #[error("{0} jobs are already under way, which is the limit")]
@@ -36,11 +38,15 @@ pub enum Refusal {
     )]
     NoCheckpoints(JobId),
     #[error(
-        "archive '{0}' holds sounds of another search method than the backup's; restore into another home"
+        "job {job} was started by release {release}, and this release has another algorithm for \
+         it, so it cannot go on; what it found is kept"
+    )]
+    OtherAlgorithm { job: JobId, release: String },
+    #[error(
+        "archive '{0}' holds sounds of another search method than the backup's; restore \
+         into another home"
     )]
     OtherMethodInBackup(Name),
     #[error("the result is refused because {0}")]
-    BadResult(&'static str),
-    #[error(transparent)]
-    Spec(#[from] SpecError),
+    BadResult(BadOutcome),
 }

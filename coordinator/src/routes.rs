@@ -29,12 +29,13 @@ fn bears(headers: &HeaderMap, token: &Token) -> bool {
 }
 
 pub fn routes(service: Service, token: Token) -> Routes {
-    let (keeper, metrics_token) = (service.keeper.clone(), token.clone());
+    let scheduler = service.scheduler.clone();
+    let metrics_token = token.clone();
     let metrics = move |headers: HeaderMap| async move {
         if !bears(&headers, &metrics_token) {
             return Err((StatusCode::UNAUTHORIZED, NO_TOKEN.to_owned()));
         }
-        let text = metrics::text(&keeper)
+        let text = metrics::text(&scheduler)
             .await
             .map_err(|stopping| (StatusCode::SERVICE_UNAVAILABLE, stopping.to_string()))?;
         Ok(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], text))

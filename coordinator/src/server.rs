@@ -5,7 +5,7 @@ use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -13,15 +13,16 @@ use tonic::service::Routes;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Identity, Server, ServerTlsConfig};
 use tunefinch_evolve::ContentHash;
+use tunefinch_evolve::jobs::Work;
 use tunefinch_proto::{KEEPALIVE, Token};
 
 use crate::home::HomeLock;
-use crate::keeper::Keeper;
 use crate::routes::routes;
-use crate::scheduler::{Scheduler, Status as JobStatus};
+use crate::scheduler::Scheduler;
+use crate::scheduler_thread::SchedulerThread;
 use crate::service::Service;
-use crate::store::Store;
-use crate::{Home, HomeError, StoreError};
+use crate::store::{self, Store, check_format};
+use crate::{BUILT_IN_STYLE, Home, HomeError, StoreError};
 
 /// A frozen peer would hold a graceful shutdown open for ever.
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(500);
@@ -64,8 +65,8 @@ pub struct Coordinator {
     local_url: String,
     token: Token,
     stopped: CancellationToken,
-    keeper: Keeper,
-    keeper_thread: JoinHandle<Result<(), StoreError>>,
+    scheduler: SchedulerThread,
+    thread: JoinHandle<Result<(), StoreError>>,
     servers: JoinSet<()>,
     _lock: HomeLock,
 }
@@ -73,11 +74,11 @@ pub struct Coordinator {
 impl Coordinator {
     /// Must be called within a tokio runtime.
     pub fn start(config: Config) -> Result<Self, ServeError> {
-        Store::check_format(config.home.path())?;
+        check_format(config.home.path())?;
         let lock = config.home.lock()?;
-        let store = Store::open(config.home.path())?;
+        let store = store::open(config.home.path())?;
         let token = Home::ensure_token(&config.token_file)?;
-        let scheduler = take_up(&store, &config)?;
+        let scheduler = load_scheduler(&store, config.standing)?;
 
         let mut listeners = vec![Listener::bind(config.listen, config.tls.as_ref())?];
         if config.tls.is_some() {
@@ -88,15 +89,15 @@ impl Coordinator {
         config.home.publish_address(&local_url)?;
 
         let stopped = CancellationToken::new();
-        let (keeper, keeper_thread) = Keeper::spawn(scheduler, store.clone(), stopped.clone());
-        let service = Service::new(keeper.clone(), store, config.standing, crate::BUILT_IN_STYLE);
+        let (scheduler, thread) = SchedulerThread::spawn(scheduler, store.clone(), stopped.clone());
+        let service = Service::new(scheduler.clone(), store, config.standing);
         let routes = routes(service, token.clone());
         let servers = listeners
             .into_iter()
             .map(|listener| listener.serve(routes.clone(), stopped.clone()))
             .collect();
         tracing::info!(%url, home = %config.home.path().display(), "coordinator listening");
-        Ok(Self { url, local_url, token, stopped, keeper, keeper_thread, servers, _lock: lock })
+        Ok(Self { url, local_url, token, stopped, scheduler, thread, servers, _lock: lock })
     }
 
     /// Where this machine reaches the port that it was asked to listen on.
@@ -126,29 +127,26 @@ impl Coordinator {
 
     /// Commits what has arrived, then frees the home. Jobs under way stay open.
     pub async fn shut_down(self) -> Result<(), ServeError> {
-        self.keeper.stop();
+        self.scheduler.stop();
         self.stopped.cancelled().await;
         let _ = tokio::time::timeout(SHUTDOWN_GRACE, self.servers.join_all()).await;
-        Ok(self.keeper_thread.join().map_err(|_| ServeError::Crashed)??)
+        Ok(self.thread.join().map_err(|_| ServeError::Crashed)??)
     }
 }
 
 /// Loads the store, and in a standing coordinator goes on with the jobs of the last.
-fn take_up(store: &Store, config: &Config) -> Result<Scheduler, StoreError> {
+fn load_scheduler(store: &Store, standing: bool) -> Result<Scheduler, StoreError> {
     let (mut catalog, records) = store.load()?;
-    catalog.built_in_style = ContentHash::of(crate::BUILT_IN_STYLE);
-    let interrupted =
-        records.iter().filter(|record| config.standing && record.status == JobStatus::Open);
-    // A search that had its archive takes it again before one that was waiting for it.
-    let mut interrupted: Vec<_> =
-        interrupted.map(|record| (record.held_before.is_none(), record.id)).collect();
-    interrupted.sort_unstable();
-    let mut scheduler = Scheduler::new(rand::random(), catalog, records);
+    catalog.built_in_style = ContentHash::of(BUILT_IN_STYLE);
+    let mut scheduler =
+        Scheduler::new(rand::random(), &Work::ALGORITHMS, SystemTime::now(), catalog, records);
     store.blobs.sweep(&scheduler.blobs_in_use())?;
-    for (_, id) in interrupted {
-        match scheduler.resume(id, store.checkpoints(id)?) {
-            Ok(()) => tracing::info!(job = id, "job goes on"),
-            Err(refusal) => tracing::warn!(job = id, %refusal, "job stays interrupted"),
+    if standing {
+        for (job, refusal) in scheduler.resume_interrupted(|job| store.checkpoints(job))? {
+            match refusal {
+                None => tracing::info!(job, "job goes on"),
+                Some(refusal) => tracing::warn!(job, %refusal, "job stays interrupted"),
+            }
         }
     }
     Ok(scheduler)
@@ -189,8 +187,8 @@ impl Listener {
         }
         let cannot_listen = |cause| ServeError::Listen { address, cause };
         let incoming = TcpIncoming::bind(address).map_err(cannot_listen)?.with_nodelay(Some(true));
-        let (scheme, bound) =
-            (tls.map_or("http", |_| "https"), incoming.local_addr().map_err(cannot_listen)?);
+        let scheme = if tls.is_some() { "https" } else { "http" };
+        let bound = incoming.local_addr().map_err(cannot_listen)?;
         Ok(Self { server, incoming, url: format!("{scheme}://{}", from_here(bound)) })
     }
 

@@ -1,20 +1,19 @@
-//! The `tunefinch.v1` gRPC protocol, its conversion to and from domain types, and a typed client.
+//! The `tunefinch.v1` gRPC protocol and the stored records, their conversion to and from domain
+//! types, and a typed client.
 
-mod backups;
 mod client;
-pub mod codec;
 mod convert;
-mod entries;
-mod jobs;
-mod nodes;
+mod dates;
+mod invalid;
+pub mod records;
+pub mod style_file;
+mod submission;
 mod token;
 
-pub use backups::{Inventory, Verdict};
 pub use client::{Client, ClientError, Trust};
-pub use convert::{Invalid, optional_name};
-pub use entries::{ArchiveSize, Content, Entry, Filter, Kind, Likeness, Page, ProfilePack};
-pub use jobs::{JobReport, JobRequest, JobState, NamedStyle};
-pub use nodes::{ClusterStatus, Lease, LeaseId, Node, NodeId, NodeStatus};
+pub use convert::optional_name;
+pub use invalid::Invalid;
+pub use submission::{report, submission};
 pub use token::Token;
 
 /// The generated wire types.
@@ -27,7 +26,7 @@ pub mod wire {
 }
 
 /// Rises whenever a task would be read, or would come out, differently than before.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;
 /// The largest gRPC message, either way.
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// The largest style, corpus or training checkpoint.

@@ -8,21 +8,22 @@ use tonic::{Request, Status};
 
 use crate::Invalid;
 
-/// Never printed.
+/// A secret, which is never printed.
 #[derive(Clone)]
 pub struct Token(AsciiMetadataValue);
 
 impl Token {
-    /// From a token file's text.
+    /// The token in a token file's text.
     pub fn new(text: &str) -> Result<Self, Invalid> {
         let secret = text.trim();
         let is_plain = (16..=1024).contains(&secret.len())
             && secret.bytes().all(|byte| byte.is_ascii_graphic());
-        let header =
-            format!("Bearer {secret}").parse::<AsciiMetadataValue>().ok().filter(|_| is_plain);
-        let mut header = header.ok_or_else(|| {
-            Invalid("a token is one line of 16 or more ASCII letters, digits and signs".into())
-        })?;
+        let header = format!("Bearer {secret}").parse::<AsciiMetadataValue>();
+        let (true, Ok(mut header)) = (is_plain, header) else {
+            return Err(Invalid(
+                "a token is one line of 16 or more ASCII letters, digits and signs".into(),
+            ));
+        };
         header.set_sensitive(true);
         Ok(Self(header))
     }

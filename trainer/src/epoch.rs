@@ -5,10 +5,9 @@ use std::time::Instant;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
-use tunefinch_evolve::JobId;
-use tunefinch_evolve::training::{Epoch, Recipe, Settings, Train, Trainee};
+use tunefinch_evolve::jobs::{Recipe, Settings, Train};
+use tunefinch_evolve::{Epoch, JobId, Training, codec};
 use tunefinch_lstm::{Dropout, Layout, Moments, Precision, Unrolled, Weights};
-use tunefinch_proto::codec;
 use tunefinch_tune::Tune;
 use tunefinch_tune::measure::Characteristics;
 use tunefinch_tune::style::{Harmoniser, Style};
@@ -29,7 +28,7 @@ pub enum TrainError {
     Diverged,
     #[error("training was called off")]
     CalledOff,
-    #[error("the checkpoint or style is damaged: {0}")]
+    #[error("the checkpoint is damaged: {0}")]
     Damaged(#[from] codec::DecodeError),
     #[error(transparent)]
     Model(#[from] ModelError),
@@ -47,6 +46,14 @@ struct Checkpoint {
     best: Option<Weights>,
 }
 
+/// What an epoch leaves.
+pub enum Learned {
+    /// The checkpoint that the next epoch starts from.
+    Weights(Vec<u8>),
+    /// The finished style, after the last epoch.
+    Style(Box<Style>),
+}
+
 /// Runs one epoch, and holds all that it depends on.
 pub struct EpochRunner<'a> {
     pub job: JobId,
@@ -56,24 +63,24 @@ pub struct EpochRunner<'a> {
     pub tunes: &'a (Vec<Tune>, Harmoniser),
     /// The style being fine-tuned.
     pub base: Option<&'a Style>,
-    /// The trainee as the last epoch left it, with the blob that it names.
-    pub so_far: Option<(Trainee, &'a [u8])>,
+    /// The training as the last epoch left it, with the blob that it names.
+    pub so_far: Option<(Training, &'a [u8])>,
 }
 
 impl EpochRunner<'_> {
-    /// Returns the trainee, and the blob that it should name.
+    /// Returns how the training stands, and what its blob should hold.
     pub fn run_epoch(
         mut self,
         rng: &mut impl Rng,
         is_called_off: impl Fn() -> bool,
-    ) -> Result<(Trainee, Vec<u8>), TrainError> {
+    ) -> Result<(Training, Learned), TrainError> {
         let started = Instant::now();
         let base = self.base.map(|base| Model::from_onnx(&base.model)).transpose()?;
         let settings = self.settings(base.as_ref());
         let corpus = self.corpus(&settings, base.as_ref());
-        let (mut trainee, mut checkpoint) = match self.so_far.take() {
-            Some((trainee, blob)) => (trainee, codec::decode(blob)?),
-            None => (Trainee::default(), self.first_checkpoint(&settings, &corpus, base, rng)?),
+        let (mut training, mut checkpoint) = match self.so_far.take() {
+            Some((training, blob)) => (training, codec::decode(blob)?),
+            None => (Training::default(), self.first_checkpoint(&settings, &corpus, base, rng)?),
         };
         let vocabulary = Vocabulary::parse(&checkpoint.vocabulary)
             .ok_or_else(|| ModelError::Damaged("the checkpoint has no vocabulary".into()))?;
@@ -83,24 +90,24 @@ impl EpochRunner<'_> {
             settings,
             layout: Layout::new(settings.architecture, vocabulary.len()),
             precision,
-            epoch: trainee.epochs.len(),
+            epoch: training.epochs.len(),
         };
 
         let batches = passes.training_batches(&corpus, &vocabulary, rng);
         let best_before = checkpoint.best.take().unwrap_or_else(|| checkpoint.weights.clone());
         let training_loss = passes.train(&batches, &mut checkpoint, rng, is_called_off)?;
-        trainee.epochs.push(Epoch {
+        training.epochs.push(Epoch {
             training_loss,
             validation_loss: passes.validate(&corpus, &vocabulary, &checkpoint.weights),
             characters: batches.targets() as u64,
             seconds: started.elapsed().as_secs_f64(),
         });
-        trainee.bf16 = precision == Precision::Bf16;
-        if trainee.best_epoch() != Some(passes.epoch) {
+        training.bf16 = precision == Precision::Bf16;
+        if training.best_epoch() != Some(passes.epoch) {
             checkpoint.best = Some(best_before);
         }
-        if trainee.epochs.len() < settings.epochs as usize {
-            return Ok((trainee, codec::encode(&checkpoint)));
+        if training.epochs.len() < settings.epochs as usize {
+            return Ok((training, Learned::Weights(codec::encode(&checkpoint))));
         }
 
         let (tunes, harmoniser) = self.tunes;
@@ -111,12 +118,12 @@ impl EpochRunner<'_> {
             variant: settings.variant,
             plans: corpus.plans(),
             dialect: corpus.dialect,
-            validation_loss: trainee.validation_loss(),
+            validation_loss: training.validation_loss(),
         };
         let weights = checkpoint.best.unwrap_or(checkpoint.weights);
         style.model = Model { card, vocabulary, weights }.to_onnx();
-        trainee.tunes_used = style.targets.tunes as u64;
-        Ok((trainee, codec::encode(&style)))
+        training.tunes_used = style.targets.tunes as u64;
+        Ok((training, Learned::Style(Box::new(style))))
     }
 
     /// A model that is being fine-tuned keeps its architecture and variant.

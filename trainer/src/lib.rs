@@ -5,9 +5,13 @@ mod epoch;
 mod node;
 mod onnx;
 mod sampling;
+mod sampling_task;
 mod schedule;
 mod text;
+mod training_task;
 
 pub use node::run_trainer;
 pub use onnx::{Backend, Card, Model, ModelError};
+pub use sampling_task::LoadedStyle;
 pub use text::{Dialect, Vocabulary};
+pub use training_task::{EpochOutput, Tunebooks, train_epoch};

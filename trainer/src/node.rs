@@ -1,23 +1,18 @@
 //! Pulls training and sampling tasks with the worker's loop. Each kind has its own loop and its
 //! own threads, so that training never holds up sampling.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use quick_cache::sync::Cache;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio_util::sync::CancellationToken;
-use tunefinch_evolve::melody::{ComposedTune, Draft};
-use tunefinch_evolve::sampling::Sample;
-use tunefinch_evolve::training::{BOOK_BREAK, Train};
-use tunefinch_evolve::{ContentHash, Harvest, Island, Outcome, Role, Task, Work};
-use tunefinch_proto::{Client, Node, codec};
-use tunefinch_tune::Tune;
-use tunefinch_tune::abc::read_book;
-use tunefinch_tune::style::{Harmoniser, Style};
+use tunefinch_evolve::jobs::{Train, Work};
+use tunefinch_evolve::{ContentHash, Name, Node, Outcome, Role, TaskFault, Training};
+use tunefinch_proto::{Client, style_file};
+use tunefinch_tune::style::Style;
 use tunefinch_worker::{Assignment, BlobCache, NodeError, Runner, TaskError, pull_tasks};
 
-use crate::epoch::EpochRunner;
-use crate::onnx::{Model, ModelError, Sessions};
-use crate::sampling::{Drawn, SampleError, Sampler};
+use crate::{LoadedStyle, Tunebooks, train_epoch};
 
 /// Pulls training and sampling tasks until `stop`, or until the coordinator refuses it.
 pub async fn run_trainer(
@@ -32,194 +27,106 @@ pub async fn run_trainer(
             .thread_name(move |index| format!("{kind}-{index}"))
             .build()
     };
-    let (id, threads_said) = (rand::random(), threads as u32);
-    let node = |role| Node { id, name: name.clone(), role, threads: threads_said };
-    let training = Arc::new(Training {
+    let id = rand::random();
+    let node = |role| Node { id, name: name.clone(), role, threads: threads as u32 };
+    let training = Arc::new(TrainingRunner {
         pool: pool("train")?,
-        corpora: BlobCache::default(),
-        read: Mutex::default(),
         styles: BlobCache::default(),
+        books: Cache::new(1),
     });
-    let sampling = Arc::new(Sampling { pool: pool("sample")?, styles: BlobCache::default() });
+    let sampling = Arc::new(SamplingRunner { pool: pool("sample")?, styles: BlobCache::default() });
     let train = pull_tasks(client.clone(), node(Role::Trainer), 1, training, stop.clone());
-    tokio::try_join!(train, pull_tasks(client, node(Role::Sampler), threads, sampling, stop))
-        .map(drop)
+    let sample = pull_tasks(client, node(Role::Sampler), threads, sampling, stop);
+    tokio::try_join!(train, sample)?;
+    Ok(())
 }
 
-fn failed(error: impl ToString) -> TaskError {
-    TaskError::Failed(error.to_string())
-}
-
-struct Training {
+struct TrainingRunner {
     pool: ThreadPool,
-    corpora: BlobCache<String>,
     styles: BlobCache<Style>,
     /// The last corpus that was read, by its hash and that of the style that lends it chords.
-    read: Mutex<Option<([ContentHash; 2], Arc<Harmonised>)>>,
+    books: Cache<[ContentHash; 2], Arc<Tunebooks>>,
 }
 
-type Harmonised = (Vec<Tune>, Harmoniser);
-
-fn harmonised(books: &str, lender: &[u8]) -> Result<Harmonised, codec::DecodeError> {
-    let mut tunes: Vec<Tune> =
-        books.split(BOOK_BREAK).flat_map(read_book).filter_map(|entry| entry.tune.ok()).collect();
-    let harmoniser = Style::harmonise_book(&mut tunes, || {
-        codec::decode::<Style>(lender).map(|style| style.harmoniser)
-    })?;
-    Ok((tunes, harmoniser))
-}
-
-impl Training {
-    async fn tunes(
+impl TrainingRunner {
+    async fn books(
         &self,
         assignment: &Assignment,
         train: &Train,
-        books: Arc<String>,
-    ) -> Result<Arc<Harmonised>, TaskError> {
-        let key = [train.corpus, train.chords_from.hash];
-        if let Some((_, tunes)) = self
-            .read
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .as_ref()
-            .filter(|(own, _)| *own == key)
-        {
-            return Ok(tunes.clone());
-        }
-        let lender = assignment.client.get_blob(train.chords_from.hash).await?;
-        let tunes = Arc::new(
-            assignment
-                .compute(&self.pool, move || harmonised(&books, &lender))
-                .await?
-                .map_err(failed)?,
-        );
-        *self.read.lock().unwrap_or_else(PoisonError::into_inner) = Some((key, tunes.clone()));
-        Ok(tunes)
+    ) -> Result<Arc<Tunebooks>, TaskError> {
+        let lender = assignment.lease.task.style(&train.chords_from())?;
+        let fetch = async {
+            let corpus = assignment.client.get_blob(train.corpus).await?;
+            let lender = assignment.client.get_blob(lender).await?;
+            let read = move || Tunebooks::read(corpus, &lender);
+            assignment.compute(&self.pool, read).await?.map(Arc::new)
+        };
+        self.books.get_or_insert_async(&[train.corpus, lender], fetch).await
     }
 }
 
-impl Runner for Training {
+impl Runner for TrainingRunner {
     async fn run(&self, assignment: &Assignment) -> Result<Outcome, TaskError> {
-        let (client, task, unwanted) =
-            (&assignment.client, assignment.lease.task.clone(), assignment.unwanted.clone());
-        let Work::Train(train) = task.spec.work.clone() else {
-            return Err(failed("this is no training task"));
+        let client = &assignment.client;
+        let task = assignment.lease.task.clone();
+        let train = match assignment.work()? {
+            Work::Train(train) => train,
+            other => return Err(TaskError::Failed(format!("a trainer cannot {}", other.name()))),
         };
-        let books = self
-            .corpora
-            .get(client, train.corpus, |bytes| str::from_utf8(bytes).map(str::to_owned))
-            .await?;
-        let tunes = self.tunes(assignment, &train, books.clone()).await?;
+        let books = self.books(assignment, &train).await?;
         let base = match &train.from {
-            Some(base) => Some(self.styles.get(client, base.hash, codec::decode).await?),
+            Some(base) => Some(self.styles.get(client, task.style(base)?, style_file::read).await?),
             None => None,
         };
-        let so_far = match &task.start.island {
-            Island::Training(trainee) => {
-                Some((trainee.clone(), client.get_blob(trainee.blob).await?))
-            }
-            _ => None,
+        let training: Option<Training> = task.start.island.read().map_err(TaskFault::from)?;
+        let weights = match &training {
+            Some(training) => client.get_blob(training.blob).await?,
+            None => Vec::new(),
         };
+        let unwanted = assignment.unwanted.clone();
         let epoch = move || {
-            let so_far = so_far.as_ref().map(|(trainee, blob)| (trainee.clone(), blob.as_slice()));
-            EpochRunner {
-                job: task.job,
-                train: &train,
-                books: &books,
-                tunes: &tunes,
-                base: base.as_deref(),
-                so_far,
-            }
-            .run_epoch(&mut task.rng(), || unwanted.is_cancelled())
+            let so_far = training.map(|training| (training, weights.as_slice()));
+            train_epoch(&task, &train, &books, base.as_deref(), so_far, || unwanted.is_cancelled())
         };
-        let (mut trainee, blob) = assignment.compute(&self.pool, epoch).await?.map_err(failed)?;
-        trainee.blob = client.put_blob(&blob).await?;
-        Ok(Outcome {
-            evaluations: 1,
-            island: Island::Training(trainee),
-            harvest: Harvest::Nothing,
-            sampled: None,
-        })
+        let output = assignment.compute(&self.pool, epoch).await??;
+        let blob = client.put_blob(&output.blob).await?;
+        Ok(output.into_outcome(blob))
     }
 }
 
-struct Sampling {
+struct SamplingRunner {
     pool: ThreadPool,
-    styles: BlobCache<Loaded>,
+    styles: BlobCache<LoadedStyle>,
 }
 
-/// A style, with the sessions of its model that no task is using.
-struct Loaded {
-    style: Style,
-    model: Model,
-    idle: Mutex<Vec<Sessions>>,
-}
-
-impl Runner for Sampling {
-    async fn run(&self, assignment: &Assignment) -> Result<Outcome, TaskError> {
-        let (task, unwanted) = (assignment.lease.task.clone(), assignment.unwanted.clone());
-        let sample = match &task.spec.work {
-            Work::Sample(sample) => sample.clone(),
-            Work::Compose(compose) => compose.seeds(task.spec.task_size).map_err(failed)?,
-            other => return Err(failed(format!("a sampler cannot {}", other.name()))),
-        };
-        let loaded = self.styles.get(&assignment.client, sample.style.hash, Loaded::decode).await?;
-        let work = move || {
-            let mut sessions = loaded
-                .idle
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .pop()
-                .unwrap_or_default();
-            let outcome = loaded.run(&task, &sample, &mut sessions, || unwanted.is_cancelled());
-            loaded.idle.lock().unwrap_or_else(PoisonError::into_inner).push(sessions);
-            outcome
-        };
-        assignment.compute(&self.pool, work).await?.map_err(failed)
-    }
-}
-
-impl Loaded {
-    fn decode(bytes: &[u8]) -> Result<Self, ModelError> {
-        let style: Style =
-            codec::decode(bytes).map_err(|error| ModelError::Damaged(error.to_string()))?;
-        Ok(Self { model: Model::from_onnx(&style.model)?, style, idle: Mutex::default() })
-    }
-
-    fn run(
+impl SamplingRunner {
+    async fn style(
         &self,
-        task: &Task,
-        sample: &Sample,
-        sessions: &mut Sessions,
-        is_called_off: impl Fn() -> bool,
-    ) -> Result<Outcome, SampleError> {
-        let (sampler, rng) =
-            (Sampler { style: &self.style, model: &self.model, sample }, &mut task.rng());
-        if let Work::Compose(_) = task.spec.work {
-            let as_draft =
-                |drawn| if let Drawn::Tune(tune, _) = drawn { Draft::of(&tune) } else { None };
-            let (seeds, sampled) =
-                sampler.draw(sample.count as usize, sessions, rng, is_called_off, as_draft)?;
-            let island = Island::Tunes(task.melody_island().with_seeds(seeds));
-            return Ok(Outcome {
-                evaluations: 0,
-                island,
-                harvest: Harvest::Nothing,
-                sampled: Some(sampled),
-            });
+        assignment: &Assignment,
+        name: &Name,
+    ) -> Result<Arc<LoadedStyle>, TaskError> {
+        let hash = assignment.lease.task.style(name)?;
+        self.styles.get(&assignment.client, hash, LoadedStyle::read).await
+    }
+}
+
+impl Runner for SamplingRunner {
+    async fn run(&self, assignment: &Assignment) -> Result<Outcome, TaskError> {
+        let task = assignment.lease.task.clone();
+        let unwanted = assignment.unwanted.clone();
+        let is_called_off = move || unwanted.is_cancelled();
+        match assignment.work()? {
+            Work::Sample(sample) => {
+                let style = self.style(assignment, &sample.style).await?;
+                let draw = move || style.sample(&task, &sample, is_called_off);
+                assignment.compute(&self.pool, draw).await?
+            }
+            Work::Compose(compose) => {
+                let style = self.style(assignment, &compose.style).await?;
+                let draw = move || style.seed(&task, &compose, is_called_off);
+                assignment.compute(&self.pool, draw).await?
+            }
+            other => Err(TaskError::Failed(format!("a sampler cannot {}", other.name()))),
         }
-        let as_entry = |drawn| match drawn {
-            Drawn::Tune(tune, own) => ComposedTune::of(tune, &self.style, &own)
-                .filter(|tune| tune.copied_run <= sample.most_copied),
-            Drawn::Text(text) => Some(ComposedTune::of_text(&text, &self.style)),
-        };
-        let (tunes, sampled) =
-            sampler.draw(task.evaluations() as usize, sessions, rng, is_called_off, as_entry)?;
-        Ok(Outcome {
-            evaluations: task.evaluations(),
-            island: Island::Unsettled,
-            harvest: Harvest::Tunes(tunes),
-            sampled: Some(sampled),
-        })
     }
 }

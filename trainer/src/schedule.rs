@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use tunefinch_evolve::training::{Schedule, Settings};
+use tunefinch_evolve::jobs::{Schedule, Settings};
 
 const DECAY_PER_EPOCH: f32 = 0.97;
 
@@ -22,7 +22,7 @@ pub fn learning_rate(settings: &Settings, epoch: usize, progress: f32) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use tunefinch_evolve::training::Variant;
+    use tunefinch_evolve::jobs::Variant;
     use tunefinch_lstm::{Architecture, CellKind, Optimiser};
 
     use super::*;

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use backon::Retryable;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
-use tunefinch_evolve::Outcome;
-use tunefinch_proto::{Client, ClientError, LeaseId, Node};
+use tunefinch_evolve::{Lease, LeaseId, Node, Outcome};
+use tunefinch_proto::{Client, ClientError};
 
-use crate::{Assignment, TaskError};
+use crate::{Assignment, TaskError, backoff};
 
 /// A fifth of the time that a lease lasts unheard.
 const HEARTBEAT: Duration = Duration::from_secs(2);
@@ -37,25 +38,6 @@ pub trait Runner: Send + Sync + 'static {
     ) -> impl Future<Output = Result<Outcome, TaskError>> + Send;
 }
 
-/// Waits that double from 20 ms to 2 s.
-#[derive(Default)]
-pub struct Backoff(u32);
-
-impl Backoff {
-    /// Sleeps for the next of them.
-    pub async fn wait(&mut self) {
-        let longest = Duration::from_millis(20 << self.0.min(7)).min(Duration::from_secs(2));
-        self.0 += 1;
-        // Nodes that lost their coordinator together should not all return together.
-        sleep(longest.mul_f32(rand::random_range(0.5..1.0))).await;
-    }
-
-    /// Whether [`Self::wait`] has been called.
-    pub fn has_waited(&self) -> bool {
-        self.0 > 0
-    }
-}
-
 /// The leases that the node holds, each with the signal that calls its task off.
 #[derive(Clone, Default)]
 struct Held(Arc<Mutex<BTreeMap<LeaseId, CancellationToken>>>);
@@ -75,38 +57,22 @@ pub async fn pull_tasks(
     runner: Arc<impl Runner>,
     stop: CancellationToken,
 ) -> Result<(), NodeError> {
-    let (held, mut running, abandon) = (Held::default(), JoinSet::new(), CancellationToken::new());
+    let held = Held::default();
+    let mut running = JoinSet::new();
+    let abandon = CancellationToken::new();
     let _abandon_on_exit = abandon.drop_guard_ref();
     let pull = async {
-        let (room, mut backoff) = (Arc::new(Semaphore::new(slots)), Backoff::default());
+        let room = Arc::new(Semaphore::new(slots));
         while let Ok(slot) = room.clone().acquire_owned().await {
             while running.try_join_next().is_some() {}
-            match client.lease(&node).await {
-                Err(ClientError::Unreachable(cause)) => {
-                    if !backoff.has_waited() {
-                        tracing::info!(cause, "lost the coordinator; trying again");
-                    }
-                    backoff.wait().await;
-                }
-                leased => {
-                    backoff = Backoff::default();
-                    let Some(lease) = leased? else { continue };
-                    let span = tracing::info_span!(
-                        "task",
-                        job = lease.task.job,
-                        number = lease.task.number
-                    );
-                    let assignment = Assignment {
-                        client: client.clone(),
-                        lease,
-                        unwanted: abandon.child_token(),
-                    };
-                    held.lock().insert(assignment.lease.id, assignment.unwanted.clone());
-                    running.spawn(
-                        carry_out(assignment, runner.clone(), slot, held.clone()).instrument(span),
-                    );
-                }
-            }
+            let Some(lease) = lease_despite_breaks(&client, &node).await? else { continue };
+            let span =
+                tracing::info_span!("task", job = lease.task.job, number = lease.task.number);
+            let assignment =
+                Assignment { client: client.clone(), lease, unwanted: abandon.child_token() };
+            held.lock().insert(assignment.lease.id, assignment.unwanted.clone());
+            running
+                .spawn(carry_out(assignment, runner.clone(), slot, held.clone()).instrument(span));
         }
         Ok::<_, ClientError>(())
     };
@@ -125,12 +91,31 @@ pub async fn pull_tasks(
     Ok(())
 }
 
+async fn lease_despite_breaks(client: &Client, node: &Node) -> Result<Option<Lease>, ClientError> {
+    let mut has_told = false;
+    let tell_once = |error: &ClientError, _| {
+        if let ClientError::Unreachable(cause) = error
+            && !std::mem::replace(&mut has_told, true)
+        {
+            tracing::info!(cause, "lost the coordinator; trying again");
+        }
+    };
+    let lease = || client.lease(node);
+    lease.retry(backoff()).sleep(sleep).when(is_unreachable).notify(tell_once).await
+}
+
+fn is_unreachable(error: &ClientError) -> bool {
+    matches!(error, ClientError::Unreachable(_))
+}
+
 async fn beat(client: &Client, node: &Node, held: &Held) {
     loop {
         sleep(HEARTBEAT).await;
         let leases: Vec<_> = held.lock().keys().copied().collect();
         for unwanted in client.heartbeat(node, &leases, false).await.unwrap_or_default() {
-            held.lock().get(&unwanted).inspect(|signal| signal.cancel());
+            if let Some(signal) = held.lock().get(&unwanted) {
+                signal.cancel();
+            }
         }
     }
 }
@@ -141,43 +126,40 @@ async fn carry_out(
     slot: OwnedSemaphorePermit,
     held: Held,
 ) {
-    let result = despite_breaks(&assignment, || async {
+    let run = || async {
         match runner.run(&assignment).await {
-            Err(TaskError::Client(error @ ClientError::Unreachable(_))) => Err(error),
+            Err(TaskError::Client(error)) if is_unreachable(&error) => Err(error),
             result => Ok(result.map_err(|error| error.to_string())),
         }
-    });
-    let result = result.await;
+    };
+    let result = despite_breaks(&assignment, run).await;
     // The next task starts while this one's result is being stored.
     drop(slot);
-    if let Some(Ok(result)) =
-        result.filter(|result| !assignment.unwanted.is_cancelled() || matches!(result, Ok(Ok(_))))
-    {
-        match despite_breaks(&assignment, || assignment.client.finish(&assignment.lease, &result))
-            .await
-        {
-            Some(Err(error)) => tracing::warn!(%error, "result refused"),
-            _ => tracing::debug!(failure = result.err(), "task finished"),
-        }
+    match result {
+        // A task that was called off may well fail, which says nothing of its job.
+        Ok(Err(_)) if assignment.unwanted.is_cancelled() => {}
+        Ok(result) => hand_in(&assignment, result).await,
+        Err(_) => {}
     }
     held.lock().remove(&assignment.lease.id);
 }
 
-/// Tries `attempt` until the coordinator is reached. `None` if the task is called off first.
+async fn hand_in(assignment: &Assignment, result: Result<Outcome, String>) {
+    let finish = || assignment.client.finish(&assignment.lease, &result);
+    match despite_breaks(assignment, finish).await {
+        Err(error) if !is_unreachable(&error) => tracing::warn!(%error, "result refused"),
+        _ => tracing::debug!(failure = result.err(), "task finished"),
+    }
+}
+
+/// Tries `attempt` until the coordinator is reached, or the task is called off.
 async fn despite_breaks<T, F>(
     assignment: &Assignment,
-    attempt: impl Fn() -> F,
-) -> Option<Result<T, ClientError>>
+    attempt: impl FnMut() -> F,
+) -> Result<T, ClientError>
 where
     F: Future<Output = Result<T, ClientError>>,
 {
-    let mut backoff = Backoff::default();
-    loop {
-        match attempt().await {
-            Err(ClientError::Unreachable(_)) => {
-                assignment.unwanted.run_until_cancelled(backoff.wait()).await?
-            }
-            result => return Some(result),
-        }
-    }
+    let is_worth_it = |error: &_| is_unreachable(error) && !assignment.unwanted.is_cancelled();
+    attempt.retry(backoff()).sleep(sleep).when(is_worth_it).await
 }

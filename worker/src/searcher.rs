@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio_util::sync::CancellationToken;
-use tunefinch_evolve::{Outcome, Role, Work};
-use tunefinch_proto::{Client, Node, codec};
+use tunefinch_evolve::jobs::Work;
+use tunefinch_evolve::{Node, Outcome, Role, ainet, melody};
+use tunefinch_proto::{Client, style_file};
 use tunefinch_tune::style::Style;
 
 use crate::libraries::Libraries;
@@ -36,20 +37,17 @@ struct Searcher {
 impl Runner for Searcher {
     async fn run(&self, assignment: &Assignment) -> Result<Outcome, TaskError> {
         let task = assignment.lease.task.clone();
-        match task.spec.work.clone() {
+        match assignment.work()? {
             Work::Discover(discover) => {
                 let copy = self.libraries.covering(assignment).await?;
-                assignment
-                    .compute(&self.pool, move || task.discover(&discover, &copy.library))
-                    .await
+                let search = move || ainet::run_task(&task, &discover, &copy.library);
+                Ok(assignment.compute(&self.pool, search).await??)
             }
             Work::Compose(compose) => {
-                let style =
-                    self.styles.get(&assignment.client, compose.style.hash, codec::decode).await?;
-                assignment
-                    .compute(&self.pool, move || task.compose(&compose, &style))
-                    .await?
-                    .map_err(|unmet| TaskError::Failed(unmet.to_string()))
+                let hash = task.style(&compose.style)?;
+                let style = self.styles.get(&assignment.client, hash, style_file::read).await?;
+                let evolve = move || melody::run_task(&task, &compose, &style);
+                Ok(assignment.compute(&self.pool, evolve).await??)
             }
             other => Err(TaskError::Failed(format!("a worker cannot {}", other.name()))),
         }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use tunefinch_evolve::jobs::JobReport;
 use tunefinch_evolve::novelty::{Picker, Profile, Sound};
-use tunefinch_proto::JobReport;
 use tunefinch_sound::audio::Take;
 
 use super::band::Part;

@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use tunefinch_evolve::EntryId;
-use tunefinch_proto::JobReport;
+use tunefinch_evolve::jobs::JobReport;
 use tunefinch_studio::Sampler;
 use tunefinch_tune::{Tune, abc, midi};
 

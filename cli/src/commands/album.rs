@@ -4,11 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, value_parser};
-use tunefinch_evolve::ainet::Discover;
-use tunefinch_evolve::melody::{Compose, FitnessKind};
+use tunefinch_evolve::Name;
+use tunefinch_evolve::jobs::{Compose, Discover, FitnessKind, JobRequest, Work};
 use tunefinch_evolve::novelty::Method;
-use tunefinch_evolve::{Name, StyleRef, Work};
-use tunefinch_proto::JobRequest;
 
 use crate::cluster::Cluster;
 use crate::delivery::{Destination, conclude};
@@ -46,7 +44,7 @@ impl Album {
         }));
         let compose = self.init.applied(Compose {
             count: self.tracks,
-            ..Compose::new(StyleRef::named(self.style.clone()), FitnessKind::Style)
+            ..Compose::new(self.style.clone(), FitnessKind::Style)
         });
         let tunes =
             JobRequest { album_sounds: Some(0), ..self.search.request(Work::Compose(compose)) };

@@ -6,11 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
-use tunefinch_evolve::melody::{
-    Compass, Compose, Controls, FitnessKind, Form, Init, Progression, Source, Target,
-};
-use tunefinch_evolve::sampling::Sample;
-use tunefinch_evolve::{Name, StyleRef, Work};
+use tunefinch_evolve::Name;
+use tunefinch_evolve::jobs::{Compose, FitnessKind, Init, Sample, Work};
+use tunefinch_evolve::melody::{Compass, Controls, Form, Progression, Source, Target};
 use tunefinch_tune::abc;
 
 use crate::books::Book;
@@ -121,7 +119,7 @@ impl ComposeCommand {
             most_copied: self.max_copied,
             migration: !self.no_migration,
             wishes: self.wishes.into(),
-            ..Compose::new(StyleRef::named(self.style), fitness)
+            ..Compose::new(self.style, fitness)
         })));
         run_job(
             globals,

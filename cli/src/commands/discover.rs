@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use tunefinch_evolve::Work;
-use tunefinch_evolve::ainet::{Discover, Steering};
+use tunefinch_evolve::ainet::Steering;
+use tunefinch_evolve::jobs::{Discover, Work};
 use tunefinch_evolve::novelty::{ExtraDescriptors, Method, Metric};
 use tunefinch_sound::ctrnn::Transfer;
 

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand, value_parser};
 use serde_json::json;
-use tunefinch_evolve::training::{Choices, Recipe};
+use tunefinch_evolve::jobs::{Choices, Recipe};
 
 use crate::cluster::Cluster;
 use crate::corpus::Corpus;
 use crate::experiment::{Table, sounds, survey, tunes};
 use crate::files::Writer;
 use crate::follow::Follower;
-use crate::options::{Globals, one_of};
+use crate::options::{Globals, named};
 
 #[derive(Subcommand)]
 pub enum Experiment {
@@ -52,7 +52,7 @@ pub struct Tunes {
     #[arg(long)]
     score: bool,
     /// How the LSTMs are trained
-    #[arg(long, default_value = "thesis", value_parser = one_of(&Recipe::NAMED))]
+    #[arg(long, default_value = "thesis", value_parser = named::<Recipe>())]
     recipe: Recipe,
     /// Epochs for each LSTM [default: the recipe's]
     #[arg(long, value_name = "N")]

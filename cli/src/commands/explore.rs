@@ -8,7 +8,6 @@ use serde_json::json;
 
 use crate::cluster::Cluster;
 use crate::explorer::Explorer;
-use crate::follow::cancel_whole;
 use crate::options::{Globals, parse_address};
 use crate::signals::stop_requested;
 
@@ -39,7 +38,7 @@ impl Explore {
             // Left open, they would go on unasked under the next standing coordinator.
             if cluster.is_host().await {
                 for &id in started.lock().await.iter() {
-                    cluster.call(|client| cancel_whole(client, id)).await?;
+                    cluster.call(|client| async move { client.cancel(id).await }).await?;
                 }
             }
             Ok(())

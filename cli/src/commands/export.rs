@@ -6,8 +6,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use rayon::prelude::*;
 use serde_json::json;
-use tunefinch_evolve::Name;
-use tunefinch_proto::{Entry, Filter, Kind};
+use tunefinch_evolve::{Entry, Filter, Kind, Name};
 
 use super::archive::Selection;
 use crate::cluster::Cluster;

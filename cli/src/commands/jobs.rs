@@ -10,7 +10,7 @@ use tunefinch_evolve::JobId;
 use crate::cluster::Cluster;
 use crate::delivery::{Destination, conclude};
 use crate::files::Writer;
-use crate::follow::{Follower, cancel_whole};
+use crate::follow::Follower;
 use crate::options::Globals;
 use crate::present::{JOB_HEADING, job_json, job_row};
 
@@ -58,7 +58,10 @@ impl Jobs {
                     .await?
             }
             Action::Cancel { id } => {
-                vec![Cluster::call_once(globals, |client| cancel_whole(client, id)).await?]
+                vec![
+                    Cluster::call_once(globals, |client| async move { client.cancel(id).await })
+                        .await?,
+                ]
             }
         };
         let mut output = globals.output();

@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tunefinch_coordinator::{Config, Coordinator, Tls};
 use tunefinch_proto::{Client, ClientError};
-use tunefinch_worker::{Backoff, NodeError};
+use tunefinch_worker::{NodeError, backoff};
 
 use crate::cluster::Cluster;
 use crate::explorer::Explorer;
@@ -140,14 +140,14 @@ pub fn host_prefix() -> String {
 }
 
 async fn first_contact(globals: &Globals) -> Result<()> {
-    let (start, mut backoff) = (Instant::now(), Backoff::default());
+    let (start, mut backoff) = (Instant::now(), backoff());
     loop {
         let may_pass = |error: &anyhow::Error| {
             matches!(error.downcast_ref(), None | Some(ClientError::Unreachable(_)))
         };
         match globals.reach().await {
             Err(error) if may_pass(&error) && start.elapsed() < FIRST_CONTACT => {
-                backoff.wait().await
+                tokio::time::sleep(backoff.next().unwrap_or_default()).await
             }
             result => return result.map(drop),
         }

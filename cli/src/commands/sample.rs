@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use tunefinch_evolve::sampling::Sample;
-use tunefinch_evolve::{Name, StyleRef, Work};
-use tunefinch_proto::JobRequest;
+use tunefinch_evolve::Name;
+use tunefinch_evolve::jobs::{JobRequest, Sample, Work};
 
 use crate::delivery::{Destination, run_job};
 use crate::files::Writer;
@@ -53,7 +52,7 @@ impl SampleCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         let sample = Sample {
             count: self.count,
-            style: StyleRef::named(self.style),
+            style: self.style,
             temperature: self.temperature,
             constrained: !self.unconstrained,
             wishes: self.wishes.into(),

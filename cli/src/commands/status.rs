@@ -7,7 +7,8 @@ use clap::Args;
 use indicatif::HumanCount;
 use serde_json::{Value, json};
 use tokio::time::timeout;
-use tunefinch_proto::{ClusterStatus, JobReport};
+use tunefinch_evolve::ClusterStatus;
+use tunefinch_evolve::jobs::JobReport;
 
 use super::nodes::host_prefix;
 use crate::cluster::Cluster;

@@ -6,8 +6,7 @@ use anyhow::{Context, Result};
 use clap::Subcommand;
 use serde_json::json;
 use tunefinch_evolve::Name;
-use tunefinch_proto::{MAX_BLOB_BYTES, codec};
-use tunefinch_tune::style::Style;
+use tunefinch_proto::{MAX_BLOB_BYTES, style_file};
 
 use crate::cluster::Cluster;
 use crate::files::{self, Writer, has_extension};
@@ -73,7 +72,7 @@ impl StyleCommand {
                 writer.write(
                     &out,
                     &if has_extension(&out, &["onnx"]) {
-                        codec::decode::<Style>(&bytes)?.model
+                        style_file::read(&bytes)?.model
                     } else {
                         bytes
                     },

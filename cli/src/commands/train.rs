@@ -4,16 +4,17 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use tunefinch_evolve::training::{CellKind, Choices, Optimiser, Recipe, Schedule, Train, Variant};
-use tunefinch_evolve::{Name, Work};
-use tunefinch_proto::JobRequest;
+use tunefinch_evolve::Name;
+use tunefinch_evolve::jobs::{
+    CellKind, Choices, JobRequest, Optimiser, Recipe, Schedule, Train, Variant, Work,
+};
 
 use crate::cluster::Cluster;
 use crate::corpus::Corpus;
 use crate::delivery::{Destination, conclude};
 use crate::files::Writer;
 use crate::follow::Follower;
-use crate::options::{Globals, JobOptions, one_of};
+use crate::options::{Globals, JobOptions, named, one_of};
 use crate::output::{counted, tell};
 
 #[derive(Args)]
@@ -46,10 +47,10 @@ pub struct TrainCommand {
 #[command(next_help_heading = "The model (defaults follow the recipe)")]
 struct ModelOptions {
     /// `thesis` is 2 x 138 cells on the text as it was typed [default: tuned]
-    #[arg(long, value_parser = one_of(&Recipe::NAMED))]
+    #[arg(long, value_parser = named::<Recipe>())]
     recipe: Option<Recipe>,
     /// Whether tunes are moved onto the white keys, and whether they run backwards
-    #[arg(long, value_parser = one_of(&Variant::NAMED))]
+    #[arg(long, value_parser = named::<Variant>())]
     variant: Option<Variant>,
     /// The kind of recurrent cell
     #[arg(long, value_parser = one_of(&[("lstm", CellKind::Lstm), ("gru", CellKind::Gru), ("rnn", CellKind::Rnn)]))]
@@ -124,21 +125,19 @@ impl From<ModelOptions> for Choices {
 impl TrainCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         let (corpus, choices) = (&Corpus::read(&self.paths)?, Choices::from(self.model));
-        let usual =
-            corpus.usual_base(choices).filter(|_| self.from.is_none() && !self.from_scratch);
-        if let Some(base) = &usual {
+        let train = Train {
+            replace: self.writer.is_forced(),
+            from: self.from,
+            from_scratch: self.from_scratch,
+            choices,
+            ..Train::new(self.name, corpus.hash())
+        };
+        if let Some(base) = train.usual_base(corpus.tunes.len()) {
             tell(format_args!(
                 "With only {}, fine-tuning style '{base}'; --from-scratch starts from nothing",
                 counted(corpus.tunes.len(), "tune")
             ));
         }
-        let train = Train::new(
-            self.name,
-            corpus.hash(),
-            self.writer.is_forced(),
-            self.from.or(usual),
-            choices,
-        );
         let (request, destination) = (
             JobRequest { seed: self.job.seed, ..JobRequest::new(Work::Train(train)) },
             Destination { out: self.out, writer: self.writer },

@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use serde_json::{Value, json};
-use tunefinch_evolve::melody::{Compose, ComposedTune, FitnessKind};
-use tunefinch_evolve::sampling::Sample;
-use tunefinch_evolve::training::{Choices, Train, Trainee, Variant};
-use tunefinch_evolve::{ContentHash, Name, StyleRef, Work};
-use tunefinch_proto::{JobReport, JobRequest};
+use tunefinch_evolve::jobs::{
+    Choices, Compose, FitnessKind, JobReport, JobRequest, Sample, Train, Variant, Work,
+};
+use tunefinch_evolve::melody::ComposedTune;
+use tunefinch_evolve::{ContentHash, Name, Training};
 use tunefinch_tune::measure::{Characteristic, Characteristics, Grid, Summary};
 use tunefinch_tune::{Tune, abc};
 
@@ -54,7 +54,8 @@ impl Experiment<'_> {
         // Names of this run's own, so that it neither meets an earlier run's tunes nor a user's styles.
         let name: Name = format!("experiment-{:08x}", rand::random::<u32>()).parse()?;
         let (mut techniques, mut curves, mut style) = (Vec::new(), Vec::new(), None);
-        for (label, variant) in Variant::NAMED {
+        for &variant in <Variant as strum::VariantArray>::VARIANTS {
+            let label = variant.into();
             let trainee = self
                 .train(&name, corpus, Choices { variant: Some(variant), ..self.choices })
                 .await?;
@@ -70,7 +71,7 @@ impl Experiment<'_> {
                             &name,
                             Work::Compose(Compose {
                                 count: self.count,
-                                ..Compose::new(StyleRef::named(name.clone()), fitness)
+                                ..Compose::new(name.clone(), fitness)
                             }),
                         )
                         .await?;
@@ -114,11 +115,19 @@ impl Experiment<'_> {
         self.follower.finish(self.follower.submit(request, false).await?.id).await
     }
 
-    async fn train(&self, name: &Name, corpus: ContentHash, choices: Choices) -> Result<Trainee> {
+    async fn train(&self, name: &Name, corpus: ContentHash, choices: Choices) -> Result<Training> {
         Ok(self
-            .job(name, Work::Train(Train::new(name.clone(), corpus, true, None, choices)))
+            .job(
+                name,
+                Work::Train(Train {
+                    replace: true,
+                    from_scratch: true,
+                    choices,
+                    ..Train::new(name.clone(), corpus)
+                }),
+            )
             .await?
-            .trainee
+            .training
             .unwrap_or_default())
     }
 
@@ -127,8 +136,8 @@ impl Experiment<'_> {
         tunes_found_by(self.follower.cluster, &job).await
     }
 
-    async fn sample(&self, name: &Name, label: &str, trainee: &Trainee) -> Result<Technique> {
-        let sample = Sample { count: self.count, ..Sample::new(StyleRef::named(name.clone())) };
+    async fn sample(&self, name: &Name, label: &str, trainee: &Training) -> Result<Technique> {
+        let sample = Sample { count: self.count, ..Sample::new(name.clone()) };
         let free = self
             .tunes(
                 &format!("{name}-free").parse()?,

@@ -9,8 +9,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
-use tunefinch_evolve::Name;
-use tunefinch_proto::{Entry, Filter, Kind};
+use tunefinch_evolve::{Entry, Filter, Kind, Name};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 

@@ -7,19 +7,18 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tunefinch_evolve::ainet::{Discover, Steering};
-use tunefinch_evolve::melody::{Compose, FitnessKind};
+use tunefinch_evolve::ainet::Steering;
+use tunefinch_evolve::jobs::{
+    Compose, Discover, FitnessKind, JobReport, JobRequest, Sample, Train, Wishes, Work,
+};
 use tunefinch_evolve::novelty::{FeatureSet, Method, Metric};
-use tunefinch_evolve::sampling::{Sample, Wishes};
-use tunefinch_evolve::training::{Choices, Train};
-use tunefinch_evolve::{JobId, Name, StyleRef, Work};
-use tunefinch_proto::{Client, Content, Entry, Filter, JobReport, JobRequest};
+use tunefinch_evolve::{Content, Entry, Filter, JobId, Name};
+use tunefinch_proto::Client;
 use tunefinch_tune::abc::parse_key;
 
 use super::{Backend, Reply, compute};
 use crate::books::Book;
 use crate::corpus::Corpus;
-use crate::follow::{cancel_whole, resume_whole};
 use crate::present::{job_json, merged, status_json};
 use crate::sources::network_of;
 
@@ -30,7 +29,7 @@ pub struct Known {
 }
 
 fn with_losses(job: &JobReport) -> Value {
-    let epochs = job.trainee.iter().flat_map(|trainee| &trainee.epochs);
+    let epochs = job.training.iter().flat_map(|trainee| &trainee.epochs);
     let losses = epochs.map(|epoch| json!([epoch.training_loss, epoch.validation_loss]));
     merged(job_json(job), json!({"losses": Value::from_iter(losses)}))
 }
@@ -78,8 +77,8 @@ pub struct Uploaded {
 }
 
 impl TuneOrder {
-    fn style(&self) -> Result<StyleRef> {
-        Ok(StyleRef::named(self.style.parse()?))
+    fn style(&self) -> Result<Name> {
+        Ok(self.style.parse()?)
     }
 
     fn wishes(&self) -> Result<Wishes> {
@@ -165,9 +164,7 @@ impl Order {
                 backend
                     .call(|client| async move { client.put_blob(corpus.text.as_bytes()).await })
                     .await?;
-                let choices = Choices::default();
-                let train =
-                    Train::new(name, corpus.hash(), replace, corpus.usual_base(choices), choices);
+                let train = Train { replace, ..Train::new(name, corpus.hash()) };
                 Ok((JobRequest::new(Work::Train(train)), notes))
             }
         }
@@ -186,11 +183,11 @@ pub async fn submit(
 }
 
 pub async fn cancel(State(backend): State<Backend>, Path(id): Path<JobId>) -> Reply<Json<Value>> {
-    Ok(Json(job_json(&backend.call(|client| cancel_whole(client, id)).await?)))
+    Ok(Json(job_json(&backend.call(|client| async move { client.cancel(id).await }).await?)))
 }
 
 pub async fn resume(State(backend): State<Backend>, Path(id): Path<JobId>) -> Reply<Json<Value>> {
-    let job = backend.call(|client| resume_whole(client, id)).await?;
+    let job = backend.call(|client| async move { client.resume(id).await }).await?;
     backend.started.lock().await.insert(id);
     Ok(Json(job_json(&job)))
 }

@@ -22,8 +22,8 @@ use axum::{Router, middleware};
 use tokio::net::TcpListener;
 use tokio::sync::Mutex;
 use tunefinch_coordinator::from_here;
-use tunefinch_evolve::JobId;
-use tunefinch_proto::{Client, ClientError, Entry};
+use tunefinch_evolve::{Entry, JobId};
+use tunefinch_proto::{Client, ClientError};
 
 use self::gate::Gate;
 use crate::cluster::Cluster;

@@ -9,8 +9,8 @@ use axum::extract::{Path, Query, State};
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tunefinch_evolve::{EntryId, JobId, Name};
-use tunefinch_proto::{ClientError, Content, Entry, Kind, Likeness};
+use tunefinch_evolve::{Content, Entry, EntryId, JobId, Kind, Likeness, Name};
+use tunefinch_proto::ClientError;
 use tunefinch_sound::analysis::{Motion, SPECTROGRAM_HZ, spectrogram};
 use tunefinch_sound::audio::{Encoding, Take, decode, loudest_frame, wav_bytes};
 

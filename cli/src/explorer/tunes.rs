@@ -13,8 +13,7 @@ use axum::response::IntoResponse;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::process::Command;
-use tunefinch_evolve::Name;
-use tunefinch_proto::{Content, Entry, Kind};
+use tunefinch_evolve::{Content, Entry, Kind, Name};
 use tunefinch_tune::{Beats, Tune, abc};
 
 use super::entries::{Listed, Listing, lasting_wav};

@@ -8,8 +8,7 @@ use std::time::Duration;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
-use tunefinch_evolve::Name;
-use tunefinch_proto::{Filter, Kind};
+use tunefinch_evolve::{Filter, Kind, Name};
 
 use crate::outside::run;
 use crate::sandbox::{Sandbox, count, digest, eventually};

@@ -2,14 +2,14 @@
 
 use tonic::transport::Endpoint;
 use tonic::{Code, Status};
-use tunefinch_evolve::Role;
+use tunefinch_evolve::{Node, Role};
 use tunefinch_proto::wire::archive_client::ArchiveClient;
 use tunefinch_proto::wire::finish_request::Result as WireResult;
 use tunefinch_proto::wire::job_request::Work;
 use tunefinch_proto::wire::jobs_client::JobsClient;
 use tunefinch_proto::wire::nodes_client::NodesClient;
 use tunefinch_proto::wire::styles_client::StylesClient;
-use tunefinch_proto::{MAX_MESSAGE_BYTES, Node, PROTOCOL, Token, wire};
+use tunefinch_proto::{MAX_MESSAGE_BYTES, PROTOCOL, Token, wire};
 
 use crate::sandbox::{Sandbox, http};
 

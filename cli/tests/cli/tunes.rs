@@ -11,7 +11,7 @@ fn thesis_tunes_are_different_and_inside_all_eight_ranges() {
     let sandbox = Sandbox::new();
     sandbox.json("compose --fitness thesis --count 6 --seed 2 --out tunes.abc");
     let style: Style =
-        tunefinch_proto::codec::decode(tunefinch_coordinator::BUILT_IN_STYLE).unwrap();
+        tunefinch_proto::style_file::read(tunefinch_coordinator::BUILT_IN_STYLE).unwrap();
     let tunes = sandbox.lines("analyze tunes.abc");
     assert_eq!(
         tunes.iter().map(|tune| tune["notes"].to_string()).collect::<BTreeSet<_>>().len(),

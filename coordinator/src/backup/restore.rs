@@ -5,27 +5,26 @@ use std::fs::File;
 use std::io::Seek;
 
 use tokio::runtime::Handle;
-use tunefinch_evolve::novelty::FeatureSet;
-use tunefinch_evolve::{ContentHash, JobId, Name};
-use tunefinch_proto::Inventory;
+use tunefinch_evolve::novelty::{FeatureSet, Sound};
+use tunefinch_evolve::{ContentHash, Inventory, JobId, JobRecord, Name};
 
 use super::BackupError;
-use super::format::{BackedUp, Item, read};
-use crate::keeper::Keeper;
-use crate::scheduler::{JobRecord, Scheduler};
-use crate::store::{Store, Stored};
+use super::read::{BackedUp, Item, read};
+use crate::scheduler::Scheduler;
+use crate::scheduler_thread::SchedulerThread;
+use crate::store::{Store, StoredEntry};
 use crate::{Refusal, StoreError};
 
 /// Entries to a commit: few enough that running jobs hardly notice.
 const BATCH: usize = 4096;
 
-/// All that could clash with what the store holds.
+/// All of a backup that could clash with what the store holds.
 #[derive(Default)]
 struct Outline {
     jobs: Vec<JobRecord>,
     styles: Vec<(Name, ContentHash)>,
     /// How each archive's sounds were measured.
-    kinds: BTreeMap<Name, FeatureSet>,
+    features: BTreeMap<Name, FeatureSet>,
 }
 
 /// Returns what was added. It blocks, and adds nothing unless the file is whole and nothing in it
@@ -34,40 +33,19 @@ pub(crate) fn restore(
     mut file: File,
     only: Option<&Name>,
     replace_styles: bool,
-    keeper: &Keeper,
+    scheduler: &SchedulerThread,
     store: &Store,
 ) -> Result<Inventory, BackupError> {
-    let is_wanted = |archive: &Name| only.is_none_or(|only| only == archive);
-    let mut outline = Outline::default();
     file.rewind().map_err(StoreError::from)?;
-    read(&file, |item| {
-        match item {
-            Item::Job(job) if is_wanted(&job.spec.archive) => outline.jobs.push(*job),
-            Item::Style(name, hash, bytes) => {
-                // Until it is named, it is only a file that the next sweep would remove.
-                store.blobs.put(&bytes).map_err(StoreError::from)?;
-                outline.styles.push((name, hash));
-            }
-            Item::Entry(backed_up) if is_wanted(&backed_up.archive) => {
-                if let Stored::Sound(sound) = &backed_up.entry {
-                    outline.kinds.entry(backed_up.archive).or_insert(sound.profile.kind());
-                }
-            }
-            Item::Job(_) | Item::Entry(_) => {}
-        }
-        Ok(())
-    })?;
-    if let Some(name) = only.filter(|_| outline.jobs.is_empty()) {
-        return Err(Refusal::NoArchive(name.clone()).into());
-    }
-    let runtime = Handle::current();
+    let outline = Outline::read(&file, only, store)?;
     let jobs = outline.jobs.clone();
-    let (ids, mut added) = runtime
-        .block_on(keeper.durably(move |scheduler| outline.adopt(scheduler, replace_styles)))??;
+    let runtime = Handle::current();
+    let begin = move |scheduler: &mut Scheduler| outline.restore(scheduler, replace_styles);
+    let (ids, mut added) = runtime.block_on(scheduler.durably(begin))??;
 
     let mut commit = |batch: Vec<BackedUp>| {
-        added = runtime
-            .block_on(keeper.durably(move |scheduler| adopt_entries(scheduler, batch, added)))?;
+        let add = move |scheduler: &mut Scheduler| restore_entries(scheduler, batch, added);
+        added = runtime.block_on(scheduler.durably(add))?;
         Ok(())
     };
     let mut batch = Vec::new();
@@ -81,60 +59,101 @@ pub(crate) fn restore(
         if batch.len() == BATCH { commit(std::mem::take(&mut batch)) } else { Ok(()) }
     })?;
     commit(batch)?;
+
     let complete = move |scheduler: &mut Scheduler| {
-        jobs.into_iter().for_each(|job| scheduler.complete_adoption(ids[&job.id], job))
+        for job in jobs {
+            scheduler.complete_restore(ids[&job.id], job);
+        }
     };
-    runtime.block_on(keeper.durably(complete))?;
+    runtime.block_on(scheduler.durably(complete))?;
     Ok(added)
 }
 
 impl Outline {
+    fn read(file: &File, only: Option<&Name>, store: &Store) -> Result<Self, BackupError> {
+        let is_wanted = |archive: &Name| only.is_none_or(|only| only == archive);
+        let mut outline = Self::default();
+        read(file, |item| {
+            match item {
+                Item::Job(job) if is_wanted(&job.spec.archive) => outline.jobs.push(*job),
+                Item::Style { name, listed_as, file } => {
+                    // Until it is named, it is only a file that the next sweep would remove.
+                    let hash = store.blobs.put(&file).map_err(StoreError::from)?;
+                    outline.add_style(name, listed_as, hash);
+                }
+                Item::Entry(backed_up) if is_wanted(&backed_up.archive) => {
+                    if let StoredEntry::Sound(sound) = &backed_up.entry {
+                        outline.features.entry(backed_up.archive).or_insert(sound.profile.kind());
+                    }
+                }
+                Item::Job(_) | Item::Entry(_) => {}
+            }
+            Ok(())
+        })?;
+        match only {
+            Some(name) if outline.jobs.is_empty() => Err(Refusal::NoArchive(name.clone()).into()),
+            _ => Ok(outline),
+        }
+    }
+
+    /// A style of an earlier format has a new hash, which the job that made it must report.
+    fn add_style(&mut self, name: Name, listed_as: ContentHash, hash: ContentHash) {
+        for training in self.jobs.iter_mut().filter_map(|job| job.progress.training.as_mut()) {
+            if training.blob == listed_as {
+                training.blob = hash;
+            }
+        }
+        self.styles.push((name, hash));
+    }
+
     /// Returns each job's id here, and the jobs and styles added.
-    fn adopt(
+    fn restore(
         mut self,
         scheduler: &mut Scheduler,
         replace_styles: bool,
     ) -> Result<(BTreeMap<JobId, JobId>, Inventory), Refusal> {
-        if let Some((archive, _)) =
-            self.kinds.iter().find(|(archive, kind)| !scheduler.suits(archive, **kind))
-        {
-            return Err(Refusal::OtherMethodInBackup(archive.clone()));
+        for (archive, features) in self.features {
+            if !scheduler.suits(&archive, features) {
+                return Err(Refusal::OtherMethodInBackup(archive));
+            }
         }
         let own = |name: &Name| scheduler.catalog().style(name).ok();
         self.styles.retain(|(name, hash)| own(name) != Some(*hash));
-        if let Some((name, _)) =
-            self.styles.iter().find(|(name, _)| own(name).is_some() && !replace_styles)
+        if !replace_styles
+            && let Some((name, _)) = self.styles.iter().find(|(name, _)| own(name).is_some())
         {
             return Err(Refusal::StyleExists(name.clone()));
         }
-        let styles = self.styles.len() as u64;
-        self.styles
-            .into_iter()
-            .try_for_each(|(name, hash)| scheduler.name_style(name, Some(hash), true))?;
-        let (ids, jobs) = scheduler.adopt_jobs(&self.jobs);
-        Ok((ids, Inventory { styles, jobs, ..Inventory::default() }))
+        let mut added = Inventory { styles: self.styles.len() as u64, ..Inventory::default() };
+        for (name, hash) in self.styles {
+            scheduler.name_style(name, hash, true)?;
+        }
+        let ids = scheduler.restore_jobs(&self.jobs, &mut added);
+        Ok((ids, added))
     }
 }
 
 /// Returns `added` with these counted in.
-fn adopt_entries(
+fn restore_entries(
     scheduler: &mut Scheduler,
     batch: Vec<BackedUp>,
     mut added: Inventory,
 ) -> Inventory {
-    let mut runs: Vec<(JobId, Vec<_>)> = Vec::new();
+    let mut runs: Vec<(JobId, Vec<Sound>)> = Vec::new();
     for BackedUp { job, starred, entry, .. } in batch {
         if starred {
             scheduler.star(entry.id(), true);
         }
         match (entry, runs.last_mut()) {
-            (Stored::Tune(tune), _) => added.tunes += u64::from(scheduler.adopt_tune(job, tune)),
-            (Stored::Sound(sound), Some((of, run))) if *of == job => run.push(sound),
-            (Stored::Sound(sound), _) => runs.push((job, vec![sound])),
+            (StoredEntry::Tune(tune), _) => {
+                added.tunes += u64::from(scheduler.restore_tune(job, tune));
+            }
+            (StoredEntry::Sound(sound), Some((of, run))) if *of == job => run.push(sound),
+            (StoredEntry::Sound(sound), _) => runs.push((job, vec![sound])),
         }
     }
     for (job, sounds) in runs {
-        added.sounds += scheduler.adopt_sounds(job, sounds);
+        added.sounds += scheduler.restore_sounds(job, sounds);
     }
     added
 }

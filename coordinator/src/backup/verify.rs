@@ -2,24 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use tunefinch_evolve::{ContentHash, JobId, Progress, Work};
-use tunefinch_proto::Verdict;
+use tunefinch_evolve::{ContentHash, JobId, JobRecord, Progress, Verdict};
 
 use super::Snapshot;
 use crate::StoreError;
-use crate::scheduler::JobRecord;
-use crate::store::{Store, Stored};
+use crate::store::{Store, StoredEntry};
 
 const MAX_FAULTS: usize = 100;
 
 pub(crate) fn verify(snapshot: &Snapshot, store: &Store) -> Verdict {
-    let (mut verdict, mut recounts) = (Verdict::default(), BTreeMap::<JobId, Progress>::new());
+    let mut verdict = Verdict::default();
+    let mut recounts = BTreeMap::<JobId, Progress>::new();
     let Verdict { checked, faults } = &mut verdict;
     for size in &snapshot.archives {
         let read = store.read_entries::<StoreError>(size, |job, entry| {
             let (count, text) = match &entry {
-                Stored::Sound(_) => (&mut checked.sounds, ""),
-                Stored::Tune(tune) => (&mut checked.tunes, tune.abc.as_str()),
+                StoredEntry::Sound(_) => (&mut checked.sounds, ""),
+                StoredEntry::Tune(tune) => (&mut checked.tunes, tune.abc.as_str()),
             };
             *count += 1;
             recounts.entry(job).or_default().admit(entry.id(), text);
@@ -32,19 +31,22 @@ pub(crate) fn verify(snapshot: &Snapshot, store: &Store) -> Verdict {
             }
             Ok(())
         });
-        faults.extend(read.err().map(|error| error.to_string()));
+        if let Err(error) = read {
+            faults.push(error.to_string());
+        }
     }
     for (name, hash) in &snapshot.styles {
         checked.styles += 1;
-        faults
-            .extend(check_blob(store, *hash).err().map(|fault| format!("style '{name}': {fault}")));
+        if let Err(fault) = check_blob(store, *hash) {
+            faults.push(format!("style '{name}': {fault}"));
+        }
     }
     for job in &snapshot.jobs {
         checked.jobs += 1;
         let recount = recounts.remove(&job.id).unwrap_or_default();
-        faults.extend(
-            check_job(job, &recount, store).err().map(|fault| format!("job {}: {fault}", job.id)),
-        );
+        if let Err(fault) = check_job(job, &recount, store) {
+            faults.push(format!("job {}: {fault}", job.id));
+        }
     }
     faults.extend(recounts.keys().map(|job| format!("job {job} has entries but no record")));
     faults.truncate(MAX_FAULTS);
@@ -63,8 +65,8 @@ fn check_job(job: &JobRecord, recount: &Progress, store: &Store) -> Result<(), S
             job.progress.found, recount.found
         ));
     }
-    // A training job's digest is the hash of its style.
-    if recount.digest != job.progress.digest && !matches!(job.spec.work, Work::Train(_)) {
+    // A job that makes a style has a digest without entries.
+    if recount.digest != job.progress.digest && job.spec.plan.style_made().is_none() {
         return Err("its entries do not give its digest".into());
     }
     store.checkpoints(job.id).map_err(|error| error.to_string())?;

@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use tunefinch_evolve::Role;
-use tunefinch_proto::{Node, NodeId, NodeStatus};
+use tunefinch_evolve::{Node, NodeId, NodeStatus, Role};
 
-use super::LEASE_TTL;
-
+/// A lease or a node that goes unheard for this long is gone.
+pub const LEASE_TTL: Duration = Duration::from_secs(10);
 /// A node's rate is taken over the tasks that it finished within this long.
 const RATE_WINDOW: Duration = Duration::from_secs(10);
 
@@ -55,7 +54,7 @@ impl Roster {
         }
     }
 
-    /// Of all the nodes of that role together.
+    /// The threads of all the nodes of that role together.
     pub fn threads(&self, role: Role) -> u64 {
         let members = self.0.values().filter(|member| member.node.role == role);
         members.map(|member| u64::from(member.node.threads.max(1))).sum()

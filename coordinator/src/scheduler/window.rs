@@ -1,13 +1,12 @@
 //! A running job's open tasks: the next of each island, with who holds it and what came back.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tunefinch_evolve::Outcome;
-use tunefinch_proto::{LeaseId, Node, NodeId};
+use tunefinch_evolve::{Checkpoint, LeaseId, Node, NodeId, Outcome};
 
-use super::roster::MemberId;
-use super::{Checkpoints, LEASE_TTL};
+use super::roster::{LEASE_TTL, MemberId};
 
 /// Reported failures of one task that stop its job.
 const MAX_FAILURES: u32 = 3;
@@ -17,6 +16,9 @@ const MAX_EXPIRIES: u32 = 10;
 const SLOW_FACTOR: u32 = 3;
 const SLOW_AFTER: Duration = Duration::from_secs(1);
 const MAX_HOLDERS: usize = 2;
+
+/// A job's checkpoints, by island.
+pub type Checkpoints = BTreeMap<u64, Arc<Checkpoint>>;
 
 pub(super) struct Holder {
     pub lease: LeaseId,
@@ -77,9 +79,9 @@ impl Window {
     }
 
     pub fn release(&mut self, node: &Node) {
-        self.slots
-            .values_mut()
-            .for_each(|slot| slot.holders.retain(|holder| holder.node != (node.id, node.role)));
+        for slot in self.slots.values_mut() {
+            slot.holders.retain(|holder| holder.node != (node.id, node.role));
+        }
     }
 
     /// Frees the leases that have gone unheard, and returns how many.

@@ -1,11 +1,9 @@
 //! The Archive service.
 
 use tonic::{Request, Response, Status};
-use tunefinch_evolve::{IdPrefix, Name};
+use tunefinch_evolve::{Content, Entry, Filter, IdPrefix, Kind, Name};
 use tunefinch_proto::wire::archive_server::Archive;
-use tunefinch_proto::{
-    Content, Entry, Filter, Invalid, Kind, MAX_IDS, MAX_PAGE, optional_name, wire,
-};
+use tunefinch_proto::{Invalid, MAX_IDS, MAX_PAGE, optional_name, wire};
 
 use super::{Reply, Service, bounded};
 use crate::Refusal;
@@ -42,7 +40,7 @@ impl Service {
                 |(id, prefix): (&String, _)| scheduler.catalog().find(archive.as_ref(), id, prefix);
             ids.iter().zip(&prefixes).map(find).collect::<Result<_, _>>()
         };
-        Ok(self.keeper.durably(find_all).await??)
+        Ok(self.scheduler.durably(find_all).await??)
     }
 }
 
@@ -50,19 +48,20 @@ impl Service {
 impl Archive for Service {
     async fn list(&self, request: Request<wire::ListRequest>) -> Reply<wire::ListReply> {
         let request = request.into_inner();
-        let (filter, start) = (Filter::try_from(&request)?, page_start(&request.page_token)?);
+        let filter = Filter::try_from(&request)?;
+        let start = page_start(&request.page_token)?;
         let size = bounded("the page size", request.page_size, 100, MAX_PAGE)?;
         let archive = optional_name(request.archive)?.unwrap_or_else(Name::default_archive);
         let page = move |scheduler: &mut Scheduler| {
-            let (sounds, tunes) = scheduler.catalog().counts(&archive);
+            let held = scheduler.catalog().size(&archive);
             let later = if filter.kind == Some(Kind::Tune) {
-                Place::Tune(tunes)
+                Place::Tune(held.tunes)
             } else {
-                Place::Sound(sounds)
+                Place::Sound(held.sounds)
             };
             scheduler.catalog().page(&archive, &filter, start, size).map(|page| (page, later))
         };
-        let ((entries, next), later) = self.keeper.durably(page).await??;
+        let ((entries, next), later) = self.scheduler.durably(page).await??;
         let next_page_token = next.map(page_token).unwrap_or_default();
         Ok(Response::new(wire::ListReply {
             entries: entries.into_iter().map(Into::into).collect(),
@@ -91,26 +90,29 @@ impl Archive for Service {
         let wire::StarRequest { ids, starred } = request.into_inner();
         let found = self.find_all(None, ids).await?;
         let star = move |scheduler: &mut Scheduler| {
-            found.iter().for_each(|(entry, _)| scheduler.star(entry.id(), starred))
+            for (entry, _) in &found {
+                scheduler.star(entry.id(), starred);
+            }
         };
-        self.keeper.durably(star).await?;
+        self.scheduler.durably(star).await?;
         Ok(Response::new(wire::StarReply {}))
     }
 
     async fn nearest(&self, request: Request<wire::NearestRequest>) -> Reply<wire::NearestReply> {
         let wire::NearestRequest { archive, id, count, descriptors } = request.into_inner();
-        let (archive, count) = (optional_name(archive)?, bounded("the count", count, 10, 1000)?);
+        let archive = optional_name(archive)?;
+        let count = bounded("the count", count, 10, 1000)?;
         let nearest = if let Some(descriptors) = descriptors {
-            let (heard, archive) =
-                (descriptors.try_into()?, archive.unwrap_or_else(Name::default_archive));
-            self.keeper
+            let heard = descriptors.try_into()?;
+            let archive = archive.unwrap_or_else(Name::default_archive);
+            self.scheduler
                 .durably(move |scheduler| {
                     scheduler.catalog().nearest(&archive, &heard, None, count)
                 })
                 .await
         } else {
             let prefix: IdPrefix = id.parse().map_err(Invalid::from)?;
-            self.keeper
+            self.scheduler
                 .durably(move |scheduler| {
                     let (entry, _) = scheduler.catalog().find(None, &id, &prefix)?;
                     let Content::Sound(profile, _) = &entry.content else {

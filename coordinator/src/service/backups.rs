@@ -13,7 +13,7 @@ use tunefinch_proto::{CHUNK_BYTES, MAX_BACKUP_BYTES, optional_name, wire};
 use super::{Reply, Service};
 use crate::StoreError;
 use crate::backup::{self, BackupError, Snapshot};
-use crate::keeper::Stopping;
+use crate::scheduler_thread::Stopping;
 
 /// Sends what is written to it down a reply's stream, no faster than the client reads.
 struct ChunkWriter(mpsc::Sender<Result<wire::Chunk, Status>>);
@@ -35,7 +35,10 @@ impl Write for ChunkWriter {
 impl Service {
     async fn snapshot(&self, scope: wire::Scope) -> Result<Snapshot, Status> {
         let only = optional_name(scope.archive)?;
-        Ok(self.keeper.durably(move |scheduler| Snapshot::of(scheduler, only.as_ref())).await??)
+        Ok(self
+            .scheduler
+            .durably(move |scheduler| Snapshot::of(scheduler, only.as_ref()))
+            .await??)
     }
 }
 
@@ -51,7 +54,8 @@ impl Backups for Service {
     }
 
     async fn backup(&self, request: Request<wire::Scope>) -> Reply<Self::BackupStream> {
-        let (snapshot, store) = (self.snapshot(request.into_inner()).await?, self.store.clone());
+        let snapshot = self.snapshot(request.into_inner()).await?;
+        let store = self.store.clone();
         let (chunks, stream) = mpsc::channel(4);
         spawn_blocking(move || {
             let file = BufWriter::with_capacity(CHUNK_BYTES, ChunkWriter(chunks.clone()));
@@ -72,7 +76,8 @@ impl Backups for Service {
         let only = optional_name(scope.unwrap_or_default().archive)?;
         let mut file =
             tokio::fs::File::from(self.on_disk(|store| Ok(store.blobs.scratch_file()?)).await?);
-        let (mut next, mut length) = (Some(data), 0);
+        let mut next = Some(data);
+        let mut length = 0;
         while let Some(data) = next {
             length += data.len() as u64;
             if length > MAX_BACKUP_BYTES {
@@ -85,9 +90,10 @@ impl Backups for Service {
             next = requests.message().await?.map(|request| request.data);
         }
         file.flush().await.map_err(StoreError::from)?;
-        let (file, Self { keeper, store, .. }) = (file.into_std().await, self.clone());
+        let file = file.into_std().await;
+        let Self { scheduler, store, .. } = self.clone();
         let added = spawn_blocking(move || {
-            backup::restore(file, only.as_ref(), replace_styles, &keeper, &store)
+            backup::restore(file, only.as_ref(), replace_styles, &scheduler, &store)
         });
         let added = added.await.map_err(|_| Stopping)??;
         tracing::info!(added.sounds, added.tunes, added.styles, added.jobs, "backup restored");

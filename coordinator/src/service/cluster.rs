@@ -1,19 +1,21 @@
 //! The Cluster service.
 
 use tonic::{Request, Response};
+use tunefinch_evolve::ClusterStatus;
+use tunefinch_proto::wire;
 use tunefinch_proto::wire::cluster_server::Cluster;
-use tunefinch_proto::{ClusterStatus, wire};
 
 use super::{Reply, Service};
+use crate::RELEASE;
 
 #[tonic::async_trait]
 impl Cluster for Service {
     async fn status(&self, _: Request<wire::StatusRequest>) -> Reply<wire::StatusReply> {
         let (nodes, archives) = self
-            .keeper
+            .scheduler
             .durably(|scheduler| (scheduler.nodes(), scheduler.catalog().sizes()))
             .await?;
-        let version = env!("CARGO_PKG_VERSION").into();
+        let version = RELEASE.into();
         Ok(Response::new(
             ClusterStatus { version, standing: self.standing, nodes, archives }.into(),
         ))

@@ -5,12 +5,15 @@ use std::time::Duration;
 
 use prost::Message;
 use tonic::{Request, Response, Status};
-use tunefinch_evolve::{ContentHash, Name, Work};
+use tunefinch_evolve::jobs::JobRequest;
+use tunefinch_evolve::{ContentHash, JobId, Name, Submission};
 use tunefinch_proto::wire::jobs_server::Jobs;
-use tunefinch_proto::{JobRequest, wire};
+use tunefinch_proto::{Invalid, report, submission, wire};
 
 use super::{Reply, Service, bounded};
 use crate::scheduler::Scheduler;
+use crate::store::Store;
+use crate::{BUILT_IN_STYLE, StoreError};
 
 /// With one more job, a page is within the 4 MiB that gRPC clients take by default.
 const PAGE_BYTES: usize = 1 << 20;
@@ -19,27 +22,42 @@ const MAX_REQUEST_BYTES: usize = 2 << 20;
 /// Programs that read JSON numbers as doubles can pass such a seed back unharmed.
 const SPARE_SEEDS: u64 = 1 << 32;
 
-impl Service {
-    /// Sees to it that all the job will fetch is on disk. The built-in style is stored when first
-    /// used, so that a job can still be resumed under a release with another.
-    async fn secure_blobs(&self, work: &mut Work) -> Result<(), Status> {
-        if work.styles_mut().iter().any(|style| style.name == Name::built_in_style()) {
-            let style = self.built_in_style;
-            let store_once = move |store: &crate::store::Store| {
-                if !store.blobs.contains(ContentHash::of(style)) {
-                    store.blobs.put(style)?;
-                }
-                Ok(())
-            };
-            self.on_disk(store_once).await?;
+/// Fills in a request's defaults, plans it, and sees to it that all it will fetch is on disk. This
+/// may parse a user's tunes, so it stays off the scheduler's thread.
+fn prepare(mut request: JobRequest, store: &Store) -> Result<Submission, Status> {
+    let check_sent = |blob: ContentHash| {
+        if store.blobs.contains(blob) {
+            return Ok(());
         }
-        match work {
-            Work::Train(train) if !self.store.blobs.contains(train.corpus) => {
-                Err(Status::not_found("the corpus has not been sent with Blobs.Put"))
-            }
-            _ => Ok(()),
-        }
+        Err(Status::not_found("the corpus has not been sent with Blobs.Put"))
+    };
+    request.work.fill_defaults(|blob| {
+        check_sent(blob)?;
+        Ok::<_, Status>(store.blobs.get(blob).map_err(StoreError::from)?)
+    })?;
+    if request.idempotency_key == 0 {
+        // The key is also how a restore knows the job again.
+        request.idempotency_key = rand::random();
     }
+    let spare_seed = rand::random_range(0..SPARE_SEEDS);
+    let submission = submission(&request, spare_seed).map_err(Invalid::from)?;
+    let plan = &submission.spec.plan;
+    for &blob in &plan.blobs {
+        check_sent(blob)?;
+    }
+    // The built-in style is stored when first used, so that a job can still be resumed under a
+    // release with another.
+    if plan.styles.contains(&Name::built_in_style())
+        && !store.blobs.contains(ContentHash::of(BUILT_IN_STYLE))
+    {
+        store.blobs.put(BUILT_IN_STYLE).map_err(StoreError::from)?;
+    }
+    Ok(submission)
+}
+
+/// A job as clients see it.
+fn message_of(scheduler: &Scheduler, id: JobId) -> Result<wire::Job, Status> {
+    Ok(report(scheduler.snapshot(id)?).map_err(StoreError::from)?.into())
 }
 
 #[tonic::async_trait]
@@ -51,70 +69,69 @@ impl Jobs for Service {
                 MAX_REQUEST_BYTES >> 20
             )));
         }
-        let mut request = JobRequest::try_from(request.into_inner())?;
-        if request.idempotency_key == 0 {
-            // It is also how a restore knows the job again.
-            request.idempotency_key = rand::random();
-        }
-        self.secure_blobs(&mut request.work).await?;
-        let spare_seed = rand::random_range(0..SPARE_SEEDS);
-        let report = self
-            .keeper
-            .durably(move |scheduler| {
-                scheduler.submit(request, spare_seed).and_then(|id| scheduler.report(id))
-            })
-            .await??;
-        tracing::info!(job = report.id, work = report.request.work.name(), "job submitted");
-        Ok(Response::new(report.into()))
+        let request = JobRequest::try_from(request.into_inner())?;
+        let work = request.work.name();
+        let submission = self.on_disk(move |store| Ok(prepare(request, store))).await??;
+        let submit = move |scheduler: &mut Scheduler| {
+            let id = scheduler.submit(submission)?;
+            message_of(scheduler, id)
+        };
+        let job = self.scheduler.durably(submit).await??;
+        tracing::info!(job = job.id, work, "job submitted");
+        Ok(Response::new(job))
     }
 
     async fn wait(&self, request: Request<wire::WaitRequest>) -> Reply<wire::Job> {
         let wire::WaitRequest { id, timeout_ms } = request.into_inner();
         let patience = Duration::from_millis(bounded("the timeout", timeout_ms, 0, 60_000)? as u64);
-        let report = self.long_poll(patience, || async {
-            let report = self.keeper.durably(move |scheduler| scheduler.report(id)).await??;
-            Ok(if report.state.is_under_way() {
-                ControlFlow::Continue(report)
+        let snapshot = self.long_poll(patience, || async {
+            let snapshot =
+                self.scheduler.durably(move |scheduler| scheduler.snapshot(id)).await??;
+            Ok(if snapshot.state.is_under_way() {
+                ControlFlow::Continue(snapshot)
             } else {
-                ControlFlow::Break(report)
+                ControlFlow::Break(snapshot)
             })
         });
-        Ok(Response::new(report.await?.into()))
+        Ok(Response::new(report(snapshot.await?).map_err(StoreError::from)?.into()))
     }
 
     async fn list(&self, request: Request<wire::ListJobsRequest>) -> Reply<wire::ListJobsReply> {
         let wire::ListJobsRequest { after, under_way } = request.into_inner();
         let page = move |scheduler: &mut Scheduler| {
-            let (mut jobs, mut bytes) = (Vec::new(), 0);
+            let mut jobs = Vec::new();
+            let mut bytes = 0;
             for record in scheduler.records().filter(|record| record.id > after) {
                 if bytes < PAGE_BYTES && (!under_way || scheduler.state(record).is_under_way()) {
-                    let job = wire::Job::from(scheduler.report(record.id)?);
+                    let job = message_of(scheduler, record.id)?;
                     bytes += job.encoded_len();
                     jobs.push(job);
                 }
             }
             Ok::<_, Status>(jobs)
         };
-        Ok(Response::new(wire::ListJobsReply { jobs: self.keeper.durably(page).await?? }))
+        Ok(Response::new(wire::ListJobsReply { jobs: self.scheduler.durably(page).await?? }))
     }
 
     async fn cancel(&self, request: Request<wire::JobId>) -> Reply<wire::Job> {
         let id = request.into_inner().id;
-        let report = self
-            .keeper
-            .durably(move |scheduler| scheduler.cancel(id).and_then(|()| scheduler.report(id)))
-            .await??;
+        let cancel = move |scheduler: &mut Scheduler| {
+            scheduler.cancel(id)?;
+            message_of(scheduler, id)
+        };
+        let job = self.scheduler.durably(cancel).await??;
         tracing::info!(job = id, "job stopped");
-        Ok(Response::new(report.into()))
+        Ok(Response::new(job))
     }
 
     async fn resume(&self, request: Request<wire::JobId>) -> Reply<wire::Job> {
-        let (id, store) = (request.into_inner().id, self.store.clone());
-        // Read on the keeper's thread, so that no commit can come between reading and resuming.
+        let id = request.into_inner().id;
+        let store = self.store.clone();
+        // Checkpoints are read on the scheduler's thread, so that no commit can come in between.
         let resume = move |scheduler: &mut Scheduler| {
-            scheduler.resume(id, store.checkpoints(id)?)?;
-            Ok::<_, Status>(scheduler.report(id)?)
+            scheduler.resume(id, |job| store.checkpoints(job).map_err(Status::from))?;
+            message_of(scheduler, id)
         };
-        Ok(Response::new(self.keeper.durably(resume).await??.into()))
+        Ok(Response::new(self.scheduler.durably(resume).await??))
     }
 }

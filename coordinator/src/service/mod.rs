@@ -1,4 +1,4 @@
-//! The gRPC handlers: they convert, ask the keeper, and convert back.
+//! The gRPC handlers: they convert, ask the scheduler, and convert back.
 
 mod archive;
 mod backups;
@@ -13,7 +13,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 use tonic::{Code, Response, Status};
 
-use crate::keeper::{Keeper, Stopping};
+use crate::scheduler_thread::{SchedulerThread, Stopping};
 use crate::store::Store;
 use crate::{Refusal, StoreError};
 
@@ -24,21 +24,15 @@ type Reply<T> = Result<Response<T>, Status>;
 
 #[derive(Clone)]
 pub struct Service {
-    pub keeper: Keeper,
+    pub scheduler: SchedulerThread,
     /// For reading only.
     store: Store,
     standing: bool,
-    built_in_style: &'static [u8],
 }
 
 impl Service {
-    pub fn new(
-        keeper: Keeper,
-        store: Store,
-        standing: bool,
-        built_in_style: &'static [u8],
-    ) -> Self {
-        Self { keeper, store, standing, built_in_style }
+    pub fn new(scheduler: SchedulerThread, store: Store, standing: bool) -> Self {
+        Self { scheduler, store, standing }
     }
 
     /// Runs `work` where it may block on the disk.
@@ -55,7 +49,8 @@ impl Service {
     where
         F: Future<Output = Result<ControlFlow<T, T>, Status>>,
     {
-        let (deadline, mut commits) = (Instant::now() + patience, self.keeper.commits());
+        let deadline = Instant::now() + patience;
+        let mut commits = self.scheduler.commits();
         loop {
             commits.mark_unchanged();
             match ask().await? {
@@ -100,14 +95,14 @@ impl From<Refusal> for Status {
             | Refusal::NoStyle(_)
             | Refusal::NoArchive(_)
             | Refusal::NoEntry(_) => Code::NotFound,
-            Refusal::AmbiguousId(..)
-            | Refusal::NotASound(_)
-            | Refusal::BadResult(_)
-            | Refusal::Spec(_) => Code::InvalidArgument,
+            Refusal::AmbiguousId(..) | Refusal::NotASound(_) | Refusal::BadResult(_) => {
+                Code::InvalidArgument
+            }
             Refusal::StyleExists(_) => Code::AlreadyExists,
             Refusal::OtherMethod(_)
             | Refusal::OtherMethodInBackup(_)
             | Refusal::NoCheckpoints(_)
+            | Refusal::OtherAlgorithm { .. }
             | Refusal::NotComparable(_)
             | Refusal::BuiltIn => Code::FailedPrecondition,
             Refusal::TooManyJobs(_) => Code::ResourceExhausted,

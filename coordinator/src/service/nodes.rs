@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use tonic::{Request, Response, Status};
-use tunefinch_evolve::{Island, Name, Outcome};
+use tunefinch_evolve::{LeaseId, Name, Outcome, codec};
 use tunefinch_proto::wire::finish_request::Result as WireResult;
 use tunefinch_proto::wire::nodes_server::Nodes;
-use tunefinch_proto::{Invalid, LeaseId, codec, wire};
+use tunefinch_proto::{Invalid, wire};
 
 use super::{Reply, Service};
 
@@ -15,17 +15,19 @@ const LEASE_PATIENCE: Duration = Duration::from_secs(3);
 const FETCH_BYTES: usize = 2 << 20;
 const MAX_REASON_CHARS: usize = 500;
 
+fn one_short_line(reason: &str) -> String {
+    reason.replace(char::is_control, " ").chars().take(MAX_REASON_CHARS).collect()
+}
+
 impl Service {
     /// The scheduler checks the rest, but cannot look on the disk.
     fn read_outcome(&self, bytes: &[u8]) -> Result<Outcome, String> {
         let outcome: Outcome =
             codec::decode(bytes).map_err(|error| format!("it is malformed: {error}"))?;
-        match &outcome.island {
-            Island::Training(trainee) if !self.store.blobs.contains(trainee.blob) => {
-                Err("its weights were never sent".into())
-            }
-            _ => Ok(outcome),
+        if !outcome.blobs().into_iter().all(|blob| self.store.blobs.contains(blob)) {
+            return Err("its weights were never sent".into());
         }
+        Ok(outcome)
     }
 }
 
@@ -36,7 +38,7 @@ impl Nodes for Service {
         let lease = self.long_poll(LEASE_PATIENCE, || async {
             let node = node.clone();
             let lease = self
-                .keeper
+                .scheduler
                 .promptly(move |scheduler| scheduler.lease(&node, Instant::now()))
                 .await?;
             Ok(if lease.is_some() {
@@ -67,7 +69,7 @@ impl Nodes for Service {
         let wire::HeartbeatRequest { node, leases, leaving } = request.into_inner();
         let node = node.unwrap_or_default().if_compatible()?;
         let leases: Vec<LeaseId> = leases.into_iter().map(Into::into).collect();
-        let unwanted = self.keeper.promptly(move |scheduler| {
+        let unwanted = self.scheduler.promptly(move |scheduler| {
             let unwanted = scheduler.heartbeat(&node, &leases, Instant::now());
             if leaving {
                 scheduler.leave(&node);
@@ -84,21 +86,19 @@ impl Nodes for Service {
         let (Some(lease), Some(result)) = (lease, result) else {
             return Err(Status::invalid_argument("a lease and a result are needed"));
         };
-        let is_claimed = matches!(result, WireResult::Outcome(_));
+        let mut refusal = None;
         let result = match result {
-            WireResult::Outcome(bytes) => self
-                .read_outcome(&bytes)
-                .map_err(|fault| format!("the result is refused because {fault}")),
-            WireResult::Failure(reason) => Err(reason),
+            WireResult::Outcome(bytes) => self.read_outcome(&bytes).map_err(|fault| {
+                let reason = one_short_line(&format!("the result is refused because {fault}"));
+                refusal = Some(Status::invalid_argument(&reason));
+                reason
+            }),
+            WireResult::Failure(reason) => Err(one_short_line(&reason)),
         };
-        let result = result.map_err(|reason| {
-            reason.replace(char::is_control, " ").chars().take(MAX_REASON_CHARS).collect::<String>()
-        });
-        let refusal = result.as_ref().err().filter(|_| is_claimed).map(Status::invalid_argument);
         if let Err(reason) = &result {
             tracing::warn!(job, task, reason, "task failed");
         }
-        self.keeper
+        self.scheduler
             .durably(move |scheduler| {
                 scheduler.finish(lease.into(), job, task, result, Instant::now())
             })
@@ -115,10 +115,6 @@ impl Nodes for Service {
         // A task's view holds only synced sounds, so this need not queue behind the next sync.
         let packs =
             self.on_disk(move |store| store.packs(&archive, from, until, FETCH_BYTES)).await?;
-        let packs = packs
-            .into_iter()
-            .map(|(profiles, networks)| wire::SoundPack { profiles, networks })
-            .collect();
         Ok(Response::new(wire::FetchSoundsReply { packs }))
     }
 }

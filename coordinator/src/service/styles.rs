@@ -1,18 +1,19 @@
 //! The Styles and Blobs services.
 
 use tonic::{Request, Response, Status, Streaming};
-use tunefinch_evolve::{ContentHash, Name};
+use tunefinch_evolve::{ContentHash, Name, NamedStyle};
 use tunefinch_proto::wire::blobs_server::Blobs;
 use tunefinch_proto::wire::styles_server::Styles;
-use tunefinch_proto::{CHUNK_BYTES, Invalid, MAX_BLOB_BYTES, NamedStyle, codec, wire};
-use tunefinch_tune::style::Style;
+use tunefinch_proto::{CHUNK_BYTES, Invalid, MAX_BLOB_BYTES, style_file, wire};
 
 use super::{Reply, Service};
+use crate::BUILT_IN_STYLE;
+use crate::store::Store;
 
 #[tonic::async_trait]
 impl Styles for Service {
     async fn list(&self, _: Request<wire::ListStylesRequest>) -> Reply<wire::ListStylesReply> {
-        let styles = self.keeper.durably(|scheduler| scheduler.catalog().named_styles()).await?;
+        let styles = self.scheduler.durably(|scheduler| scheduler.catalog().named_styles()).await?;
         Ok(Response::new(wire::ListStylesReply {
             styles: styles.into_iter().map(Into::into).collect(),
         }))
@@ -20,16 +21,18 @@ impl Styles for Service {
 
     async fn import(&self, request: Request<wire::ImportStyleRequest>) -> Reply<wire::NamedStyle> {
         let wire::ImportStyleRequest { name, hash, replace } = request.into_inner();
-        let (name, hash) =
-            (Name::try_from(name).map_err(Invalid::from)?, hash.parse().map_err(Invalid::from)?);
-        let style: Style = codec::decode(&self.blob(hash).await?)
-            .map_err(|error| Invalid(format!("this is not a tunefinch style: {error}")))?;
-        if style.settings().next().is_none() {
-            return Err(Status::invalid_argument("this style has no tunes"));
-        }
+        let name = Name::try_from(name).map_err(Invalid::from)?;
+        let sent = hash.parse().map_err(Invalid::from)?;
+        let file = self.blob(sent).await?;
+        let store_upgraded = move |store: &Store| match style_file::upgrade(&file) {
+            Ok(upgraded) if upgraded == file && store.blobs.contains(sent) => Ok(Ok(sent)),
+            Ok(upgraded) => Ok(Ok(store.blobs.put(&upgraded)?)),
+            Err(error) => Ok(Err(Invalid::from(error))),
+        };
+        let hash = self.on_disk(store_upgraded).await??;
         let named = NamedStyle { name: name.clone(), hash, built_in: false };
-        self.keeper
-            .durably(move |scheduler| scheduler.name_style(name, Some(hash), replace))
+        self.scheduler
+            .durably(move |scheduler| scheduler.name_style(name, hash, replace))
             .await??;
         Ok(Response::new(named.into()))
     }
@@ -39,7 +42,7 @@ impl Styles for Service {
         request: Request<wire::RemoveStyleRequest>,
     ) -> Reply<wire::RemoveStyleReply> {
         let name = Name::try_from(request.into_inner().name).map_err(Invalid::from)?;
-        self.keeper.durably(move |scheduler| scheduler.name_style(name, None, true)).await??;
+        self.scheduler.durably(move |scheduler| scheduler.remove_style(name)).await??;
         Ok(Response::new(wire::RemoveStyleReply {}))
     }
 }
@@ -48,8 +51,8 @@ impl Service {
     async fn blob(&self, hash: ContentHash) -> Result<Vec<u8>, Status> {
         if self.store.blobs.contains(hash) {
             self.on_disk(move |store| Ok(store.blobs.get(hash)?)).await
-        } else if hash == ContentHash::of(self.built_in_style) {
-            Ok(self.built_in_style.to_vec())
+        } else if hash == ContentHash::of(BUILT_IN_STYLE) {
+            Ok(BUILT_IN_STYLE.to_vec())
         } else {
             Err(Status::not_found(format!("there is no blob {hash}")))
         }
@@ -61,7 +64,8 @@ impl Blobs for Service {
     type GetStream = tokio_stream::Iter<std::vec::IntoIter<Result<wire::Chunk, Status>>>;
 
     async fn put(&self, request: Request<Streaming<wire::Chunk>>) -> Reply<wire::BlobHash> {
-        let (mut chunks, mut bytes) = (request.into_inner(), Vec::new());
+        let mut chunks = request.into_inner();
+        let mut bytes = Vec::new();
         while let Some(chunk) = chunks.message().await? {
             bytes.extend(chunk.data);
             if bytes.len() > MAX_BLOB_BYTES {

@@ -11,6 +11,7 @@ use crate::home::write_durably;
 
 const GRACE: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// The folder of styles, corpora and weights.
 #[derive(Clone)]
 pub struct Blobs(PathBuf);
 
@@ -24,10 +25,12 @@ impl Blobs {
         self.0.join(hash.to_string())
     }
 
+    /// Whether there is a file of that name; it is not read.
     pub fn contains(&self, hash: ContentHash) -> bool {
         self.path(hash).is_file()
     }
 
+    /// Returns once the blob would survive a power loss.
     pub fn put(&self, bytes: &[u8]) -> io::Result<ContentHash> {
         let hash = ContentHash::of(bytes);
         write_durably(&self.path(hash), bytes)?;
@@ -39,15 +42,20 @@ impl Blobs {
         let _ = fs::remove_file(self.path(hash));
     }
 
+    /// The name of every blob.
+    pub(super) fn hashes(&self) -> io::Result<Vec<ContentHash>> {
+        let mut hashes = Vec::new();
+        for file in fs::read_dir(&self.0)? {
+            hashes.extend(hash_naming(&file?));
+        }
+        Ok(hashes)
+    }
+
     /// Removes what nothing uses, unless it is new enough to be waiting for its job.
     pub fn sweep(&self, in_use: &BTreeSet<ContentHash>) -> io::Result<()> {
         for file in fs::read_dir(&self.0)? {
             let file = file?;
-            let is_used = file
-                .file_name()
-                .to_str()
-                .and_then(|name| name.parse().ok())
-                .is_some_and(|hash| in_use.contains(&hash));
+            let is_used = hash_naming(&file).is_some_and(|hash| in_use.contains(&hash));
             if !is_used && file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > GRACE) {
                 let _ = fs::remove_file(file.path());
             }
@@ -60,7 +68,12 @@ impl Blobs {
         tempfile::tempfile_in(&self.0)
     }
 
+    /// The bytes under that name, which are not checked against it.
     pub fn get(&self, hash: ContentHash) -> io::Result<Vec<u8>> {
         fs::read(self.path(hash))
     }
+}
+
+fn hash_naming(file: &fs::DirEntry) -> Option<ContentHash> {
+    file.file_name().to_str()?.parse().ok()
 }

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::FORMAT;
+use tunefinch_proto::Invalid;
+use tunefinch_proto::records::FORMAT;
 
 /// Any of these in a commit stops the coordinator.
 #[derive(Debug, thiserror::Error)]
@@ -14,7 +15,11 @@ pub enum StoreError {
     Io(io::Error),
     #[error("the store is damaged: {0}")]
     Damaged(String),
-    #[error("{} has store format '{found}', and this release reads format {FORMAT}; it is left untouched", home.display())]
+    #[error(
+        "{} has store format '{found}', and this release reads formats 1 to {FORMAT}; it is left \
+         untouched",
+        home.display()
+    )]
     Format { home: PathBuf, found: String },
 }
 
@@ -33,5 +38,11 @@ impl From<sled::Error> for StoreError {
             sled::Error::Io(error) => error.into(),
             other => Self::Damaged(other.to_string()),
         }
+    }
+}
+
+impl From<Invalid> for StoreError {
+    fn from(Invalid(reason): Invalid) -> Self {
+        Self::Damaged(reason)
     }
 }

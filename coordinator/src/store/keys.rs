@@ -5,6 +5,7 @@ use tunefinch_evolve::Name;
 use super::StoreError;
 
 // Keys are one of these, a name and a zero byte if the record has one, then big-endian numbers.
+// They are the same in formats 1 and 2.
 pub const JOB: u8 = b'j';
 pub const CHECKPOINT: u8 = b'c';
 pub const PROFILES: u8 = b'p';

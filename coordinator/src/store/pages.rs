@@ -7,12 +7,14 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::StoreError;
 use crate::home::sync_folder;
 
 const PIECE_BYTES: usize = 4000;
 const LOCK_TRIES: usize = 2500;
+const LOCK_RETRY: Duration = Duration::from_millis(2);
 const CACHE_BYTES: u64 = 32 << 20;
 
 pub type Record = (Vec<u8>, Vec<u8>);
@@ -47,16 +49,22 @@ fn joined(pieces: sled::Iter) -> impl Iterator<Item = Result<Record, StoreError>
     })
 }
 
+/// sled's threads may hold its files for a moment after this process dropped it. The home's own
+/// lock keeps every other process out.
+pub fn wait_until_closed(folder: &Path) {
+    let Ok(file) = File::open(folder.join("db")) else { return };
+    for _ in 0..LOCK_TRIES {
+        if file.try_lock().is_ok() {
+            return;
+        }
+        std::thread::sleep(LOCK_RETRY);
+    }
+}
+
 impl Pages {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let is_new = !folder.exists();
-        // sled's threads may hold its lock for a moment after this process last closed it. The home's
-        // own lock keeps every other process out.
-        if !is_new && let Ok(file) = File::open(folder.join("db")) {
-            for _ in (0..LOCK_TRIES).take_while(|_| file.try_lock().is_err()) {
-                std::thread::sleep(std::time::Duration::from_millis(2));
-            }
-        }
+        wait_until_closed(folder);
         let db = sled::Config::new()
             .path(folder)
             .cache_capacity(CACHE_BYTES)

@@ -25,6 +25,11 @@ impl ContentHash {
         Self(blake3::hash(bytes).into())
     }
 
+    /// A hash that was taken elsewhere.
+    pub fn from_bytes(bytes: [u8; 32]) -> Self {
+        Self(bytes)
+    }
+
     /// The next link of a chain that ends in this hash.
     pub fn followed_by(self, bytes: &[u8]) -> Self {
         Self(blake3::Hasher::new().update(&self.0).update(bytes).finalize().into())
@@ -58,6 +63,11 @@ impl EntryId {
         Self(u64::from_be_bytes(std::array::from_fn(|index| hash[index])))
     }
 
+    /// The id whose [`Self::bits`] these are.
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
     /// Its sixteen digits as a number.
     pub fn bits(self) -> u64 {
         self.0
@@ -75,7 +85,7 @@ impl fmt::Display for EntryId {
 pub struct IdPrefix(RangeInclusive<EntryId>);
 
 impl IdPrefix {
-    /// All that start with it.
+    /// The ids that start with it.
     pub fn ids(&self) -> RangeInclusive<EntryId> {
         self.0.clone()
     }
@@ -87,8 +97,10 @@ impl FromStr for IdPrefix {
     fn from_str(text: &str) -> Result<Self, IdError> {
         let well_formed =
             (4..=16).contains(&text.len()) && text.bytes().all(|digit| digit.is_ascii_hexdigit());
-        let start = u64::from_str_radix(text, 16).ok().filter(|_| well_formed);
-        let start = start.ok_or_else(|| IdError::Entry(text.chars().take(80).collect()))?;
+        let start = match u64::from_str_radix(text, 16) {
+            Ok(start) if well_formed => start,
+            _ => return Err(IdError::Entry(text.chars().take(80).collect())),
+        };
         let unsaid = 64 - 4 * text.len();
         Ok(Self(EntryId(start << unsaid)..=EntryId(start << unsaid | ((1 << unsaid) - 1))))
     }
@@ -107,7 +119,7 @@ impl FromStr for EntryId {
     }
 }
 
-/// Hexadecimal in JSON, where a 64-bit number would lose digits; compact in MessagePack.
+/// Hexadecimal in JSON, where a 64-bit number would lose digits; compact in a task.
 macro_rules! serde_as_hex_or {
     ($type:ty, $serialize:path, $deserialize:path) => {
         impl Serialize for $type {

@@ -1,14 +1,32 @@
-//! opt-aiNet novelty search and the melody EA, as pure tasks that advance islands.
+//! opt-aiNet novelty search, the melody EA, and the jobs that run them on islands as pure tasks.
 
 pub mod ainet;
+pub mod codec;
+mod entries;
 mod hash;
-mod job;
+mod inventory;
+pub mod jobs;
+mod limits;
 pub mod melody;
+mod name;
+mod nodes;
 pub mod novelty;
-pub mod sampling;
+mod plan;
+mod progress;
+mod record;
+mod role;
 mod task;
-pub mod training;
 
+pub use entries::{Content, Entry, Filter, Kind, Likeness, Page};
 pub use hash::{ContentHash, EntryId, IdError, IdPrefix};
-pub use job::{JobId, JobSpec, Name, Progress, Role, SpecError, StyleRef, Work};
-pub use task::{Checkpoint, Harvest, Island, Migrants, Outcome, Task};
+pub use inventory::{ArchiveSize, Inventory, NamedStyle, Verdict};
+pub use limits::SpecError;
+pub use name::Name;
+pub use nodes::{ClusterStatus, Lease, LeaseId, Node, NodeId, NodeStatus};
+pub use plan::{Plan, Product};
+pub use progress::{Epoch, Progress, Sampled, Training};
+pub use record::{JobRecord, JobSnapshot, JobState, Provenance, Status, Submission};
+pub use role::Role;
+pub use task::{
+    Algorithm, BadOutcome, Candidates, Checkpoint, JobId, JobSpec, Opaque, Outcome, Task, TaskFault,
+};

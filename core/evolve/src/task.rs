@@ -1,46 +1,51 @@
-//! A task, its outcome, and what passes from one to the next: island state and migrants.
+//! A task, what it starts from, and its outcome.
 
-use std::sync::{Arc, RwLock};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tunefinch_tune::style::Style;
 
-use crate::ainet::{self, Cell, Discover, Population, Steering};
-use crate::melody::{self, Compose, ComposedTune, Draft, MelodyIsland};
-use crate::novelty::{Library, Sound, View};
-use crate::sampling::Sampled;
-use crate::training::Trainee;
-use crate::{JobId, JobSpec, SpecError, Work};
+use crate::codec::{self, DecodeError};
+use crate::melody::ComposedTune;
+use crate::novelty::{Sound, View};
+use crate::{ContentHash, Name, Plan, Product, Sampled, SpecError, Training};
 
-/// What a task hands on to its island's next.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Island {
-    #[default]
-    Unsettled,
-    Sounds(Population),
-    Tunes(MelodyIsland),
-    Training(Trainee),
+/// Counts from 1 within a home.
+pub type JobId = u64;
+
+/// All that decides a job's result, apart from the archive that it starts on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobSpec {
+    pub seed: u64,
+    pub archive: Name,
+    /// The name of its kind, such as `discover`.
+    pub kind: String,
+    /// The version of that kind's algorithm, which all its checkpoints are of.
+    pub version: u32,
+    /// Its kind's own options, which the scheduler stores and hands out but never reads.
+    #[serde(with = "serde_bytes")]
+    pub options: Vec<u8>,
+    pub plan: Plan,
+    /// What each of the plan's styles stood for when the job was submitted.
+    pub styles: BTreeMap<Name, ContentHash>,
 }
 
-/// What an island receives from the one before it in the ring.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Migrants {
-    #[default]
-    None,
-    Cells(Vec<Cell>),
-    Drafts(Vec<Draft>),
-}
+/// A value that only its own kind of job can read. It is empty until a task has given one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Opaque(#[serde(with = "serde_bytes")] pub Vec<u8>);
 
-impl Island {
-    /// Those who leave for the next island of the ring.
-    pub fn emigrants(&self) -> Migrants {
-        match self {
-            Self::Unsettled | Self::Training(_) => Migrants::None,
-            Self::Sounds(population) => Migrants::Cells(population.emigrants()),
-            Self::Tunes(workshop) => Migrants::Drafts(workshop.emigrants()),
-        }
+impl Opaque {
+    /// Encodes `value`.
+    pub fn of(value: &impl Serialize) -> Self {
+        Self(codec::encode(value))
+    }
+
+    /// The value that was encoded, if there is one yet.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<Option<T>, DecodeError> {
+        if self.0.is_empty() { Ok(None) } else { codec::decode(&self.0).map(Some) }
     }
 }
 
@@ -48,8 +53,12 @@ impl Island {
 /// so nothing that happens later, and no worker's timing, can change that task.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Checkpoint {
-    pub island: Island,
-    pub migrants: Migrants,
+    /// The island's own state.
+    pub island: Opaque,
+    /// What the island before it in the ring sent.
+    pub migrants: Opaque,
+    /// What it sends to the island after it.
+    pub emigrants: Opaque,
     /// The sounds that the job could see at that moment.
     pub view: View,
 }
@@ -63,6 +72,17 @@ pub struct Task {
     pub start: Arc<Checkpoint>,
 }
 
+/// Why a task could not be run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TaskFault {
+    #[error("the checkpoint is damaged: {0}")]
+    Checkpoint(#[from] DecodeError),
+    #[error("the job's plan does not name style '{0}'")]
+    UnplannedStyle(Name),
+    #[error(transparent)]
+    Spec(#[from] SpecError),
+}
+
 impl Task {
     /// The only source of chance that the task may use.
     pub fn rng(&self) -> ChaCha8Rng {
@@ -71,117 +91,103 @@ impl Task {
         rng
     }
 
-    /// How many it may spend.
+    /// The evaluations that it may spend.
     pub fn evaluations(&self) -> u64 {
-        self.spec.evaluations_for(self.number)
+        self.spec.plan.evaluations_for(self.number)
     }
 
-    /// Runs it as a task of a sound search. `library` must hold all of its view.
-    pub fn discover(&self, discover: &Discover, library: &RwLock<Library>) -> Outcome {
-        let evaluations = self.evaluations();
-        let (population, sounds) = if let Steering::Import(networks) = &discover.steering {
-            let first = (self.number * self.spec.task_size) as usize;
-            (Population::default(), ainet::import(&networks[first..][..evaluations as usize]))
-        } else {
-            let start = ainet::Start {
-                population: match &self.start.island {
-                    Island::Sounds(population) => population.clone(),
-                    _ => Population::default(),
-                },
-                migrants: match &self.start.migrants {
-                    Migrants::Cells(cells) => Some(cells),
-                    _ => None,
-                },
-                view: &self.start.view,
-                evaluations,
-                most_candidates: discover.max_candidates(self.spec.islands),
-                rng: self.rng(),
-            };
-            ainet::advance(discover, start, library)
-        };
-        let island = Island::Sounds(population);
-        Outcome { evaluations, island, harvest: Harvest::Sounds(sounds), sampled: None }
-    }
-
-    /// The island of the melody EA that it starts from.
-    pub fn melody_island(&self) -> MelodyIsland {
-        match &self.start.island {
-            Island::Tunes(island) => island.clone(),
-            _ => MelodyIsland::default(),
-        }
-    }
-
-    /// Runs it as a task of the melody EA.
-    pub fn compose(&self, compose: &Compose, style: &Style) -> Result<Outcome, SpecError> {
-        let start = melody::Start {
-            island: self.melody_island(),
-            migrants: match &self.start.migrants {
-                Migrants::Drafts(drafts) => drafts,
-                _ => &[],
-            },
-            evaluations: self.evaluations(),
-            rng: self.rng(),
-        };
-        let advanced = melody::advance(compose, style, start)?;
-        Ok(Outcome {
-            evaluations: advanced.evaluations,
-            island: Island::Tunes(advanced.island),
-            harvest: Harvest::Tunes(advanced.tunes),
-            sampled: None,
-        })
+    /// The blob that holds one of its job's styles.
+    pub fn style(&self, name: &Name) -> Result<ContentHash, TaskFault> {
+        self.spec.styles.get(name).copied().ok_or_else(|| TaskFault::UnplannedStyle(name.clone()))
     }
 }
 
-/// Candidates for the archive, in the order that they were found.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Harvest {
-    Nothing,
+/// What a task puts forward to be kept. Entries are in the order that they were found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Candidates {
+    #[default]
+    None,
     Sounds(Vec<Sound>),
     Tunes(Vec<ComposedTune>),
+    /// The blob of a finished style, and the digest of what was learned.
+    Style {
+        blob: ContentHash,
+        digest: ContentHash,
+    },
 }
 
 /// What a task gives back.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub evaluations: u64,
-    pub island: Island,
-    pub harvest: Harvest,
+    /// The state that the island's next task starts from.
+    pub island: Opaque,
+    /// What the island sends to the next in the ring.
+    pub emigrants: Opaque,
+    pub candidates: Candidates,
     pub sampled: Option<Sampled>,
+    pub training: Option<Training>,
+}
+
+/// Why an outcome cannot be that of its task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BadOutcome {
+    #[error("it spent the wrong number of evaluations")]
+    Evaluations,
+    #[error("it is of another kind of job")]
+    Product,
+    #[error("it is malformed or not finite")]
+    Malformed,
+}
+
+/// One version of the code that runs a kind of job.
+#[derive(Clone, Copy, Debug)]
+pub struct Algorithm {
+    /// The name of the kind of job.
+    pub kind: &'static str,
+    /// Rises whenever a checkpoint would be read, or a task would come out, differently.
+    pub version: u32,
+    /// Whether later tasks could start from the opaque parts of this outcome of the numbered task.
+    pub can_go_on_from: fn(&Outcome, u64) -> bool,
 }
 
 impl Outcome {
-    /// Whether task `number` of `spec` could have given this; if not, why.
-    pub fn check(&self, spec: &JobSpec, number: u64) -> Result<(), &'static str> {
-        // An island of the melody EA stops early when it runs out of seeds.
-        let (allowed, may_stop_early) =
-            (spec.evaluations_for(number), matches!(spec.work, Work::Compose(_)));
-        if self.evaluations > allowed || self.evaluations < allowed && !may_stop_early {
-            return Err("it spent the wrong number of evaluations");
+    /// Checks that task `number` of a job with this plan and algorithm could have given it.
+    pub fn check(&self, plan: &Plan, algorithm: &Algorithm, number: u64) -> Result<(), BadOutcome> {
+        let allowed = plan.evaluations_for(number);
+        if self.evaluations > allowed || self.evaluations < allowed && !plan.may_underspend {
+            return Err(BadOutcome::Evaluations);
         }
-        let are_well_formed = |tunes: &[ComposedTune]| {
-            tunes.len() <= crate::melody::MAX_CANDIDATES
-                && tunes.iter().all(ComposedTune::is_well_formed)
+        let is_last = plan.evaluations_for(number + 1) == 0;
+        let are_well_formed = match (&plan.product, &self.candidates) {
+            (Product::Sounds { method, most_per_task, .. }, Candidates::Sounds(sounds)) => {
+                let suits = |sound: &Sound| sound.profile.kind() == method.kind();
+                sounds.len() as u64 <= *most_per_task
+                    && sounds.iter().all(|sound| sound.is_well_formed() && suits(sound))
+            }
+            (Product::Tunes { most_per_task, .. }, Candidates::Tunes(tunes)) => {
+                tunes.len() as u64 <= *most_per_task
+                    && tunes.iter().all(|tune| tune.is_well_formed() && tune.is_within_limits())
+            }
+            (Product::Style { .. }, Candidates::Style { .. }) => is_last,
+            (Product::Style { .. }, Candidates::None) => !is_last,
+            (_, Candidates::None) => true,
+            _ => return Err(BadOutcome::Product),
         };
-        let well_formed = match (&spec.work, &self.island, &self.harvest) {
-            (Work::Discover(discover), Island::Sounds(population), Harvest::Sounds(sounds)) => {
-                sounds.len() <= discover.max_candidates(spec.islands)
-                    && sounds.iter().all(|sound| {
-                        sound.is_well_formed() && sound.profile.kind() == discover.method.kind()
-                    })
-                    && population.is_well_formed()
-            }
-            (Work::Compose(_), Island::Tunes(workshop), Harvest::Nothing) => {
-                workshop.is_well_formed()
-            }
-            (Work::Compose(_), Island::Tunes(workshop), Harvest::Tunes(tunes)) => {
-                are_well_formed(tunes) && workshop.is_well_formed()
-            }
-            (Work::Sample(_), Island::Unsettled, Harvest::Tunes(tunes)) => are_well_formed(tunes),
-            (Work::Train(_), Island::Training(trainee), Harvest::Nothing) => {
-                trainee.epochs.len() as u64 == number + 1 && trainee.is_finite()
-            }
-            _ => return Err("it is of another kind of job"),
-        };
-        if well_formed { Ok(()) } else { Err("it is malformed or not finite") }
+        let is_finite = self.training.as_ref().is_none_or(Training::is_finite);
+        if are_well_formed && is_finite && (algorithm.can_go_on_from)(self, number) {
+            Ok(())
+        } else {
+            Err(BadOutcome::Malformed)
+        }
+    }
+
+    /// The blobs that it names, which its node must have sent first.
+    pub fn blobs(&self) -> Vec<ContentHash> {
+        let mut blobs: Vec<_> = self.training.iter().map(|training| training.blob).collect();
+        if let Candidates::Style { blob, .. } = self.candidates {
+            blobs.push(blob);
+        }
+        blobs
     }
 }

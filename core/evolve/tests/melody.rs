@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
+use tunefinch_evolve::Name;
+use tunefinch_evolve::jobs::{Compose, FitnessKind, Init};
 use tunefinch_evolve::melody::{
-    self, Advanced, Compose, ComposedTune, Controls, Draft, FitnessKind, Init, MelodyIsland,
-    Source, Start,
+    self, Advanced, ComposedTune, Controls, Draft, MelodyIsland, Source, Start,
 };
-use tunefinch_evolve::{Name, StyleRef};
 use tunefinch_tune::measure::{Characteristic, Grid};
 use tunefinch_tune::style::{Harmoniser, Style};
 use tunefinch_tune::{Tune, abc};
@@ -27,7 +27,7 @@ static STYLE: LazyLock<Style> = LazyLock::new(|| {
 });
 
 fn job(fitness: FitnessKind, controls: Controls) -> Compose {
-    let style = StyleRef::named(Name::built_in_style());
+    let style = Name::built_in_style();
     Compose { init: Init::Random, controls, ..Compose::new(style, fitness) }
 }
 

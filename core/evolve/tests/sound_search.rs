@@ -4,7 +4,8 @@ use std::sync::RwLock;
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
-use tunefinch_evolve::ainet::{self, Cell, Discover, Population, Start, Steering, mismatch};
+use tunefinch_evolve::ainet::{self, Cell, Population, Start, Steering, mismatch};
+use tunefinch_evolve::jobs::Discover;
 use tunefinch_evolve::novelty::{ExtraDescriptors, Library, Method, Metric, Sound, View};
 
 /// A task's inputs, apart from its job.

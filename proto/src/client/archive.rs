@@ -1,10 +1,11 @@
 //! The calls on stored sounds and tunes.
 
-use tunefinch_evolve::Name;
+use tunefinch_evolve::{Entry, Filter, Likeness, Name, Page};
 
-use super::{Client, ClientError, convert_all, service};
+use super::{Client, ClientError, service};
 use crate::convert::text_or_empty;
-use crate::{Entry, Filter, Likeness, MAX_IDS, MAX_PAGE, Page, wire};
+use crate::invalid::convert_all;
+use crate::{MAX_IDS, MAX_PAGE, wire};
 
 impl Client {
     /// Up to `size` entries, from where `token` says; an empty one is the start.
@@ -36,8 +37,11 @@ impl Client {
         filter: &Filter,
         limit: usize,
     ) -> Result<Vec<Entry>, ClientError> {
-        let (mut entries, mut next) = (Vec::new(), Some(String::new()));
-        while let Some(token) = next.filter(|_| entries.len() < limit) {
+        let mut entries = Vec::new();
+        let mut next = Some(String::new());
+        while entries.len() < limit
+            && let Some(token) = next
+        {
             let page = self.page(archive, filter, token, limit - entries.len()).await?;
             entries.extend(page.entries);
             next = page.next;
@@ -71,7 +75,7 @@ impl Client {
                     .entries,
             );
         }
-        convert_all(entries)
+        Ok(convert_all(entries)?)
     }
 
     /// The `count` sounds most like one, nearest first, with their distances.

@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::io::{Read, Write};
 
-use tunefinch_evolve::Name;
+use tunefinch_evolve::{Inventory, Name, Verdict};
 
 use super::{Client, ClientError, service};
 use crate::convert::text_or_empty;
-use crate::{CHUNK_BYTES, Inventory, Verdict, wire};
+use crate::{CHUNK_BYTES, wire};
 
 fn scope(archive: Option<&Name>) -> wire::Scope {
     wire::Scope { archive: text_or_empty(archive) }

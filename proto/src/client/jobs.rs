@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use tunefinch_evolve::JobId;
+use tunefinch_evolve::jobs::{JobReport, JobRequest};
+use tunefinch_evolve::{ClusterStatus, JobId};
 
-use super::{Client, ClientError, convert_all, service};
-use crate::{ClusterStatus, JobReport, JobRequest, wire};
+use super::{Client, ClientError, service};
+use crate::invalid::convert_all;
+use crate::wire;
 
 impl Client {
     /// The nodes and the archives' sizes.
@@ -30,7 +32,7 @@ impl Client {
         Ok(service!(self, jobs_client::JobsClient).wait(request).await?.into_inner().try_into()?)
     }
 
-    /// Stops a job, so that it can be resumed. One that has ended is left as it is.
+    /// Stops a job and its group, so that they can be resumed. One that has ended is left as it is.
     pub async fn cancel(&self, id: JobId) -> Result<JobReport, ClientError> {
         Ok(service!(self, jobs_client::JobsClient)
             .cancel(wire::JobId { id })
@@ -39,7 +41,7 @@ impl Client {
             .try_into()?)
     }
 
-    /// Goes on with a job. One that is under way or done is left as it is.
+    /// Goes on with a job and its group. One that is under way or done is left as it is.
     pub async fn resume(&self, id: JobId) -> Result<JobReport, ClientError> {
         Ok(service!(self, jobs_client::JobsClient)
             .resume(wire::JobId { id })
@@ -48,7 +50,7 @@ impl Client {
             .try_into()?)
     }
 
-    /// Those after job `after`, oldest first; perhaps only those `under_way`.
+    /// The jobs after job `after`, oldest first; perhaps only those `under_way`.
     pub async fn jobs(&self, after: JobId, under_way: bool) -> Result<Vec<JobReport>, ClientError> {
         let mut jobs: Vec<JobReport> = Vec::new();
         loop {

@@ -81,7 +81,10 @@ impl From<Trust> for ClientTlsConfig {
             Some(pem) => config.ca_certificate(Certificate::from_pem(pem)),
             None => config.with_native_roots(),
         };
-        name.into_iter().fold(config, Self::domain_name)
+        match name {
+            Some(name) => config.domain_name(name),
+            None => config,
+        }
     }
 }
 
@@ -128,8 +131,4 @@ impl Client {
             .connect_lazy();
         Ok(Self { channel: InterceptedService::new(channel, token) })
     }
-}
-
-fn convert_all<W, T: TryFrom<W, Error = Invalid>>(items: Vec<W>) -> Result<Vec<T>, ClientError> {
-    Ok(items.into_iter().map(T::try_from).collect::<Result<_, _>>()?)
 }

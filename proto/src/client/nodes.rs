@@ -1,12 +1,13 @@
 //! The calls that workers and trainers make.
 
+use prost::Message;
 use tunefinch_evolve::novelty::Sound;
-use tunefinch_evolve::{Name, Outcome};
-use tunefinch_sound::ctrnn::Network;
+use tunefinch_evolve::{Lease, LeaseId, Name, Node, Outcome, codec};
 
 use super::{Client, ClientError, service};
+use crate::records::{NetworkPack, ProfilePack};
 use crate::wire::finish_request::Result as WireResult;
-use crate::{Invalid, Lease, LeaseId, Node, ProfilePack, codec, wire};
+use crate::{Invalid, wire};
 
 impl Client {
     /// `None` if no task came up within a few seconds.
@@ -64,22 +65,10 @@ impl Client {
         until: u32,
     ) -> Result<Vec<Sound>, ClientError> {
         let request = wire::FetchSoundsRequest { archive: archive.to_string(), from, until };
+        let reply = service!(self, nodes_client::NodesClient).fetch_sounds(request).await?;
         let mut sounds = Vec::new();
-        for pack in service!(self, nodes_client::NodesClient)
-            .fetch_sounds(request)
-            .await?
-            .into_inner()
-            .packs
-        {
-            let ProfilePack { profiles, .. } =
-                codec::decode(&pack.profiles).map_err(Invalid::from)?;
-            let networks: Vec<Network> = codec::decode(&pack.networks).map_err(Invalid::from)?;
-            sounds.extend(
-                profiles
-                    .into_iter()
-                    .zip(networks)
-                    .map(|(profile, network)| Sound { profile, network }),
-            );
+        for pack in reply.into_inner().packs {
+            sounds.extend(sounds_in(&pack)?);
         }
         if sounds.is_empty() {
             Err(ClientError::Malformed(format!("archive {archive} has no sound {from}")))
@@ -87,4 +76,8 @@ impl Client {
             Ok(sounds)
         }
     }
+}
+
+fn sounds_in(pack: &wire::SoundPack) -> Result<Vec<Sound>, Invalid> {
+    ProfilePack::decode(&*pack.profiles)?.into_sounds(NetworkPack::decode(&*pack.networks)?)
 }

@@ -1,20 +1,17 @@
 //! The calls on styles and blobs.
 
-use tunefinch_evolve::{ContentHash, Name};
+use tunefinch_evolve::{ContentHash, Name, NamedStyle};
 
-use super::{Client, ClientError, convert_all, service};
-use crate::{CHUNK_BYTES, Invalid, NamedStyle, wire};
+use super::{Client, ClientError, service};
+use crate::invalid::convert_all;
+use crate::{CHUNK_BYTES, Invalid, wire};
 
 impl Client {
-    /// The user's by name, and then the built-in one.
+    /// The user's styles by name, and then the built-in one.
     pub async fn styles(&self) -> Result<Vec<NamedStyle>, ClientError> {
-        convert_all(
-            service!(self, styles_client::StylesClient)
-                .list(wire::ListStylesRequest {})
-                .await?
-                .into_inner()
-                .styles,
-        )
+        let reply =
+            service!(self, styles_client::StylesClient).list(wire::ListStylesRequest {}).await?;
+        Ok(convert_all(reply.into_inner().styles)?)
     }
 
     /// Names a style that was sent with [`Self::put_blob`].

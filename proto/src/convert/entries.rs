@@ -2,55 +2,27 @@
 
 use std::ops::RangeInclusive;
 
-use tunefinch_evolve::EntryId;
 use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::novelty::{Dynamics, Profile};
-use tunefinch_sound::analysis::{COEFFICIENTS, Descriptors, Motion, PaperFeatures};
+use tunefinch_evolve::{Content, Entry, EntryId, Filter, Kind};
+use tunefinch_sound::analysis::{Descriptors, Motion, PaperFeatures};
 use tunefinch_sound::ctrnn::{Network, Shape, Transfer};
 use tunefinch_tune::abc::{parse_key, parse_meter};
 use tunefinch_tune::measure::{Characteristic, Characteristics};
 
-use super::{Invalid, required, text_or_empty, unless_empty};
-use crate::{Content, Entry, Filter, Kind, wire};
+use super::{required, text_or_empty, unless_empty};
+use crate::invalid::exactly;
+use crate::{Invalid, wire};
 
 impl From<Entry> for wire::Entry {
     fn from(entry: Entry) -> Self {
         let id = entry.id().to_string();
         let content = match entry.content {
-            Content::Sound(profile, network) => wire::entry::Content::Sound(wire::Sound {
-                descriptors: Some(profile.descriptors.into()),
-                pitch_hz: profile.pitch_hz,
-                parent: profile.parent.map(|parent| parent.to_string()),
-                network: network.as_ref().map(Into::into),
-                paper: profile.paper.map(|paper| (*paper).into()),
-                motion: profile.character.as_ref().and_then(|character| character.motion).map(
-                    |Motion { envelope_db, depth_db, rate_hz, flux_db }| wire::Motion {
-                        envelope_db,
-                        depth_db,
-                        rate_hz,
-                        flux_db,
-                    },
-                ),
-                responses: profile
-                    .character
-                    .and_then(|character| character.responses)
-                    .map(|responses| responses.concat())
-                    .unwrap_or_default(),
-            }),
-            Content::Tune(tune) => wire::entry::Content::Tune(wire::Tune {
-                abc: tune.numbered(1),
-                title: tune.title,
-                key: text_or_empty(tune.key),
-                meter: text_or_empty(tune.meter),
-                copied_run: tune.copied_run,
-                bars: tune.bars,
-                characteristics: tune
-                    .characteristics
-                    .into_iter()
-                    .flat_map(Characteristics::named)
-                    .map(|(name, value)| (name.to_owned(), value))
-                    .collect(),
-            }),
+            Content::Sound(profile, network) => {
+                let network = network.as_ref().map(Into::into);
+                wire::entry::Content::Sound(wire::Sound { network, ..profile.into() })
+            }
+            Content::Tune(tune) => wire::entry::Content::Tune(tune.into()),
         };
         Self {
             id,
@@ -66,47 +38,10 @@ impl TryFrom<wire::Entry> for Entry {
     type Error = Invalid;
 
     fn try_from(entry: wire::Entry) -> Result<Self, Invalid> {
-        let id: EntryId = entry.id.parse()?;
+        let id = entry.id.parse()?;
         let content = match required(entry.content, "sound or tune")? {
-            wire::entry::Content::Sound(sound) => {
-                let character = Dynamics {
-                    motion: sound.motion.map(
-                        |wire::Motion { envelope_db, depth_db, rate_hz, flux_db }| Motion {
-                            envelope_db,
-                            depth_db,
-                            rate_hz,
-                            flux_db,
-                        },
-                    ),
-                    responses: sound.responses.as_chunks().0.try_into().ok(),
-                };
-                let profile = Profile {
-                    id,
-                    character: (character != Dynamics::default()).then(|| Box::new(character)),
-                    parent: sound.parent.map(|parent| parent.parse()).transpose()?,
-                    descriptors: required(sound.descriptors, "descriptors")?.try_into()?,
-                    pitch_hz: sound.pitch_hz,
-                    paper: sound.paper.map(PaperFeatures::try_from).transpose()?.map(Box::new),
-                };
-                Content::Sound(profile, sound.network.map(Network::try_from).transpose()?)
-            }
-            wire::entry::Content::Tune(tune) => {
-                let value = |which: Characteristic| {
-                    tune.characteristics.get(which.name()).copied().unwrap_or(f64::NAN)
-                };
-                Content::Tune(ComposedTune {
-                    id,
-                    key: unless_empty(&tune.key, parse_key)?,
-                    meter: parse_meter(&tune.meter)?,
-                    copied_run: tune.copied_run,
-                    sketch: Default::default(),
-                    bars: tune.bars,
-                    characteristics: (!tune.characteristics.is_empty())
-                        .then(|| Characteristics(Characteristic::ALL.map(value))),
-                    title: tune.title,
-                    abc: tune.abc.split_once('\n').unwrap_or_default().1.to_owned(),
-                })
-            }
+            wire::entry::Content::Sound(sound) => sound_of(id, sound)?,
+            wire::entry::Content::Tune(tune) => Content::Tune(tune_of(id, tune)?),
         };
         Ok(Self {
             archive: entry.archive.try_into()?,
@@ -117,9 +52,70 @@ impl TryFrom<wire::Entry> for Entry {
     }
 }
 
-fn coefficients(values: Vec<f32>) -> Result<[f32; COEFFICIENTS], Invalid> {
-    values.try_into().map_err(|values: Vec<f32>| {
-        Invalid(format!("expected {COEFFICIENTS} coefficients, not {}", values.len()))
+impl From<Profile> for wire::Sound {
+    fn from(profile: Profile) -> Self {
+        let dynamics = profile.character.map(|dynamics| *dynamics).unwrap_or_default();
+        let motion = dynamics.motion.map(|Motion { envelope_db, depth_db, rate_hz, flux_db }| {
+            wire::Motion { envelope_db, depth_db, rate_hz, flux_db }
+        });
+        Self {
+            descriptors: Some(profile.descriptors.into()),
+            pitch_hz: profile.pitch_hz,
+            parent: profile.parent.map(|parent| parent.to_string()),
+            network: None,
+            paper: profile.paper.map(|paper| (*paper).into()),
+            motion,
+            responses: dynamics.responses.map(|responses| responses.concat()).unwrap_or_default(),
+        }
+    }
+}
+
+fn sound_of(id: EntryId, sound: wire::Sound) -> Result<Content, Invalid> {
+    let motion = sound.motion.map(|wire::Motion { envelope_db, depth_db, rate_hz, flux_db }| {
+        Motion { envelope_db, depth_db, rate_hz, flux_db }
+    });
+    let dynamics = Dynamics { motion, responses: sound.responses.as_chunks().0.try_into().ok() };
+    let profile = Profile {
+        id,
+        character: (dynamics != Dynamics::default()).then(|| Box::new(dynamics)),
+        parent: sound.parent.map(|parent| parent.parse()).transpose()?,
+        descriptors: required(sound.descriptors, "descriptors")?.try_into()?,
+        pitch_hz: sound.pitch_hz,
+        paper: sound.paper.map(PaperFeatures::try_from).transpose()?.map(Box::new),
+    };
+    Ok(Content::Sound(profile, sound.network.map(Network::try_from).transpose()?))
+}
+
+impl From<ComposedTune> for wire::Tune {
+    fn from(tune: ComposedTune) -> Self {
+        let named = tune.characteristics.into_iter().flat_map(Characteristics::named);
+        Self {
+            abc: tune.numbered(1),
+            title: tune.title,
+            key: text_or_empty(tune.key),
+            meter: text_or_empty(tune.meter),
+            copied_run: tune.copied_run,
+            bars: tune.bars,
+            characteristics: named.map(|(name, value)| (name.to_owned(), value)).collect(),
+        }
+    }
+}
+
+/// The sketch stays with the coordinator.
+fn tune_of(id: EntryId, tune: wire::Tune) -> Result<ComposedTune, Invalid> {
+    let value =
+        |which: Characteristic| tune.characteristics.get(which.name()).copied().unwrap_or(f64::NAN);
+    Ok(ComposedTune {
+        id,
+        key: unless_empty(&tune.key, parse_key)?,
+        meter: parse_meter(&tune.meter)?,
+        copied_run: tune.copied_run,
+        sketch: Default::default(),
+        bars: tune.bars,
+        characteristics: (!tune.characteristics.is_empty())
+            .then(|| Characteristics(Characteristic::ALL.map(value))),
+        title: tune.title,
+        abc: tune.abc.split_once('\n').unwrap_or_default().1.to_owned(),
     })
 }
 
@@ -132,15 +128,14 @@ impl From<Descriptors> for wire::Descriptors {
 impl TryFrom<wire::Descriptors> for Descriptors {
     type Error = Invalid;
 
-    fn try_from(
-        wire::Descriptors { peak_hz, brightness_hz, noisiness, timbre, rms }: wire::Descriptors,
-    ) -> Result<Self, Invalid> {
-        let descriptors =
-            Self { peak_hz, brightness_hz, noisiness, timbre: coefficients(timbre)?, rms };
-        descriptors
-            .is_finite()
-            .then_some(descriptors)
-            .ok_or_else(|| Invalid("the descriptors are not finite".into()))
+    fn try_from(message: wire::Descriptors) -> Result<Self, Invalid> {
+        let wire::Descriptors { peak_hz, brightness_hz, noisiness, timbre, rms } = message;
+        let timbre = exactly(timbre, "coefficients")?;
+        let descriptors = Self { peak_hz, brightness_hz, noisiness, timbre, rms };
+        if !descriptors.is_finite() {
+            return Err(Invalid("the descriptors are not finite".into()));
+        }
+        Ok(descriptors)
     }
 }
 
@@ -155,10 +150,10 @@ impl From<PaperFeatures> for wire::PaperFeatures {
 impl TryFrom<wire::PaperFeatures> for PaperFeatures {
     type Error = Invalid;
 
-    fn try_from(
-        wire::PaperFeatures { mfcc, dominant_hz, centroid_hz, power_centroid_hz }: wire::PaperFeatures,
-    ) -> Result<Self, Invalid> {
-        Ok(Self { mfcc: coefficients(mfcc)?, dominant_hz, centroid_hz, power_centroid_hz })
+    fn try_from(message: wire::PaperFeatures) -> Result<Self, Invalid> {
+        let wire::PaperFeatures { mfcc, dominant_hz, centroid_hz, power_centroid_hz } = message;
+        let mfcc = exactly(mfcc, "coefficients")?;
+        Ok(Self { mfcc, dominant_hz, centroid_hz, power_centroid_hz })
     }
 }
 

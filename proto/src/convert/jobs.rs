@@ -1,22 +1,12 @@
 //! Job requests and reports on the wire.
 
-use tunefinch_evolve::Work;
-use tunefinch_evolve::ainet::{Discover, Steering};
-use tunefinch_evolve::novelty::{ExtraDescriptors, Method, Metric};
-use tunefinch_evolve::sampling::Sampled;
-use tunefinch_evolve::training::Trainee;
-use tunefinch_sound::ctrnn::Network;
+use tunefinch_evolve::jobs::{JobReport, JobRequest, Work};
+use tunefinch_evolve::{JobState, Provenance, Sampled, Training};
 
-use super::entries::transfer;
-use super::{Invalid, optional_name, required, text_or_empty};
+use super::{optional_name, required, text_or_empty};
+use crate::dates::{from_unix_ms, to_unix_ms};
 use crate::wire::job_request::Work as WireWork;
-use crate::{JobReport, JobRequest, JobState, wire};
-
-const METRICS: [(Metric, wire::Metric); 3] = [
-    (Metric::Mfcc, wire::Metric::Mfcc),
-    (Metric::Dominant, wire::Metric::Dominant),
-    (Metric::Centroid, wire::Metric::Centroid),
-];
+use crate::{Invalid, wire};
 
 impl From<JobRequest> for wire::JobRequest {
     fn from(request: JobRequest) -> Self {
@@ -58,83 +48,6 @@ impl TryFrom<wire::JobRequest> for JobRequest {
     }
 }
 
-impl From<Discover> for wire::Discover {
-    fn from(discover: Discover) -> Self {
-        let is_used = |metric: &Metric| matches!(&discover.method, Method::Paper(metrics) if metrics.contains(metric));
-        let networks = discover.steering.networks().iter().map(Into::into).collect();
-        let (favourites, target, imports) = match discover.steering {
-            Steering::Like(_) => (networks, None, Vec::new()),
-            Steering::Match(target) => (Vec::new(), Some(target.into()), Vec::new()),
-            Steering::Free | Steering::Import(_) => (Vec::new(), None, networks),
-        };
-        let ExtraDescriptors { temporal, probe } = discover.method.extra_descriptors();
-        Self {
-            favourites,
-            target,
-            imports,
-            temporal,
-            probe,
-            random: discover.random,
-            evaluations: discover.evaluations,
-            count: Some(discover.count),
-            paper_metrics: METRICS
-                .iter()
-                .filter(|(metric, _)| is_used(metric))
-                .map(|&(_, metric)| metric.into())
-                .collect(),
-            inputs: Some(discover.shape.inputs() as u32),
-            hidden: Some(discover.shape.hidden() as u32),
-            transfer: wire::Transfer::from(discover.shape.transfer()).into(),
-        }
-    }
-}
-
-impl TryFrom<wire::Discover> for Discover {
-    type Error = Invalid;
-
-    fn try_from(discover: wire::Discover) -> Result<Self, Invalid> {
-        let named = discover
-            .paper_metrics
-            .iter()
-            .map(|&metric| wire::Metric::try_from(metric))
-            .collect::<Result<Vec<_>, _>>()?;
-        let metrics: Vec<_> = METRICS
-            .iter()
-            .filter(|(_, metric)| named.contains(metric))
-            .map(|&(metric, _)| metric)
-            .collect();
-        let senses = ExtraDescriptors { temporal: discover.temporal, probe: discover.probe };
-        let usual = Self::new(Method::chosen(metrics, senses)?);
-        let networks = |networks: Vec<wire::Network>| {
-            networks.into_iter().map(Network::try_from).collect::<Result<Vec<_>, _>>()
-        };
-        let steering =
-            match (networks(discover.favourites)?, discover.target, networks(discover.imports)?) {
-                (favourites, None, imports) if favourites.is_empty() && imports.is_empty() => {
-                    Steering::Free
-                }
-                (favourites, None, imports) if imports.is_empty() => Steering::Like(favourites),
-                (favourites, None, imports) if favourites.is_empty() => Steering::Import(imports),
-                (favourites, Some(target), imports)
-                    if favourites.is_empty() && imports.is_empty() =>
-                {
-                    Steering::Match(target.try_into()?)
-                }
-                _ => return Err(Invalid("give only one of favourites, target and imports".into())),
-            };
-        let [inputs, hidden] =
-            [discover.inputs, discover.hidden].map(|count| count.map(|count| count as usize));
-        let usual = usual.reshaped(inputs, hidden, transfer(discover.transfer)?)?;
-        Ok(Self {
-            evaluations: discover.evaluations,
-            count: discover.count.unwrap_or(usual.count),
-            steering,
-            random: discover.random,
-            ..usual
-        })
-    }
-}
-
 impl From<JobReport> for wire::Job {
     fn from(report: JobReport) -> Self {
         let state = match report.state {
@@ -156,7 +69,11 @@ impl From<JobReport> for wire::Job {
             digest: report.digest.to_string(),
             share_done: report.share_done,
             advice: text_or_empty(report.advice),
-            trainee: report.trainee.map(Into::into),
+            trainee: report.training.map(Into::into),
+            release: report.provenance.release,
+            algorithm_version: report.algorithm_version,
+            started_unix_ms: to_unix_ms(report.provenance.started),
+            ended_unix_ms: to_unix_ms(report.provenance.ended),
             sampled: report
                 .sampled
                 .map(|Sampled { backend, characters }| wire::Sampled { backend, characters }),
@@ -186,7 +103,13 @@ impl TryFrom<wire::Job> for JobReport {
             digest: job.digest.parse()?,
             share_done: job.share_done,
             advice: Some(job.advice).filter(|advice| !advice.is_empty()),
-            trainee: job.trainee.map(Trainee::try_from).transpose()?,
+            training: job.trainee.map(Training::try_from).transpose()?,
+            algorithm_version: job.algorithm_version,
+            provenance: Provenance {
+                release: job.release,
+                started: from_unix_ms(job.started_unix_ms),
+                ended: from_unix_ms(job.ended_unix_ms),
+            },
             sampled: job
                 .sampled
                 .map(|wire::Sampled { backend, characters }| Sampled { backend, characters }),

@@ -4,29 +4,15 @@ mod entries;
 mod jobs;
 mod nodes;
 mod reports;
+mod sounds;
 mod training;
 mod tunes;
 
 use std::error::Error;
 
-use tonic::Status;
 use tunefinch_evolve::Name;
 
-/// What is wrong with a message.
-#[derive(Debug)]
-pub struct Invalid(pub String);
-
-impl<E: Error> From<E> for Invalid {
-    fn from(error: E) -> Self {
-        Self(error.to_string())
-    }
-}
-
-impl From<Invalid> for Status {
-    fn from(invalid: Invalid) -> Self {
-        Self::invalid_argument(invalid.0)
-    }
-}
+use crate::Invalid;
 
 fn required<T>(field: Option<T>, name: &str) -> Result<T, Invalid> {
     field.ok_or_else(|| Invalid(format!("the message has no {name}")))
@@ -41,7 +27,7 @@ fn unless_empty<T, E: Error>(
     text: &str,
     parse: impl FnOnce(&str) -> Result<T, E>,
 ) -> Result<Option<T>, Invalid> {
-    Ok((!text.is_empty()).then(|| parse(text)).transpose()?)
+    if text.is_empty() { Ok(None) } else { Ok(Some(parse(text)?)) }
 }
 
 /// An empty text is no name.

@@ -1,10 +1,9 @@
 //! Nodes, leases and styles on the wire.
 
 use tonic::Status;
-use tunefinch_evolve::Role;
+use tunefinch_evolve::{LeaseId, NamedStyle, Node, Role};
 
-use super::Invalid;
-use crate::{LeaseId, NamedStyle, Node, PROTOCOL, wire};
+use crate::{Invalid, PROTOCOL, wire};
 
 impl From<&Node> for wire::Node {
     fn from(node: &Node) -> Self {
@@ -43,7 +42,8 @@ impl wire::Node {
         if self.protocol != PROTOCOL {
             let theirs = self.protocol;
             return Err(Status::failed_precondition(format!(
-                "this node speaks protocol {theirs} and the coordinator {PROTOCOL}; run the same release on both"
+                "this node speaks protocol {theirs} and the coordinator {PROTOCOL}; run the \
+                 same release on both"
             )));
         }
         Ok(self.try_into()?)

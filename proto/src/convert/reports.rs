@@ -1,7 +1,9 @@
 //! The cluster's status and a store's inventory on the wire.
 
-use super::{Invalid, required};
-use crate::{ArchiveSize, ClusterStatus, Inventory, NodeStatus, Verdict, wire};
+use tunefinch_evolve::{ArchiveSize, ClusterStatus, Inventory, NodeStatus, Verdict};
+
+use super::required;
+use crate::{Invalid, wire};
 
 impl From<ClusterStatus> for wire::StatusReply {
     fn from(ClusterStatus { version, standing, nodes, archives }: ClusterStatus) -> Self {

@@ -1,11 +1,10 @@
 //! Training requests and reports on the wire.
 
-use tunefinch_evolve::training::{
-    CellKind, Choices, Epoch, Optimiser, Recipe, Schedule, Train, Trainee, Variant,
-};
+use tunefinch_evolve::jobs::{CellKind, Choices, Optimiser, Recipe, Schedule, Train, Variant};
+use tunefinch_evolve::{Epoch, Training};
 
-use super::{Invalid, number_of, optional_name, text_or_empty, variant_of};
-use crate::wire;
+use super::{number_of, optional_name, text_or_empty, variant_of};
+use crate::{Invalid, wire};
 
 const RECIPES: [Recipe; 2] = [Recipe::Tuned, Recipe::Thesis];
 const VARIANTS: [Variant; 4] =
@@ -15,12 +14,13 @@ const OPTIMISERS: [Optimiser; 3] = [Optimiser::Adam, Optimiser::Sgd, Optimiser::
 const SCHEDULES: [Schedule; 2] = [Schedule::Exponential, Schedule::Cosine];
 
 impl From<Train> for wire::Train {
-    fn from(Train { name, corpus, replace, from, choices, .. }: Train) -> Self {
+    fn from(Train { name, corpus, replace, from, from_scratch, choices }: Train) -> Self {
         Self {
             name: name.to_string(),
             corpus_hash: corpus.to_string(),
             replace,
-            from: text_or_empty(from.map(|style| style.name)),
+            from: text_or_empty(from),
+            from_scratch,
             recipe: number_of(&RECIPES, choices.recipe),
             variant: choices.variant.map(|variant| number_of(&VARIANTS, variant)),
             cell: choices.cell.map(|cell| number_of(&CELLS, cell)),
@@ -57,18 +57,19 @@ impl TryFrom<wire::Train> for Train {
             transposition: train.transposition,
             exact: train.exact,
         };
-        Ok(Self::new(
-            train.name.try_into()?,
-            train.corpus_hash.parse()?,
-            train.replace,
-            optional_name(train.from)?,
+        Ok(Self {
+            name: train.name.try_into()?,
+            corpus: train.corpus_hash.parse()?,
+            replace: train.replace,
+            from: optional_name(train.from)?,
+            from_scratch: train.from_scratch,
             choices,
-        ))
+        })
     }
 }
 
-impl From<Trainee> for wire::Trainee {
-    fn from(Trainee { epochs, blob, tunes_used, bf16 }: Trainee) -> Self {
+impl From<Training> for wire::Trainee {
+    fn from(Training { epochs, blob, tunes_used, bf16 }: Training) -> Self {
         let convert = |Epoch { training_loss, validation_loss, characters, seconds }| wire::Epoch {
             training_loss,
             validation_loss,
@@ -84,7 +85,7 @@ impl From<Trainee> for wire::Trainee {
     }
 }
 
-impl TryFrom<wire::Trainee> for Trainee {
+impl TryFrom<wire::Trainee> for Training {
     type Error = Invalid;
 
     fn try_from(

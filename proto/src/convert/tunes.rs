@@ -1,18 +1,18 @@
 //! Composing and sampling requests on the wire.
 
-use tunefinch_evolve::melody::{Compose, Controls, FitnessKind, Init, Source, Target};
-use tunefinch_evolve::sampling::{Sample, Wishes};
-use tunefinch_evolve::{Name, StyleRef};
+use tunefinch_evolve::Name;
+use tunefinch_evolve::jobs::{Compose, FitnessKind, Init, Sample, Wishes};
+use tunefinch_evolve::melody::{Controls, Source, Target};
 use tunefinch_tune::abc::{parse_key, parse_meter};
 
-use super::{Invalid, number_of, optional_name, text_or_empty, unless_empty, variant_of};
-use crate::wire;
+use super::{number_of, optional_name, text_or_empty, unless_empty, variant_of};
+use crate::{Invalid, wire};
 
 const FITNESSES: [FitnessKind; 2] = [FitnessKind::Style, FitnessKind::Thesis];
 const INITS: [Option<Init>; 3] = [None, Some(Init::Lstm), Some(Init::Random)];
 
-fn style_named(name: String) -> Result<StyleRef, Invalid> {
-    Ok(StyleRef::named(optional_name(name)?.unwrap_or_else(Name::built_in_style)))
+fn style_named(name: String) -> Result<Name, Invalid> {
+    Ok(optional_name(name)?.unwrap_or_else(Name::built_in_style))
 }
 
 impl From<Wishes> for wire::Wishes {
@@ -44,7 +44,7 @@ impl From<Compose> for wire::Compose {
             most_copied: Some(compose.most_copied),
             no_migration: !compose.migration,
             count: Some(compose.count),
-            style: compose.style.name.to_string(),
+            style: compose.style.to_string(),
             fitness: number_of(&FITNESSES, compose.fitness),
             init: number_of(&INITS, Some(compose.init)),
             wishes: Some(compose.wishes.into()),
@@ -86,7 +86,7 @@ impl From<Sample> for wire::Sample {
     fn from(sample: Sample) -> Self {
         Self {
             count: Some(sample.count),
-            style: sample.style.name.to_string(),
+            style: sample.style.to_string(),
             temperature: Some(sample.temperature),
             unconstrained: !sample.constrained,
             wishes: Some(sample.wishes.into()),

@@ -6,7 +6,7 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use tunefinch_evolve::ContentHash;
-use tunefinch_evolve::training::Choices;
+use tunefinch_evolve::jobs::Choices;
 use tunefinch_lstm::Optimiser;
 use tunefinch_tune::abc::read_book;
 
@@ -30,8 +30,8 @@ fn rng_for(epoch: usize) -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(epoch as u64)
 }
 
-/// A trainee, and the blob that it names.
-type Stored = (Trainee, Vec<u8>);
+/// How the training stands, and what the epoch left.
+type Stored = (Training, Learned);
 
 struct Job {
     train: Train,
@@ -48,7 +48,7 @@ impl Job {
             ..Choices::default()
         };
         let train =
-            Train::new("jigs".parse().unwrap(), ContentHash::default(), false, None, choices);
+            Train { choices, ..Train::new("jigs".parse().unwrap(), ContentHash::default()) };
         let books = random_jigs();
         let tunes: Vec<_> =
             read_book(&books).into_iter().map(|entry| entry.tune.unwrap()).collect();
@@ -62,7 +62,10 @@ impl Job {
             books: &self.books,
             tunes: &self.tunes,
             base: None,
-            so_far: before.map(|(trainee, blob)| (trainee.clone(), blob.as_slice())),
+            so_far: before.map(|(training, learned)| match learned {
+                Learned::Weights(blob) => (training.clone(), blob.as_slice()),
+                Learned::Style(_) => panic!("the style came early"),
+            }),
         }
     }
 
@@ -72,7 +75,7 @@ impl Job {
         before: Option<&Stored>,
         is_called_off: impl Fn() -> bool,
     ) -> Result<Stored, TrainError> {
-        let number = before.map_or(0, |(trainee, _)| trainee.epochs.len());
+        let number = before.map_or(0, |(training, _)| training.epochs.len());
         self.runner(before).run_epoch(&mut rng_for(number), is_called_off)
     }
 
@@ -108,12 +111,12 @@ fn epochs_resumed_from_their_checkpoints_equal_an_uninterrupted_run() {
             stored = Some(job.epoch(stored.as_ref(), || false).unwrap());
         }
 
-        let (trainee, blob) = stored.unwrap();
-        let losses: Vec<_> = trainee.epochs.iter().map(|epoch| epoch.training_loss).collect();
+        let (training, learned) = stored.unwrap();
+        let losses: Vec<_> = training.epochs.iter().map(|epoch| epoch.training_loss).collect();
         assert_eq!(losses, expected.iter().map(|(loss, _)| *loss).collect::<Vec<_>>());
         assert!(losses[EPOCHS - 1] < losses[0], "{optimiser} does not learn: {losses:?}");
-        let style: Style = codec::decode(&blob).unwrap();
-        let (_, best) = &expected[trainee.best_epoch().unwrap()];
+        let Learned::Style(style) = learned else { panic!("no style") };
+        let (_, best) = &expected[training.best_epoch().unwrap()];
         assert!(Model::from_onnx(&style.model).unwrap().weights == *best, "{optimiser}");
     }
 }
@@ -143,7 +146,7 @@ fn the_weights_of_the_best_epoch_are_kept_when_later_ones_are_worse() {
         stored = job.epoch(Some(&stored), || false).unwrap();
     }
 
-    let style: Style = codec::decode(&stored.1).unwrap();
+    let Learned::Style(style) = stored.1 else { panic!("no style") };
     let (_, first) = &job.uninterrupted()[0];
     assert!(Model::from_onnx(&style.model).unwrap().weights == *first);
 }

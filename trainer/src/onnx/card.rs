@@ -1,6 +1,6 @@
 //! The facts that travel with a model's weights.
 
-use tunefinch_evolve::training::Variant;
+use tunefinch_evolve::jobs::Variant;
 use tunefinch_lstm::Architecture;
 
 use crate::text::{Dialect, Plan};

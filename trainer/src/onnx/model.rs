@@ -101,7 +101,7 @@ fn stored_bytes<'a>(
 mod tests {
     use rand::SeedableRng;
     use rand::rngs::ChaCha8Rng;
-    use tunefinch_evolve::training::Variant;
+    use tunefinch_evolve::jobs::Variant;
     use tunefinch_lstm::{Architecture, CellKind};
 
     use super::*;

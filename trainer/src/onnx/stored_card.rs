@@ -4,7 +4,7 @@
 //! they must not change. No type from another file is serialised, so those may change freely.
 
 use serde::{Deserialize, Serialize};
-use tunefinch_evolve::training::Variant;
+use tunefinch_evolve::jobs::Variant;
 use tunefinch_lstm::{Architecture, CellKind};
 use tunefinch_tune::measure::Pulse;
 use tunefinch_tune::{Dance, Meter};

@@ -2,7 +2,7 @@
 
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
-use tunefinch_evolve::sampling::Sampled;
+use tunefinch_evolve::Sampled;
 
 use super::decoder::ConstrainedDecoder;
 use super::prompt::{Drawn, Prompt};

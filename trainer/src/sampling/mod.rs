@@ -8,4 +8,4 @@ mod prompt;
 mod sampler;
 
 pub use prompt::Drawn;
-pub use sampler::{SampleError, Sampler};
+pub use sampler::Sampler;

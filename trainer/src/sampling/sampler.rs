@@ -1,6 +1,6 @@
 //! What tunes are drawn from, and why drawing them can fail.
 
-use tunefinch_evolve::sampling::Sample;
+use tunefinch_evolve::jobs::Sample;
 use tunefinch_tune::style::Style;
 
 use crate::onnx::{Model, ModelError};

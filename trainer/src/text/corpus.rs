@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
-use tunefinch_evolve::training::{BOOK_BREAK, Variant};
+use tunefinch_evolve::jobs::{BOOK_BREAK, Variant};
 use tunefinch_tune::abc::{self, transpose_text};
 use tunefinch_tune::measure::Grid;
 use tunefinch_tune::style::{Setting, is_held_out};

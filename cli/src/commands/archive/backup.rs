@@ -8,8 +8,8 @@ use clap::Args;
 use serde_json::json;
 use tunefinch_coordinator::backup::inspect;
 use tunefinch_coordinator::sync_folder;
-use tunefinch_evolve::Name;
-use tunefinch_proto::{Inventory, MAX_BACKUP_BYTES, Verdict};
+use tunefinch_evolve::{Inventory, Name, Verdict};
+use tunefinch_proto::MAX_BACKUP_BYTES;
 
 use crate::cluster::Cluster;
 use crate::files::{Writer, folder_of, is_device, staged, unused_path};
@@ -53,6 +53,10 @@ pub struct Restore {
     force: bool,
 }
 
+fn counts(Inventory { sounds, tunes, styles, jobs }: Inventory) -> serde_json::Value {
+    json!({"sounds": sounds, "tunes": tunes, "styles": styles, "jobs": jobs})
+}
+
 fn listed(Inventory { sounds, tunes, styles, jobs }: Inventory) -> String {
     format!(
         "{}, {}, {} and {}",
@@ -93,7 +97,7 @@ impl Verify {
         faults.iter().for_each(|fault| tell(format_args!("fault: {fault}")));
         ensure!(faults.is_empty(), "the store is damaged; restore a backup into a new home");
         output.emit(
-            || merged(json!({"ok": true}), json!(checked)),
+            || merged(json!({"ok": true}), counts(checked)),
             || format!("Checked {}: all whole.", listed(checked)),
         )
     }
@@ -125,7 +129,7 @@ impl Backup {
             .and_then(keep)
             .with_context(|| format!("cannot back up to {}", path.display()))?;
         output.emit(
-            || merged(json!({"out": path.to_string_lossy()}), json!(held)),
+            || merged(json!({"out": path.to_string_lossy()}), counts(held)),
             || format!("Wrote {} to {}.", listed(held), path.display()),
         )
     }
@@ -139,6 +143,6 @@ impl Restore {
         });
         let added =
             added.await.with_context(|| format!("cannot restore {}", self.file.display()))?;
-        output.emit(|| json!(added), || format!("Added {}.", listed(added)))
+        output.emit(|| counts(added), || format!("Added {}.", listed(added)))
     }
 }

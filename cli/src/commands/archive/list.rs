@@ -4,8 +4,7 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use tunefinch_evolve::{JobId, Name};
-use tunefinch_proto::{Content, Entry, Filter, Kind};
+use tunefinch_evolve::{Content, Entry, Filter, JobId, Kind, Name};
 
 use crate::cluster::Cluster;
 use crate::options::{Globals, parse_bounds};

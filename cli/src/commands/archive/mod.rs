@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand, value_parser};
 use serde_json::json;
-use tunefinch_evolve::ainet::{Discover, Steering};
+use tunefinch_evolve::ainet::Steering;
+use tunefinch_evolve::jobs::{Discover, JobRequest, Work};
 use tunefinch_evolve::novelty::Method;
-use tunefinch_evolve::{Name, Work};
-use tunefinch_proto::{Content, Entry, JobRequest, Likeness};
+use tunefinch_evolve::{Content, Entry, Likeness, Name};
 use tunefinch_sound::ctrnn::Patch;
 use tunefinch_tune::measure::Characteristics;
 

@@ -7,11 +7,11 @@ mod persistent;
 mod policy;
 mod population;
 mod search;
-mod settings;
 mod steering;
 mod steps;
+mod task;
 
 pub use population::{Cell, Population};
 pub use search::{Start, advance, import, random_network};
-pub use settings::Discover;
 pub use steering::{Steering, mismatch};
+pub use task::run_task;

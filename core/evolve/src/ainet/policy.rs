@@ -3,9 +3,10 @@
 use tunefinch_sound::analysis::Descriptors;
 use tunefinch_sound::ctrnn::Network;
 
+use super::Steering;
 use super::mutation::{Genome, TimeStep};
 use super::population::MOST_CELLS;
-use super::{Discover, Steering};
+use crate::jobs::Discover;
 use crate::novelty::Method;
 
 /// All that a task needs of its job's options.

@@ -11,7 +11,8 @@ use super::extractor::{Description, FeatureExtractor};
 use super::persistent::PersistentPopulation;
 use super::policy::Policy;
 use super::steps::Search;
-use super::{Cell, Discover, Population};
+use super::{Cell, Population};
+use crate::jobs::Discover;
 use crate::novelty::{Library, Profile, Sound, View};
 
 thread_local! {

@@ -1,11 +1,10 @@
 //! What a sound search heads for, other than novelty alone.
 
-use serde::{Deserialize, Serialize};
 use tunefinch_sound::analysis::Descriptors;
 use tunefinch_sound::ctrnn::Network;
 
 use crate::SpecError;
-use crate::job::check_range;
+use crate::limits::check_range;
 use crate::novelty::octaves;
 
 const MAX_FAVOURITES: u64 = 16;
@@ -13,7 +12,7 @@ const MAX_FAVOURITES: u64 = 16;
 const MATCH_OCTAVE_WEIGHT: f32 = 0.1;
 
 /// Where a search is pointed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Steering {
     #[default]
     Free,
@@ -29,7 +28,22 @@ impl Steering {
     /// The genes that one request may carry.
     pub const MAX_GENES: usize = 200_000;
 
-    /// The favourites, or those to import.
+    /// The steering that these ask for, of which at most one may be given.
+    pub fn of(
+        favourites: Vec<Network>,
+        target: Option<Descriptors>,
+        imports: Vec<Network>,
+    ) -> Result<Self, SpecError> {
+        match (favourites.is_empty(), target, imports.is_empty()) {
+            (true, None, true) => Ok(Self::Free),
+            (false, None, true) => Ok(Self::Like(favourites)),
+            (true, Some(target), true) => Ok(Self::Match(target)),
+            (true, None, false) => Ok(Self::Import(imports)),
+            _ => Err(SpecError::Unmet("give only one of favourites, target and imports".into())),
+        }
+    }
+
+    /// The favourites, or the networks to import.
     pub fn networks(&self) -> &[Network] {
         match self {
             Self::Like(networks) | Self::Import(networks) => networks,
@@ -42,7 +56,7 @@ impl Steering {
         matches!(self, Self::Match(_) | Self::Import(_))
     }
 
-    pub(super) fn check(&self) -> Result<(), SpecError> {
+    pub(crate) fn check(&self) -> Result<(), SpecError> {
         let genes = self.networks().iter().map(|network| network.genes().len() as u64).sum();
         match self {
             Self::Like(favourites) => {

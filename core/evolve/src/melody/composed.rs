@@ -72,13 +72,14 @@ impl ComposedTune {
         format!("X:{number}\n{}", self.abc)
     }
 
-    /// Whether it is within the limits, with finite characteristics.
+    /// Whether its characteristics are finite.
     pub fn is_well_formed(&self) -> bool {
-        self.abc.len() <= MAX_ABC_BYTES
-            && self.title.len() <= MAX_TITLE_BYTES
-            && self
-                .characteristics
-                .is_none_or(|values| values.0.iter().all(|value| value.is_finite()))
+        self.characteristics.is_none_or(|values| values.0.iter().all(|value| value.is_finite()))
+    }
+
+    /// Whether it is small enough to be admitted. A stored tune is not held to this.
+    pub fn is_within_limits(&self) -> bool {
+        self.abc.len() <= MAX_ABC_BYTES && self.title.len() <= MAX_TITLE_BYTES
     }
 }
 

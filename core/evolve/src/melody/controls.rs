@@ -6,7 +6,6 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
 use tunefinch_tune::measure::Characteristic;
 use tunefinch_tune::{Chord, ChordSymbol, Key, NoteName, abc};
 
@@ -17,7 +16,7 @@ fn unmet(reason: impl ToString) -> SpecError {
 }
 
 /// What a musician fixes of a composed tune, beyond its type, key and meter.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Controls {
     pub form: Option<Form>,
     pub range: Option<Compass>,
@@ -27,7 +26,7 @@ pub struct Controls {
 }
 
 /// A tune of the user's own to build on.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     pub abc: String,
     /// The letters of the parts to keep. With none, the whole tune is varied.
@@ -35,11 +34,11 @@ pub struct Source {
 }
 
 /// Parts of eight bars, such as AABB. Each is a number from 0, in order of first hearing.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Form(pub(super) Vec<u8>);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Form(pub(crate) Vec<u8>);
 
 impl Form {
-    pub(super) fn parts(&self) -> usize {
+    pub(crate) fn parts(&self) -> usize {
         self.0.iter().max().map_or(0, |&last| usize::from(last) + 1)
     }
 }
@@ -48,18 +47,24 @@ impl FromStr for Form {
     type Err = SpecError;
 
     fn from_str(text: &str) -> Result<Self, SpecError> {
-        let (mut heard, mut parts) = (Vec::new(), Vec::new());
+        let mut heard = Vec::new();
+        let mut parts = Vec::new();
         for letter in text.trim().to_ascii_uppercase().chars() {
-            heard.extend((!heard.contains(&letter)).then_some(letter));
-            parts.extend(heard.iter().position(|&own| own == letter).map(|part| part as u8));
+            let part = heard.iter().position(|&own| own == letter).unwrap_or(heard.len());
+            if part == heard.len() {
+                heard.push(letter);
+            }
+            parts.push(part as u8);
+            if !letter.is_ascii_uppercase() || heard.len() > 4 || parts.len() > 12 {
+                return Err(not_a_form());
+            }
         }
-        let is_form = heard.iter().all(char::is_ascii_uppercase)
-            && heard.len() <= 4
-            && (1..=12).contains(&parts.len());
-        is_form.then_some(Self(parts)).ok_or_else(|| {
-            unmet("a form is up to 12 letters for up to 4 parts, such as AABB or ABAC")
-        })
+        if parts.is_empty() { Err(not_a_form()) } else { Ok(Self(parts)) }
     }
+}
+
+fn not_a_form() -> SpecError {
+    unmet("a form is up to 12 letters for up to 4 parts, such as AABB or ABAC")
 }
 
 impl fmt::Display for Form {
@@ -69,8 +74,8 @@ impl fmt::Display for Form {
 }
 
 /// The lowest and highest MIDI pitch allowed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Compass(pub(super) u8, pub(super) u8);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Compass(pub(crate) u8, pub(crate) u8);
 
 /// A MIDI number, a name with its octave such as `F#4`, or an ABC note such as `G,`.
 fn parse_pitch(text: &str) -> Option<u8> {
@@ -113,8 +118,8 @@ impl fmt::Display for Compass {
 }
 
 /// The chords of each bar, to be gone through again and again.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Progression(pub(super) Vec<Vec<Chord>>);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Progression(pub(crate) Vec<Vec<Chord>>);
 
 impl FromStr for Progression {
     type Err = SpecError;
@@ -145,7 +150,13 @@ impl FromStr for Progression {
         let mut bars: Vec<Vec<Chord>> = bars.collect::<Result<_, _>>()?;
         bars.retain(|bar| !bar.is_empty());
         let fits = (1..=96).contains(&bars.len()) && bars.iter().all(|bar| bar.len() <= 2);
-        fits.then_some(Self(bars)).ok_or_else(|| unmet("a progression is 1 to 96 bars of one or two chords, such as \"G C D7 G\" or \"G | C D7\""))
+        if !fits {
+            return Err(unmet(
+                "a progression is 1 to 96 bars of one or two chords, such as \"G C D7 G\" or \
+                 \"G | C D7\"",
+            ));
+        }
+        Ok(Self(bars))
     }
 }
 
@@ -160,8 +171,8 @@ impl fmt::Display for Progression {
 }
 
 /// Where one characteristic must lie.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Target(pub(super) Characteristic, pub(super) RangeInclusive<f64>);
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target(pub(crate) Characteristic, pub(crate) RangeInclusive<f64>);
 
 impl FromStr for Target {
     type Err = SpecError;

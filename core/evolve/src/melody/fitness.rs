@@ -12,9 +12,9 @@ use super::invent::{random_draft, styled_draft};
 use super::original::Original;
 use super::score::{Aim, Cutoffs, Score};
 use super::shaping::{in_form, keep_within, over_chords, place_within};
-use super::{Compose, ComposedTune, Draft, FitnessKind, Target};
+use super::{ComposedTune, Draft, Target};
 use crate::SpecError;
-use crate::sampling::Wishes;
+use crate::jobs::{Compose, FitnessKind, Wishes};
 
 /// A tune aims at the nearest of this many real ones.
 const MODELS_DRAWN: usize = 12;

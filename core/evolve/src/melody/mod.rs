@@ -12,16 +12,17 @@ mod original;
 mod phrases;
 mod score;
 mod search;
-mod settings;
 mod shaping;
+mod task;
 mod title;
 
 pub use composed::ComposedTune;
 pub use controls::{Compass, Controls, Form, Progression, Source, Target};
 pub use draft::Draft;
 pub use island::MelodyIsland;
+pub(crate) use original::Original;
 pub use search::{Advanced, Start, advance};
-pub use settings::{Compose, FitnessKind, Init};
+pub use task::{run_task, seed_task};
 
 /// The most tunes that one task returns.
 pub(crate) const MAX_CANDIDATES: usize = 256;

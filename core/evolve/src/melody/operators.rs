@@ -2,7 +2,7 @@
 
 use rand::{Rng, RngExt};
 
-use super::{Compose, FitnessKind};
+use crate::jobs::{Compose, FitnessKind};
 
 /// A way to make a child from a draft.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use tunefinch_tune::{BarLine, Beats, Dance, Element, PlayedNote, Tune};
 
 use super::controls::{Compass, Source};
 use super::{Draft, PART_BARS};
-use crate::sampling::Wishes;
+use crate::jobs::Wishes;
 
 const MAX_ABC_BYTES: usize = 16 << 10;
 const MAX_BARS: usize = 128;
@@ -21,7 +21,7 @@ struct Part {
     kept: Option<Vec<Element>>,
 }
 
-pub(super) struct Original {
+pub(crate) struct Original {
     source: Source,
     tune: Tune,
     /// The grid is long enough for every part, new ones included.

@@ -9,8 +9,9 @@ use super::fitness::Fitness;
 use super::operators::{Operator, Operators};
 use super::phrases::{Depth, cadence, cross, redraw, sequence};
 use super::score::Score;
-use super::{Compose, ComposedTune, Draft, MAX_CANDIDATES, MelodyIsland};
+use super::{ComposedTune, Draft, MAX_CANDIDATES, MelodyIsland};
 use crate::SpecError;
+use crate::jobs::Compose;
 
 /// What one task of a composing job starts from.
 pub struct Start<'a> {

@@ -30,6 +30,11 @@ impl View {
         }
     }
 
+    /// Its runs, in ascending order.
+    pub fn runs(&self) -> &[Range<u32>] {
+        &self.0
+    }
+
     /// The part from `position` on.
     pub fn since(&self, position: u32) -> Self {
         let clipped = self.0.iter().map(|run| run.start.max(position)..run.end);

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use rand::{Rng, RngExt};
-use serde::{Deserialize, Serialize};
 
 /// Up to four facts about a place in a tune.
 pub(super) type Context = [u16; 4];
 
 /// Contexts go from the most exact to the vaguest, and each of those orders has its own table.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Counts {
-    orders: Vec<BTreeMap<u64, Vec<(u16, u32)>>>,
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Counts {
+    /// Each value that followed a context, with its count, by the context's facts packed.
+    pub orders: Vec<BTreeMap<u64, Vec<(u16, u32)>>>,
 }
 
 fn pack(context: Context) -> u64 {
@@ -23,7 +23,7 @@ fn total(followers: &[(u16, u32)]) -> u64 {
 }
 
 impl Counts {
-    pub fn observe(&mut self, contexts: &[Context], value: u16) {
+    pub(super) fn observe(&mut self, contexts: &[Context], value: u16) {
         self.orders.resize_with(contexts.len(), BTreeMap::new);
         for (order, &context) in self.orders.iter_mut().zip(contexts) {
             let followers = order.entry(pack(context)).or_default();
@@ -35,7 +35,7 @@ impl Counts {
     }
 
     /// The chance that [`Self::draw`] gives `value`, or a small one if it was never seen.
-    pub fn chance(&self, contexts: &[Context], value: u16) -> f64 {
+    pub(super) fn chance(&self, contexts: &[Context], value: u16) -> f64 {
         let vaguest_first = self
             .orders
             .iter()
@@ -43,17 +43,16 @@ impl Counts {
             .rev()
             .filter_map(|(order, &context)| order.get(&pack(context)));
         vaguest_first.fold(0.01, |vaguer, followers| {
-            let (count, kinds) = (
-                followers.iter().find(|(seen, _)| *seen == value).map_or(0, |&(_, count)| count),
-                followers.len() as f64,
-            );
+            let seen = followers.iter().find(|(seen, _)| *seen == value);
+            let count = seen.map_or(0, |&(_, count)| count);
+            let kinds = followers.len() as f64;
             (f64::from(count) + kinds * vaguer) / (total(followers) as f64 + kinds).max(1.0)
         })
     }
 
     /// A context is trusted the more, the fewer kinds of thing have followed it. `None` if even
     /// the vaguest was never seen.
-    pub fn draw(&self, contexts: &[Context], rng: &mut impl Rng) -> Option<u16> {
+    pub(super) fn draw(&self, contexts: &[Context], rng: &mut impl Rng) -> Option<u16> {
         let seen = self
             .orders
             .iter()

@@ -4,8 +4,6 @@
 //! matter. Runs of moves go into a Bloom filter, from which no tune can be read back. The answer
 //! is never too low, and is seldom too high.
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Beats, PlayedNote};
 
 /// The runs that are stored. A run in between is shared if all its parts of the length below are.
@@ -14,8 +12,8 @@ const BITS_PER_RUN: usize = 9;
 const PROBES: u64 = 6;
 
 /// One filter for each book that a style has learned from.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Fingerprints(Vec<serde_bytes::ByteBuf>);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fingerprints(pub Vec<Vec<u8>>);
 
 pub(super) fn mix(mut value: u64) -> u64 {
     value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -60,19 +58,20 @@ impl Fingerprints {
         hashes.sort_unstable();
         hashes.dedup();
         let mut filter = vec![0; hashes.len() * BITS_PER_RUN / 8 + 8];
-        for (byte, bit) in hashes.into_iter().flat_map({
-            let bytes = filter.len();
-            move |hash| probes(hash, bytes)
-        }) {
-            filter[byte] |= bit;
+        for hash in hashes {
+            for (byte, bit) in probes(hash, filter.len()) {
+                filter[byte] |= bit;
+            }
         }
-        Self(vec![filter.into()])
+        Self(vec![filter])
     }
 
     pub(super) fn extend(&mut self, other: &Self) {
-        self.0.extend(
-            other.0.iter().filter(|filter| !self.0.contains(filter)).cloned().collect::<Vec<_>>(),
-        );
+        for filter in &other.0 {
+            if !self.0.contains(filter) {
+                self.0.push(filter.clone());
+            }
+        }
     }
 
     /// The notes in the longest passage that `notes` share with one of the books, leaving out those
@@ -102,8 +101,8 @@ pub(super) fn new_passages(
 
 fn longest_run(filter: &[u8], moves: &[u64]) -> usize {
     // From each move, the longest run that may be shared, as far as the lengths tried can tell.
-    let (mut reach, mut longest): (Vec<usize>, _) =
-        ((0..moves.len()).map(|start| moves.len() - start).collect(), 0);
+    let mut reach: Vec<usize> = (0..moves.len()).map(|start| moves.len() - start).collect();
+    let mut longest = 0;
     for length in RUNS {
         let mut following = 0;
         for start in (0..moves.len()).rev() {

@@ -1,7 +1,6 @@
 //! A book's habits of chord, rhythm and pitch, which new material is drawn from.
 
 use rand::Rng;
-use serde::{Deserialize, Serialize};
 
 use super::counts::{Context, Counts};
 use crate::measure::{Grid, Pulse};
@@ -11,11 +10,11 @@ const PHRASE_BARS: usize = 8;
 const NOTHING: u16 = u16::MAX;
 
 /// Counts of a corpus's chords, rhythms and pitches in context, which the EA draws from.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Habits {
-    chords: Counts,
-    rhythms: Counts,
-    pitches: Counts,
+    pub chords: Counts,
+    pub rhythms: Counts,
+    pub pitches: Counts,
 }
 
 /// Where a span (see [`Pulse::span`]) stands, and what led up to it.
@@ -63,7 +62,8 @@ impl SpanSetting<'_> {
         let [last, before] = [1, 2].map(|spans| {
             self.spans_back(spans).map_or(NOTHING, |step| u8::from(self.grid.chords[step]).into())
         });
-        let (mode, bar) = (self.mode as u16, self.pulse().bar() as u16);
+        let mode = self.mode as u16;
+        let bar = self.pulse().bar() as u16;
         let place = 2 * (self.place() / bar) + u16::from(!self.place().is_multiple_of(bar));
         [
             [mode, place, last, before],
@@ -79,7 +79,8 @@ impl SpanSetting<'_> {
             self.spans_back(spans)
                 .map_or(NOTHING, |step| rhythm_of(&self.grid.onsets[step..step + span]))
         });
-        let (shape, place) = (self.shape(), self.place());
+        let shape = self.shape();
+        let place = self.place();
         [
             [shape, place, last, before],
             [shape, place, last, 0],
@@ -91,8 +92,9 @@ impl SpanSetting<'_> {
 
 impl NoteSetting {
     fn contexts(self) -> [Context; 4] {
-        let ([last, before], chord, on_beat) =
-            (self.before.map(u16::from), self.chord.triad(), self.on_beat.into());
+        let [last, before] = self.before.map(u16::from);
+        let chord = self.chord.triad();
+        let on_beat = self.on_beat.into();
         [[last, chord, on_beat, before], [last, chord, on_beat, 0], [last, 0, 0, 0], [0; 4]]
     }
 

@@ -5,8 +5,6 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::spans::{Span, spans_of};
 use crate::{Beats, Chord, ChordSymbol, Element, Key, Quality, Tune};
 
@@ -19,10 +17,10 @@ const LEAST_USES: usize = 15;
 type Clue = u32;
 
 /// What each clue says for each of `chords`. Whole numbers keep it the same on every machine.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Harmoniser {
-    chords: Vec<Chord>,
-    weights: BTreeMap<Clue, Vec<i16>>,
+    pub chords: Vec<Chord>,
+    pub weights: BTreeMap<Clue, Vec<i16>>,
 }
 
 fn clue(kind: u8, facts: [u8; 3]) -> Clue {
@@ -52,10 +50,11 @@ fn observe(spans: &[Span]) -> Vec<Observed> {
         .find_map(|span| Some(degree(span, span.notes.last()?.class)))
         .unwrap_or(12);
     let observe_span = |(index, span): (usize, &Span)| {
-        let (major, first, half) =
-            (u8::from(span.key.mode.is_major()), first_of(Some(span)), span.place % 2);
-        let (before, after) =
-            (index.checked_sub(1).map(|index| &spans[index]), spans.get(index + 1));
+        let major = u8::from(span.key.mode.is_major());
+        let first = first_of(Some(span));
+        let half = span.place % 2;
+        let before = index.checked_sub(1).map(|index| &spans[index]);
+        let after = spans.get(index + 1);
         let mut clues = vec![
             clue(1, [major, home, 0]),
             clue(2, [major, span.place, 0]),
@@ -100,28 +99,34 @@ fn best_path<'w, W: Copy + Into<i64> + 'w>(
     weights: impl Fn(Clue) -> Option<&'w [W]>,
     is_allowed: impl Fn(usize, Chord) -> bool,
 ) -> Vec<usize> {
-    let (mut scores, mut came_from) = (vec![0i64; chords.len()], Vec::<[u8; CHORDS]>::new());
+    let mut scores = vec![0i64; chords.len()];
+    let mut came_from = Vec::<[u8; CHORDS]>::new();
     for (index, span) in spans.iter().enumerate() {
-        let (mut next, mut from) =
-            (vec![if index == 0 { 0 } else { i64::MIN / 2 }; chords.len()], [0; CHORDS]);
-        for (before, (&score, &chord)) in
-            scores.iter().zip(chords).enumerate().filter(|_| index > 0)
-        {
-            let moves = weights(follows(chord, span.opens_bar)).unwrap_or_default();
-            for (to, best) in next.iter_mut().enumerate() {
-                let reached = score + moves.get(to).map_or(0, |&weight| weight.into());
-                if reached > *best {
-                    (*best, from[to]) = (reached, before as u8);
+        let mut next = vec![0; chords.len()];
+        let mut from = [0; CHORDS];
+        if index > 0 {
+            next.fill(i64::MIN / 2);
+            for (before, (&score, &chord)) in scores.iter().zip(chords).enumerate() {
+                let moves = weights(follows(chord, span.opens_bar)).unwrap_or_default();
+                for (to, best) in next.iter_mut().enumerate() {
+                    let reached = score + moves.get(to).map_or(0, |&weight| weight.into());
+                    if reached > *best {
+                        *best = reached;
+                        from[to] = before as u8;
+                    }
                 }
             }
         }
         for row in span.clues.iter().filter_map(|&clue| weights(clue)) {
-            next.iter_mut().zip(row).for_each(|(score, &weight)| *score += weight.into());
+            for (score, &weight) in next.iter_mut().zip(row) {
+                *score += weight.into();
+            }
         }
-        next.iter_mut()
-            .zip(chords)
-            .filter(|&(_, &chord)| !is_allowed(index, chord))
-            .for_each(|(score, _)| *score -= 1 << 32);
+        for (score, &chord) in next.iter_mut().zip(chords) {
+            if !is_allowed(index, chord) {
+                *score -= 1 << 32;
+            }
+        }
         scores = next;
         came_from.push(from);
     }
@@ -140,26 +145,28 @@ fn best_path<'w, W: Copy + Into<i64> + 'w>(
 
 impl Harmoniser {
     pub(super) fn learn<'a>(tunes: impl Iterator<Item = &'a Tune>) -> Self {
-        let mut lessons: Vec<Vec<Observed>> = tunes.map(|tune| observe(&spans_of(tune))).collect();
+        let mut examples: Vec<Vec<Observed>> = tunes.map(|tune| observe(&spans_of(tune))).collect();
         // A book is in order of kind, and the last kind must not have the last word.
         let mut order = 0u32;
-        lessons.sort_by_cached_key(|_| {
+        examples.sort_by_cached_key(|_| {
             order += 1;
             order.wrapping_mul(0x9e37_79b1)
         });
         let uses = |chord: &Chord| {
-            lessons.iter().flatten().filter(|span| span.written == Some(*chord)).count()
+            examples.iter().flatten().filter(|span| span.written == Some(*chord)).count()
         };
         let chords: Vec<Chord> =
             (0..Chord::COUNT).map(Chord::from).filter(|chord| uses(chord) >= LEAST_USES).collect();
+        if chords.is_empty() {
+            return Self::default();
+        }
         let index_of =
             |span: &Observed| chords.iter().position(|&chord| Some(chord) == span.written);
 
         // Each weight, and the sum of its changes times when they were made, which gives its mean.
-        let (mut weights, mut seen) = (BTreeMap::<Clue, (Vec<i32>, Vec<i64>)>::new(), 1i64);
-        for spans in
-            lessons.iter().cycle().take(PASSES * lessons.len()).filter(|_| !chords.is_empty())
-        {
+        let mut weights = BTreeMap::<Clue, (Vec<i32>, Vec<i64>)>::new();
+        let mut seen = 1i64;
+        for spans in examples.iter().cycle().take(PASSES * examples.len()) {
             let found = best_path(
                 &chords,
                 spans,
@@ -172,13 +179,12 @@ impl Harmoniser {
                 .map(|(span, &found)| index_of(span).unwrap_or(found))
                 .collect();
             for (index, span) in spans.iter().enumerate() {
+                let misleading = if right[index] == found[index] { &[][..] } else { &span.clues };
                 for (path, change) in [(&right, 1), (&found, -1)] {
                     let link = index
                         .checked_sub(1)
                         .map(|before| follows(chords[path[before]], span.opens_bar));
-                    for &clue in
-                        span.clues.iter().filter(|_| right[index] != found[index]).chain(&link)
-                    {
+                    for &clue in misleading.iter().chain(&link) {
                         let (now, timed) = weights
                             .entry(clue)
                             .or_insert_with(|| (vec![0; chords.len()], vec![0; chords.len()]));
@@ -234,10 +240,9 @@ impl Harmoniser {
     /// Adds chords to a tune that has none.
     pub fn harmonise(&self, tune: &mut Tune) {
         if !tune.has_chords() {
-            self.chords_for(tune)
-                .into_iter()
-                .rev()
-                .for_each(|(before, symbol)| tune.elements.insert(before, Element::Chord(symbol)));
+            for (before, symbol) in self.chords_for(tune).into_iter().rev() {
+                tune.elements.insert(before, Element::Chord(symbol));
+            }
         }
     }
 }

@@ -8,13 +8,12 @@ mod sketch;
 mod spans;
 
 use rand::{Rng, RngExt};
-use serde::{Deserialize, Serialize};
 
+pub use counts::Counts;
 pub use fingerprints::Fingerprints;
 pub use habits::{Habits, NoteSetting, SpanSetting};
-pub use sketch::{Sketch, SketchIndex};
-
 pub use harmoniser::Harmoniser;
+pub use sketch::{Sketch, SketchIndex};
 
 use crate::measure::{Characteristics, Grid, Measurer, Pulse, Summary};
 use crate::{Dance, Key, Tune};
@@ -31,7 +30,7 @@ pub fn is_held_out(index: usize) -> bool {
 }
 
 /// A meter, key and dance that the book's tunes come in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Setting {
     pub pulse: Pulse,
     pub key: Key,
@@ -46,21 +45,23 @@ impl Setting {
 }
 
 /// What is kept of one real tune. Single precision keeps a style small.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Exemplar(Setting, [f32; 8]);
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exemplar {
+    pub setting: Setting,
+    pub characteristics: [f32; 8],
+}
 
 /// All that is learned from a tunebook.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Style {
     /// The ranges that composed tunes aim for.
     pub targets: Summary,
     /// One for each tune learned from.
-    exemplars: Vec<Exemplar>,
+    pub exemplars: Vec<Exemplar>,
     pub habits: Habits,
     pub harmoniser: Harmoniser,
     pub fingerprints: Fingerprints,
     /// The char-LSTM, as an ONNX file.
-    #[serde(with = "serde_bytes")]
     pub model: Vec<u8>,
 }
 
@@ -81,31 +82,33 @@ impl Style {
         } else {
             fallback()?
         };
-        tunes.iter_mut().for_each(|tune| harmoniser.harmonise(tune));
+        for tune in tunes {
+            harmoniser.harmonise(tune);
+        }
         Ok(harmoniser)
     }
 
     /// All but the model, from those tunes that have characteristics; `None` if none has. A `base`
     /// lends its habits, and its corpus is not to be copied either.
     pub fn learn(tunes: &[Tune], harmoniser: Harmoniser, base: Option<&Self>) -> Option<Self> {
-        let (mut measurer, mut habits) =
-            (Measurer::default(), base.map(|base| base.habits.clone()).unwrap_or_default());
-        let (mut measured, mut exemplars) = (Vec::new(), Vec::new());
+        let mut measurer = Measurer::default();
+        let mut habits = base.map(|base| base.habits.clone()).unwrap_or_default();
+        let weight = if base.is_some() { WEIGHT_OVER_BASE } else { 1 };
+        let mut measured = Vec::new();
+        let mut exemplars = Vec::new();
         for tune in tunes {
-            let Ok((characteristics, grid)) =
-                Grid::of(tune).and_then(|grid| Ok((measurer.measure(&grid)?, grid)))
-            else {
-                continue;
-            };
-            (0..if base.is_some() { WEIGHT_OVER_BASE } else { 1 })
-                .for_each(|_| habits.observe(&grid, tune.key.mode));
-            exemplars.extend(
-                Setting::of(tune)
-                    .map(|setting| Exemplar(setting, characteristics.0.map(|value| value as f32))),
-            );
+            let Ok(grid) = Grid::of(tune) else { continue };
+            let Ok(characteristics) = measurer.measure(&grid) else { continue };
+            for _ in 0..weight {
+                habits.observe(&grid, tune.key.mode);
+            }
+            if let Some(setting) = Setting::of(tune) {
+                let characteristics = characteristics.0.map(|value| value as f32);
+                exemplars.push(Exemplar { setting, characteristics });
+            }
             measured.push(characteristics);
         }
-        exemplars.sort_by_key(|exemplar| exemplar.0);
+        exemplars.sort_by_key(|exemplar| exemplar.setting);
         let melodies: Vec<_> = tunes
             .iter()
             .flat_map(|tune| [tune.perform(), tune.perform_as_written()])
@@ -113,7 +116,9 @@ impl Style {
             .map(|played| played.notes)
             .collect();
         let mut fingerprints = Fingerprints::of(melodies.iter().map(Vec::as_slice));
-        base.inspect(|base| fingerprints.extend(&base.fingerprints));
+        if let Some(base) = base {
+            fingerprints.extend(&base.fingerprints);
+        }
         Some(Self {
             targets: Summary::of(&measured)?,
             exemplars,
@@ -124,17 +129,17 @@ impl Style {
         })
     }
 
-    /// One for each tune that it was learned from.
+    /// The setting of each tune that it was learned from.
     pub fn settings(&self) -> impl Iterator<Item = &Setting> {
-        self.exemplars.iter().map(|exemplar| &exemplar.0)
+        self.exemplars.iter().map(|exemplar| &exemplar.setting)
     }
 
     /// The characteristics of each tune whose setting `suits`.
     pub fn characteristics(&self, suits: impl Fn(&Setting) -> bool) -> Vec<Characteristics> {
         self.exemplars
             .iter()
-            .filter(|exemplar| suits(&exemplar.0))
-            .map(|exemplar| Characteristics(exemplar.1.map(f64::from)))
+            .filter(|exemplar| suits(&exemplar.setting))
+            .map(|exemplar| Characteristics(exemplar.characteristics.map(f64::from)))
             .collect()
     }
 

@@ -15,10 +15,10 @@ const TWIN_HASHES: usize = SKETCH_HASHES as usize / 4;
 
 /// A summary of a melody's figures by which its near twins can be found (MinHash).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sketch(Vec<u16>);
+pub struct Sketch(pub Vec<u16>);
 
 impl Sketch {
-    /// Of the figures that have none of the user's `own` notes.
+    /// The sketch of the figures that have none of the user's `own` notes.
     pub fn of(notes: &[PlayedNote], own: &[PlayedNote]) -> Self {
         let figures: Vec<u64> = new_passages(notes, own)
             .flat_map(|moves| moves.windows(FIGURE).map(hash).collect::<Vec<_>>())
@@ -45,7 +45,7 @@ pub struct SketchIndex {
 }
 
 impl SketchIndex {
-    /// Also the number of the next.
+    /// How many have been added, which is also the number of the next.
     pub fn added(&self) -> u32 {
         self.added
     }
@@ -59,10 +59,10 @@ impl SketchIndex {
     }
 
     /// The numbers of all its twins, among others and perhaps more than once.
-    pub fn suspects(&self, sketch: &Sketch) -> impl Iterator<Item = u32> {
+    pub fn candidates(&self, sketch: &Sketch) -> impl Iterator<Item = u32> {
         let places = (0..=u8::MAX).zip(sketch.0.iter().copied());
         let mut lists: Vec<_> = places.filter_map(|place| self.sharing.get(&place)).collect();
-        // A twin is in so many lists that the longest, of figures that all tunes have, can be spared.
+        // A twin is in so many lists that the longest, of figures that all tunes have, can go.
         lists.sort_unstable_by_key(|list| list.len());
         lists.truncate(lists.len().saturating_sub(TWIN_HASHES - 1));
         lists.into_iter().flatten().copied()
@@ -77,16 +77,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_twin_is_a_suspect() {
+    fn every_twin_is_a_candidate() {
         let mut rng = ChaCha8Rng::seed_from_u64(1);
         let mut sketch = |_| Sketch((0..SKETCH_HASHES).map(|_| rng.random_range(0..8)).collect());
-        let (sketches, mut index, mut twins) =
-            ((0..300).map(&mut sketch).collect::<Vec<_>>(), SketchIndex::default(), 0);
+        let sketches: Vec<_> = (0..300).map(&mut sketch).collect();
+        let mut index = SketchIndex::default();
+        let mut twins = 0;
         for own in &sketches {
             for (number, _) in
                 (0..index.added()).zip(&sketches).filter(|(_, other)| own.is_twin_of(other))
             {
-                assert!(index.suspects(own).any(|suspect| suspect == number));
+                assert!(index.candidates(own).any(|candidate| candidate == number));
                 twins += 1;
             }
             index.add(own);

@@ -33,11 +33,16 @@ fn span_length(meter: Meter) -> Beats {
     }
 }
 
-/// In written order. Pickups are in no span.
+/// The spans of `tune`, in written order. Pickups are in no span.
 pub(super) fn spans_of(tune: &Tune) -> Vec<Span> {
-    let (mut key, mut meter, mut written) = (tune.key, tune.meter.unwrap_or(Meter::COMMON), None);
-    let (mut spans, mut index) = (Vec::<Span>::new(), 0);
-    let (mut bar, mut ending_bar, mut opens_section) = (0u8, None, true);
+    let mut key = tune.key;
+    let mut meter = tune.meter.unwrap_or(Meter::COMMON);
+    let mut written = None;
+    let mut spans = Vec::<Span>::new();
+    let mut index = 0;
+    let mut bar = 0u8;
+    let mut ending_bar = None;
+    let mut opens_section = true;
     for elements in tune.elements.split_inclusive(|element| matches!(element, Element::Bar(_))) {
         let length = elements
             .iter()
@@ -68,12 +73,13 @@ pub(super) fn spans_of(tune: &Tune) -> Vec<Span> {
                     let place = 2 * (bar % PHRASE_BARS) + u8::from(position > Beats::ZERO);
                     spans.push(Span { element: index, key, place, notes: Vec::new(), written });
                 }
-                if let (Element::Note { pitch, .. }, Some(span)) =
-                    (element, spans.last_mut().filter(|_| !is_pickup))
+                if !is_pickup
+                    && let Element::Note { pitch, .. } = element
+                    && let Some(span) = spans.last_mut()
                 {
-                    let on_beat = position
-                        % if meter.is_compound() { meter.beat_length() } else { Beats::QUARTER }
-                        == Beats::ZERO;
+                    let beat =
+                        if meter.is_compound() { meter.beat_length() } else { Beats::QUARTER };
+                    let on_beat = position % beat == Beats::ZERO;
                     span.notes.push(SpanNote { class: pitch.number() % 12, length: own, on_beat });
                 }
                 position += own;
@@ -81,10 +87,12 @@ pub(super) fn spans_of(tune: &Tune) -> Vec<Span> {
             index += 1;
         }
         if length > Beats::ZERO {
-            (bar, opens_section) = (bar.wrapping_add(u8::from(!is_pickup)), false);
+            bar = bar.wrapping_add(u8::from(!is_pickup));
+            opens_section = false;
         }
         if matches!(elements.last(), Some(Element::Bar(line)) if *line != BarLine::Single) {
-            (bar, opens_section) = (0, true);
+            bar = 0;
+            opens_section = true;
         }
     }
     spans

@@ -6,8 +6,9 @@ use tunefinch_sound::analysis::PaperFeatures;
 use tunefinch_sound::ctrnn::Transfer;
 
 use super::*;
+use crate::ainet::Steering;
 use crate::ainet::extractor::Description;
-use crate::ainet::{Discover, Steering};
+use crate::jobs::Discover;
 use crate::novelty::fixtures::{along, rng, sound};
 use crate::novelty::{Library, Method, Metric, View};
 

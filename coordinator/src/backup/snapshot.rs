@@ -1,0 +1,34 @@
+//! What a store held at one moment.
+
+use std::collections::BTreeMap;
+
+use tunefinch_evolve::{ArchiveSize, ContentHash, JobRecord, Name};
+
+use crate::Refusal;
+use crate::catalog::Stars;
+use crate::scheduler::Scheduler;
+
+/// What a store held at one moment. Entries are only ever appended, so their numbers are enough.
+pub(crate) struct Snapshot {
+    pub(super) jobs: Vec<JobRecord>,
+    pub(super) styles: BTreeMap<Name, ContentHash>,
+    pub(super) archives: Vec<ArchiveSize>,
+    pub(super) stars: Stars,
+}
+
+impl Snapshot {
+    /// Takes in every archive, or `only` one.
+    pub fn of(scheduler: &Scheduler, only: Option<&Name>) -> Result<Self, Refusal> {
+        let catalog = scheduler.catalog();
+        if let Some(name) = only.filter(|name| catalog.archive(name).is_none()) {
+            return Err(Refusal::NoArchive(name.clone()));
+        }
+        let is_wanted = |name: &Name| only.is_none_or(|only| only == name);
+        Ok(Self {
+            jobs: scheduler.records().filter(|job| is_wanted(&job.spec.archive)).cloned().collect(),
+            styles: catalog.styles.clone(),
+            archives: catalog.sizes().into_iter().filter(|size| is_wanted(&size.name)).collect(),
+            stars: catalog.stars.clone(),
+        })
+    }
+}

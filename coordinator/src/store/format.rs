@@ -1,0 +1,34 @@
+//! The file that says which format a home's store has.
+//!
+//! sled opens a folder of another version as empty, so we keep a marker of our own.
+
+use std::path::Path;
+use std::{fs, io};
+
+use tunefinch_proto::records::FORMAT;
+
+use super::StoreError;
+use crate::home::write_durably;
+
+/// The format of `home`, or `None` if it has no store yet. It only reads, so a store of a format
+/// that this release does not know is left as it is.
+pub fn check_format(home: &Path) -> Result<Option<u32>, StoreError> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    let found = match fs::read_to_string(home.join("format")) {
+        Ok(found) => found,
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(None),
+        Err(error) => return Err(error.into()),
+    };
+    match found.trim().parse() {
+        Ok(format @ 1..=FORMAT) => Ok(Some(format)),
+        _ => Err(StoreError::Format {
+            home: home.to_owned(),
+            found: found.trim().chars().take(20).collect(),
+        }),
+    }
+}
+
+/// Marks `home` as having today's format, in one step that a crash cannot cut in two.
+pub fn mark_format(home: &Path) -> io::Result<()> {
+    write_durably(&home.join("format"), format!("{FORMAT}\n").as_bytes())
+}

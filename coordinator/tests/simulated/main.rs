@@ -1,0 +1,9 @@
+//! The real scheduler, store and tasks, with the network and the clock simulated.
+
+mod cluster;
+mod faults;
+mod jobs;
+mod nodes;
+mod restoring;
+mod scales;
+mod scheduling;

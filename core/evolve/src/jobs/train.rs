@@ -1,0 +1,119 @@
+//! The job that learns a style from tunebooks.
+
+use std::num::NonZero;
+
+use tunefinch_tune::abc;
+use tunefinch_tune::measure::Grid;
+
+use super::{Choices, JobKind, Settings};
+use crate::{Algorithm, ContentHash, Name, Outcome, Plan, Product, Role, SpecError, Training};
+
+/// Parts the books of a corpus, so that one's file header does not reach into the next.
+pub const BOOK_BREAK: char = '\u{c}';
+/// With fewer, a model trained from nothing learns its tunes by heart and little else.
+const ENOUGH_TUNES: usize = 300;
+
+/// What a training job is asked for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Train {
+    /// The style to make.
+    pub name: Name,
+    /// Tunebooks in UTF-8, with [`BOOK_BREAK`] between two.
+    pub corpus: ContentHash,
+    /// Whether a style of that name may be replaced.
+    pub replace: bool,
+    /// The style whose model is fine-tuned.
+    pub from: Option<Name>,
+    /// Starts from random weights. With neither this nor `from`, see [`Self::usual_base`].
+    pub from_scratch: bool,
+    pub choices: Choices,
+}
+
+impl Train {
+    /// A job with every default.
+    pub fn new(name: Name, corpus: ContentHash) -> Self {
+        Self {
+            name,
+            corpus,
+            replace: false,
+            from: None,
+            from_scratch: false,
+            choices: Choices::default(),
+        }
+    }
+
+    /// The style that is fine-tuned, unasked, on a corpus of `tunes` that can be learned from.
+    pub fn usual_base(&self, tunes: usize) -> Option<Name> {
+        let is_open = self.from.is_none() && !self.from_scratch && !self.choices.shape_the_model();
+        (is_open && tunes < ENOUGH_TUNES).then(Name::built_in_style)
+    }
+
+    /// Sets either `from` or `from_scratch`, reading no more of the corpus than that takes.
+    pub(super) fn choose_base<E>(
+        &mut self,
+        read_blob: impl FnOnce(ContentHash) -> Result<Vec<u8>, E>,
+    ) -> Result<(), E> {
+        let depends_on_corpus = self.usual_base(0).is_some();
+        if depends_on_corpus {
+            let corpus = read_blob(self.corpus)?;
+            let books = String::from_utf8_lossy(&corpus);
+            let entries = books.split(BOOK_BREAK).flat_map(abc::entries);
+            let tunes = entries.filter_map(|entry| entry.tune.ok());
+            let usable = tunes.filter(|tune| Grid::of(tune).is_ok());
+            self.from = self.usual_base(usable.take(ENOUGH_TUNES).count());
+        }
+        if self.from.is_none() {
+            self.from_scratch = true;
+        }
+        Ok(())
+    }
+
+    /// The style that finds chords for a book that has too few of its own.
+    pub fn chords_from(&self) -> Name {
+        self.from.clone().unwrap_or_else(Name::built_in_style)
+    }
+
+    /// The trainer overrides the architecture and variant with those of a model being fine-tuned.
+    pub fn settings(&self) -> Settings {
+        self.choices.settings(self.from.is_some())
+    }
+
+    fn check(&self) -> Result<(), SpecError> {
+        if self.from.is_some() && self.from_scratch {
+            return Err(SpecError::Unmet("give only one of from and from_scratch".into()));
+        }
+        if self.from.is_some() && self.choices.shape_the_model() {
+            return Err(SpecError::Unmet(
+                "a fine-tuned model keeps its recipe, variant, cell type, layers and cells".into(),
+            ));
+        }
+        self.settings().check()
+    }
+}
+
+impl JobKind for Train {
+    const ALGORITHM: Algorithm = Algorithm { kind: "train", version: 1, can_go_on_from };
+
+    /// Training is one island whose tasks are epochs.
+    fn plan(&self, _islands: Option<u64>) -> Result<Plan, SpecError> {
+        self.check()?;
+        Ok(Plan {
+            islands: NonZero::<u64>::MIN,
+            task_size: 1,
+            budget: Some(self.settings().epochs.into()),
+            wanted: None,
+            patience: None,
+            may_underspend: false,
+            roles: vec![Role::Trainer],
+            product: Product::Style { name: self.name.clone(), replace: self.replace },
+            styles: vec![self.chords_from()],
+            blobs: vec![self.corpus],
+        })
+    }
+}
+
+/// The island's state is what the task reports, with an epoch for each task so far.
+fn can_go_on_from(outcome: &Outcome, number: u64) -> bool {
+    let Ok(Some(training)) = outcome.island.read::<Training>() else { return false };
+    training.epochs.len() as u64 == number + 1 && outcome.training == Some(training)
+}

@@ -1,0 +1,11 @@
+//! Records to and from domain types.
+//!
+//! Reading checks only what a type needs in order to be used, never today's limits on new jobs.
+
+mod entries;
+mod job;
+mod options;
+mod style;
+mod words;
+
+pub use options::{decode_options, encode_options};

@@ -1,0 +1,97 @@
+//! The records of a style, and of its name.
+
+use prost::Message;
+
+use super::{Key, Meter};
+
+/// What a style's name stands for.
+#[derive(Clone, PartialEq, Message)]
+pub struct StyleName {
+    /// The hash of its file, in hexadecimal.
+    #[prost(string, tag = 1)]
+    pub blob: String,
+}
+
+/// All that is learned from a tunebook.
+#[derive(Clone, PartialEq, Message)]
+pub struct Style {
+    /// The number of tunes that `spreads` were measured over.
+    #[prost(uint64, tag = 1)]
+    pub tunes: u64,
+    /// One for each of the thesis's eight characteristics, in its order.
+    #[prost(message, repeated, tag = 2)]
+    pub spreads: Vec<Spread>,
+    #[prost(message, repeated, tag = 3)]
+    pub exemplars: Vec<Exemplar>,
+    /// The next three each go from the most exact contexts to the vaguest.
+    #[prost(message, repeated, tag = 4)]
+    pub chord_counts: Vec<CountTable>,
+    #[prost(message, repeated, tag = 5)]
+    pub rhythm_counts: Vec<CountTable>,
+    #[prost(message, repeated, tag = 6)]
+    pub pitch_counts: Vec<CountTable>,
+    /// The chords that the harmoniser offers: a root's pitch class, plus 12 for minor, 24 for a
+    /// seventh or 36 for diminished.
+    #[prost(bytes = "vec", tag = 7)]
+    pub chords: Vec<u8>,
+    #[prost(message, repeated, tag = 8)]
+    pub clues: Vec<Clue>,
+    /// A Bloom filter for each book.
+    #[prost(bytes = "vec", repeated, tag = 9)]
+    pub fingerprints: Vec<Vec<u8>>,
+    /// An ONNX file.
+    #[prost(bytes = "vec", tag = 10)]
+    pub model: Vec<u8>,
+}
+
+/// How one characteristic varies over the book.
+#[derive(Clone, Copy, PartialEq, Message)]
+pub struct Spread {
+    #[prost(double, required, tag = 1)]
+    pub mean: f64,
+    #[prost(double, required, tag = 2)]
+    pub deviation: f64,
+    #[prost(double, required, tag = 3)]
+    pub min: f64,
+    #[prost(double, required, tag = 4)]
+    pub max: f64,
+}
+
+/// What is kept of one real tune.
+#[derive(Clone, PartialEq, Message)]
+pub struct Exemplar {
+    #[prost(message, required, tag = 1)]
+    pub meter: Meter,
+    #[prost(message, required, tag = 2)]
+    pub key: Key,
+    #[prost(string, optional, tag = 3)]
+    pub dance: Option<String>,
+    #[prost(float, repeated, tag = 4)]
+    pub characteristics: Vec<f32>,
+}
+
+/// The contexts of one order, ascending.
+#[derive(Clone, PartialEq, Message)]
+pub struct CountTable {
+    #[prost(message, repeated, tag = 1)]
+    pub rows: Vec<CountRow>,
+}
+
+/// What followed one context, and how often.
+#[derive(Clone, PartialEq, Message)]
+pub struct CountRow {
+    #[prost(uint64, tag = 1)]
+    pub context: u64,
+    /// Each value, followed by its count.
+    #[prost(uint32, repeated, tag = 2)]
+    pub followers: Vec<u32>,
+}
+
+/// What one of the harmoniser's clues says for each of its chords.
+#[derive(Clone, PartialEq, Message)]
+pub struct Clue {
+    #[prost(uint32, tag = 1)]
+    pub clue: u32,
+    #[prost(sint32, repeated, tag = 2)]
+    pub weights: Vec<i32>,
+}
