@@ -5,7 +5,8 @@ use std::io::{self, BufWriter, Stdout, Write};
 
 use anyhow::Result;
 use rayon::prelude::*;
-use serde_json::Value;
+use serde::Serialize;
+use tunefinch_client::json;
 
 const LINES_AT_ONCE: usize = 4096;
 
@@ -27,31 +28,32 @@ impl Output {
         self.json
     }
 
-    /// One result, in whichever form was asked for.
-    pub fn emit<T: Display>(
-        &mut self,
-        json: impl FnOnce() -> Value,
-        text: impl FnOnce() -> T,
-    ) -> Result<()> {
-        let line = if self.json { json().to_string() } else { text().to_string() };
+    /// A command's only result, in whichever form was asked for.
+    pub fn print(mut self, shape: &impl Serialize, text: impl Display) -> Result<()> {
+        self.emit(shape, text)?;
+        self.finish()
+    }
+
+    /// One result of several.
+    pub fn emit(&mut self, shape: &impl Serialize, text: impl Display) -> Result<()> {
+        let line = if self.json { json::line(shape) } else { text.to_string() };
         self.line(&line)
     }
 
     /// One result for each item, in order, made on all threads.
-    pub fn emit_all<T: Sync>(
+    pub fn emit_all<T: Sync, J: Serialize>(
         &mut self,
         items: &[T],
-        json: fn(&T) -> Value,
+        shape: fn(&T) -> J,
         text: fn(&T) -> String,
     ) -> Result<()> {
         let is_json = self.json;
-        let line = |item| if is_json { json(item).to_string() } else { text(item) };
-        for some in items.chunks(LINES_AT_ONCE) {
-            some.par_iter()
-                .map(line)
-                .collect::<Vec<_>>()
-                .iter()
-                .try_for_each(|line| self.line(line))?;
+        let line_of = |item| if is_json { json::line(&shape(item)) } else { text(item) };
+        for batch in items.chunks(LINES_AT_ONCE) {
+            let lines: Vec<_> = batch.par_iter().map(line_of).collect();
+            for line in lines {
+                self.line(&line)?;
+            }
         }
         Ok(())
     }
@@ -84,12 +86,6 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// One line on standard error.
-pub fn tell(message: impl Display) {
+pub fn notice(message: impl Display) {
     let _ = writeln!(io::stderr(), "{}", one_line(&message.to_string()));
-}
-
-/// "1 tune", "1,037 tunes".
-pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
 }

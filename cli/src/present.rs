@@ -1,106 +1,33 @@
-//! How jobs and entries are shown, as JSON and as rows of a table.
+//! How jobs, entries, styles and tables are shown as text.
 
-use serde_json::{Value, json};
-use tunefinch_evolve::jobs::{Compose, JobReport, Sample, Work};
-use tunefinch_evolve::novelty::Profile;
-use tunefinch_evolve::{ClusterStatus, Content, Entry};
-use tunefinch_sound::analysis::{Descriptors, Motion};
-use tunefinch_tune::measure::{Characteristic, Characteristics, Summary};
+use tunefinch_client::counted;
+use tunefinch_client::experiment::Table;
+use tunefinch_client::json::job_kind;
+use tunefinch_client::styles::Description;
+use tunefinch_evolve::jobs::JobReport;
+use tunefinch_evolve::{Content, Entry, Name};
+use tunefinch_sound::analysis::Descriptors;
+use tunefinch_tune::measure::{Characteristic, Summary};
 
 use crate::output::one_line;
 
 pub const JOB_HEADING: &str = "  Job  Kind      State        Done  Evaluations    Found  Seed";
 
-pub fn merged(mut object: Value, extra: Value) -> Value {
-    if let (Some(object), Value::Object(extra)) = (object.as_object_mut(), extra) {
-        object.extend(extra);
-    }
-    object
-}
-
-fn job_kind(job: &JobReport) -> &'static str {
-    if job.request.album_sounds.is_some() { "album" } else { job.request.work.name() }
-}
-
 pub fn job_row(job: &JobReport) -> String {
-    let (percent, seed) = ((100.0 * job.share_done).floor(), job.request.seed.unwrap_or_default());
-    let reason = job
-        .state
-        .reason()
-        .or(job.advice.as_deref())
-        .map_or(String::new(), |reason| format!("  {reason}"));
-    format!(
-        "{:>5}  {:<8}  {:<11} {percent:>4}% {:>12} {:>8}  {seed}{reason}",
+    let mut row = format!(
+        "{:>5}  {:<8}  {:<11} {:>4}% {:>12} {:>8}  {}",
         job.id,
         job_kind(job),
         job.state.name(),
+        (100.0 * job.share_done).floor(),
         job.evaluations,
-        job.found
-    )
-}
-
-pub fn job_json(job: &JobReport) -> Value {
-    let common = json!({"job": job.id, "kind": job_kind(job), "state": job.state.name(), "reason": job.state.reason(), "advice": job.advice, "seed": job.request.seed, "share_done": job.share_done});
-    let own = match &job.request.work {
-        Work::Train(train) => {
-            let trainee = job.training.clone().unwrap_or_default();
-            json!({"style": train.name, "tunes_used": trainee.tunes_used, "epochs": trainee.epochs.len(), "best_epoch": trainee.best_epoch().map(|index| index + 1),
-"validation_loss": trainee.validation_loss(), "characters_per_second": trainee.characters_per_second().round(),
-"characters": trainee.epochs.iter().map(|epoch| epoch.characters).sum::<u64>(), "precision": if trainee.bf16 { "bf16" } else { "f32" }})
-        }
-        _ => json!({
-            "archive": job.request.archive(),
-            "islands": job.request.islands,
-            "evaluations": job.evaluations,
-            "found": job.found,
-            "archive_size": job.archive_size,
-        }),
-    };
-    let style = match &job.request.work {
-        Work::Compose(Compose { style, .. }) | Work::Sample(Sample { style, .. }) => {
-            json!({"style": style})
-        }
-        _ => Value::Null,
-    };
-    let sampled = job
-        .sampled
-        .as_ref()
-        .map(|sampled| json!({"backend": sampled.backend, "characters": sampled.characters}));
-    merged(
-        merged(merged(merged(common, own), style), sampled.unwrap_or_default()),
-        json!({"digest": job.digest.to_string()}),
-    )
-}
-
-pub fn status_json(status: &ClusterStatus) -> Value {
-    let nodes = status.nodes.iter().map(|own| {
-        json!({
-            "name": own.node.name, "role": own.node.role.name(), "threads": own.node.threads,
-            "tasks_in_hand": own.tasks_in_hand, "tasks_done": own.tasks_done,
-            "evaluations_per_second": own.evaluations_per_second,
-        })
-    });
-    let archives = status
-        .archives
-        .iter()
-        .map(|size| json!({"name": size.name, "sounds": size.sounds, "tunes": size.tunes}));
-    json!({"version": status.version, "standing": status.standing, "nodes": Value::from_iter(nodes), "archives": Value::from_iter(archives)})
-}
-
-/// JSON would otherwise show an f32's binary fraction to seventeen digits.
-pub fn decimal(value: f32) -> f64 {
-    value.to_string().parse().unwrap_or(f64::NAN)
-}
-
-pub fn descriptors_json(descriptors: &Descriptors, pitch_hz: Option<f32>) -> Value {
-    json!({
-        "pitch_hz": pitch_hz.map(decimal),
-        "peak_hz": decimal(descriptors.peak_hz),
-        "brightness_hz": decimal(descriptors.brightness_hz),
-        "noisiness": decimal(descriptors.noisiness),
-        "rms": decimal(descriptors.rms),
-        "timbre": descriptors.timbre.map(decimal),
-    })
+        job.found,
+        job.request.seed.unwrap_or_default()
+    );
+    if let Some(remark) = job.state.reason().or(job.advice.as_deref()) {
+        row += &format!("  {remark}");
+    }
+    row
 }
 
 pub fn descriptors_text(descriptors: &Descriptors, pitch_hz: Option<f32>) -> String {
@@ -108,50 +35,6 @@ pub fn descriptors_text(descriptors: &Descriptors, pitch_hz: Option<f32>) -> Str
     format!(
         "{pitch:>10}  brightness {:>5.0} Hz  noisiness {:>6.1}",
         descriptors.brightness_hz, descriptors.noisiness
-    )
-}
-
-pub fn profile_json(profile: &Profile) -> Value {
-    let identity = json!({"id": profile.id.to_string(), "parent": profile.parent.map(|parent| parent.to_string())});
-    let mut json = merged(identity, descriptors_json(&profile.descriptors, profile.pitch_hz));
-    let character = profile.character.as_deref().copied().unwrap_or_default();
-    if let Some(Motion { envelope_db, depth_db, rate_hz, flux_db }) = character.motion {
-        json["motion"] = json!({"envelope_db": decimal(envelope_db), "depth_db": decimal(depth_db), "rate_hz": decimal(rate_hz), "flux_db": decimal(flux_db)});
-    }
-    if let Some([constant, ramp, sine]) =
-        character.responses.map(|all| all.map(|octaves| octaves.map(decimal)))
-    {
-        json["responses"] = json!({"constant": constant, "ramp": ramp, "sine": sine});
-    }
-    json
-}
-
-pub fn characteristics_json(characteristics: Characteristics) -> Value {
-    characteristics.named().collect()
-}
-
-pub fn entry_json(entry: &Entry) -> Value {
-    let (kind, own) = match &entry.content {
-        Content::Sound(profile, None) => ("sound", profile_json(profile)),
-        Content::Sound(profile, Some(network)) => {
-            ("sound", merged(profile_json(profile), network.to_json()))
-        }
-        Content::Tune(tune) => (
-            "tune",
-            json!({
-                "title": tune.title,
-                "key": tune.key.map(|key| key.to_string()),
-                "meter": tune.meter.map(|meter| meter.to_string()),
-                "bars": tune.bars,
-                "characteristics": tune.characteristics.map(characteristics_json),
-                "copied_run": tune.copied_run,
-                "abc": tune.numbered(1),
-            }),
-        ),
-    };
-    merged(
-        json!({"id": entry.id().to_string(), "kind": kind, "archive": entry.archive, "job": entry.job, "starred": entry.starred}),
-        own,
     )
 }
 
@@ -173,10 +56,44 @@ pub fn entry_row(entry: &Entry) -> String {
     if entry.starred { row + "  starred" } else { row }
 }
 
-pub fn summary_json(summary: &Summary) -> Value {
-    let spreads = Characteristic::ALL.iter().zip(&summary.spreads);
-    let spreads: Value = spreads.map(|(which, spread)| (which.name(), json!({"mean": spread.mean, "sd": spread.deviation, "min": spread.min, "max": spread.max}))).collect();
-    json!({"tunes": summary.tunes, "characteristics": spreads})
+pub fn entry_details(entry: &Entry) -> String {
+    let mut lines = vec![
+        entry_row(entry),
+        format!("Found by job {} in archive '{}'", entry.job, entry.archive),
+    ];
+    match &entry.content {
+        Content::Sound(profile, network) => {
+            if let Some(parent) = profile.parent {
+                lines.push(format!("Descended from {parent}"));
+            }
+            lines.push(format!(
+                "Strongest partial {:.1} Hz, level {:.1} dBFS",
+                profile.descriptors.peak_hz,
+                20.0 * profile.descriptors.rms.log10()
+            ));
+            if let Some(network) = network {
+                lines.push(format!(
+                    "{} input and {} hidden neurons, dt {:.4}; \
+                     --json gives the network, which `render` plays",
+                    network.shape().inputs(),
+                    network.shape().hidden(),
+                    network.dt()
+                ));
+            }
+        }
+        Content::Tune(tune) => {
+            if let Some(values) = tune.characteristics {
+                lines
+                    .extend(values.named().map(|(name, value)| format!("  {name:<22} {value:.3}")));
+            }
+            lines.push(format!(
+                "Its longest passage that the corpus has too is {} notes",
+                tune.copied_run
+            ));
+            lines.push(format!("\n{}", tune.numbered(1).trim_end()));
+        }
+    }
+    lines.join("\n")
 }
 
 /// The thesis's Table 1.
@@ -196,4 +113,39 @@ pub fn summary_table(summary: &Summary) -> String {
         );
     }
     table
+}
+
+pub fn style_details(name: &Name, style: &Description) -> String {
+    let listed = |counts: &[(String, usize)]| {
+        let items: Vec<_> =
+            counts.iter().map(|(what, count)| format!("{what} ({count})")).collect();
+        items.join(", ")
+    };
+    let shape = style.architecture;
+    let mut model = format!(
+        "{} x {} {} cells, recipe {}, {}",
+        shape.layers, shape.cells, shape.cell, style.recipe, style.variant
+    );
+    if let Some(loss) = style.validation_loss {
+        model += &format!(", held-out loss {loss:.3}");
+    }
+    format!(
+        "Style '{name}', from {}\nModel: {model}\nMeters: {}\nKeys: {}\n\n{}",
+        counted(style.targets.tunes, "tune"),
+        listed(&style.meters),
+        listed(&style.keys),
+        summary_table(&style.targets)
+    )
+}
+
+/// The first column is aligned on the left, and the others on the right.
+pub fn table_text(table: &Table) -> String {
+    let rows = table.cells();
+    let padded = |(column, cell): (usize, &String)| {
+        let width = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        if column == 0 { format!("{cell:<width$}") } else { format!("{cell:>width$}") }
+    };
+    let line =
+        |row: &Vec<String>| row.iter().enumerate().map(padded).collect::<Vec<_>>().join("  ");
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }

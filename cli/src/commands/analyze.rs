@@ -1,27 +1,25 @@
 //! `tunefinch analyze`.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use rayon::prelude::*;
-use serde_json::{Value, json};
-use tunefinch_sound::analysis::{Analyser, Window};
-
+use serde::Serialize;
+use tunefinch_client::books::{Book, expand};
+use tunefinch_client::counted;
+use tunefinch_client::json::{self, Decimal, DescriptorsJson, Object, SummaryJson};
+use tunefinch_client::recordings::{Analysis, is_audio};
+use tunefinch_sound::analysis::COEFFICIENTS;
 use tunefinch_tune::abc::Entry;
 use tunefinch_tune::measure::{Characteristics, Summary};
-use tunefinch_tune::{Performance, Tune};
+use tunefinch_tune::{Performance, PlayedNote};
 
-use crate::books::{Book, expand};
-use crate::files::has_extension;
 use crate::options::Globals;
-use crate::output::{Output, counted, one_line, tell};
-use crate::present::merged;
-use crate::present::{
-    characteristics_json, decimal, descriptors_json, descriptors_text, summary_json, summary_table,
-};
+use crate::output::{Output, notice, one_line};
+use crate::present::{descriptors_text, summary_table};
 
-const AUDIO: [&str; 8] = ["wav", "wave", "aif", "aiff", "flac", "ogg", "oga", "mp3"];
 /// Bounds the lines that wait in memory to be printed in order.
 const TUNES_AT_ONCE: usize = 1024;
 
@@ -35,134 +33,192 @@ pub struct Analyze {
     summary: bool,
 }
 
+/// A tune's characteristics, or why it has none.
+type Measured = Result<Characteristics, String>;
+
 impl Analyze {
     /// A bad file does not stop the others, but does fail the command.
     pub fn run(self, globals: &Globals) -> Result<()> {
-        let (files, mut output) = (expand(&self.files)?, globals.output());
-        let (mut measured, mut tunes, mut failures) = (Vec::new(), 0, Vec::new());
-        for path in &files {
-            if has_extension(path, &AUDIO) {
-                match describe_audio(path) {
-                    Ok(_) if self.summary => failures.push(anyhow::anyhow!(
-                        "--summary is for tunes, and {} is audio",
-                        path.display()
-                    )),
-                    Ok((json, text)) => output.emit(|| json, || text)?,
-                    Err(error) => failures.push(error),
+        let mut output = globals.output();
+        let mut measured = Vec::new();
+        let mut tunes_read = 0;
+        let mut failures = Vec::new();
+        for path in &expand(&self.files)? {
+            if is_audio(path) {
+                match Analysis::of_file(path) {
+                    Ok(_) if self.summary => failures
+                        .push(anyhow!("--summary is for tunes, and {} is audio", path.display())),
+                    Ok(audio) => {
+                        output.emit(&AudioJson::of(path, &audio), audio_text(path, &audio))?
+                    }
+                    Err(error) => failures.push(error.into()),
                 }
                 continue;
             }
-            match Book::read(path).and_then(|book| book.report_faults(tell).map(|()| book)) {
+            match Book::read(path).and_then(|book| book.checked(notice)) {
                 Ok(book) => {
-                    tunes += book.entries.len();
+                    tunes_read += book.entries.len();
                     measured.extend(self.measure_book(&book, &mut output)?);
                 }
-                Err(error) => failures.push(error),
+                Err(error) => failures.push(error.into()),
             }
         }
-        if self.summary && tunes > 0 {
-            let summary = Summary::of(&measured)
-                .context("no tune has characteristics; run without --summary to see why")?;
-            let text = format!(
-                "{}\nOver {} of {}.",
-                summary_table(&summary),
-                summary.tunes,
-                counted(tunes, "tune")
-            );
-            output
-                .emit(|| merged(summary_json(&summary), json!({"tunes_read": tunes})), || text)?;
+        if self.summary && tunes_read > 0 {
+            print_summary(&measured, tunes_read, &mut output)?;
         }
         output.finish()?;
         let Some(last) = failures.pop() else { return Ok(()) };
-        failures.iter().for_each(|error| tell(format_args!("error: {error:#}")));
-        bail!(last)
+        for error in failures {
+            notice(format_args!("error: {error:#}"));
+        }
+        Err(last)
     }
 
+    /// Prints a line for each tune, unless only a summary is wanted.
     fn measure_book(&self, book: &Book, output: &mut Output) -> Result<Vec<Characteristics>> {
-        let (is_json, mut measured) = (output.is_json(), Vec::new());
+        let is_json = output.is_json();
         let measure = |entry: &Entry| {
-            let values =
-                entry.tune.as_ref().map_err(ToString::to_string).and_then(|tune| {
-                    Characteristics::of(tune).map_err(|reason| reason.to_string())
-                });
-            let line = (!self.summary).then(|| {
-                if is_json {
-                    tune_json(&book.path, entry, &values).to_string()
-                } else {
-                    tune_text(&book.path, entry, &values)
-                }
-            });
+            let values = match &entry.tune {
+                Ok(tune) => Characteristics::of(tune).map_err(|reason| reason.to_string()),
+                Err(error) => Err(error.to_string()),
+            };
+            let line = if self.summary {
+                None
+            } else if is_json {
+                Some(json::line(&TuneJson::of(&book.path, entry, &values)))
+            } else {
+                Some(tune_text(&book.path, entry, &values))
+            };
             (values.ok(), line)
         };
+        let mut measured = Vec::new();
         for entries in book.entries.chunks(TUNES_AT_ONCE) {
-            for (values, line) in entries.par_iter().map(measure).collect::<Vec<_>>() {
+            let results: Vec<_> = entries.par_iter().map(measure).collect();
+            for (values, line) in results {
                 measured.extend(values);
-                line.map_or(Ok(()), |line| output.line(&line))?;
+                if let Some(line) = line {
+                    output.line(&line)?;
+                }
             }
         }
         Ok(measured)
     }
 }
 
-fn tune_json(path: &Path, entry: &Entry, values: &Result<Characteristics, String>) -> Value {
-    let tune = entry.tune.as_ref().ok();
-    let Performance { notes, chords, .. } =
-        tune.and_then(|tune| tune.perform().ok()).unwrap_or_default();
-    let mut line = json!({
-        "file": path.to_string_lossy(),
-        "line": entry.line,
-        "title": entry.title,
-        "key": tune.map(|tune| tune.key.to_string()),
-        "meter": tune.and_then(|tune: &Tune| tune.meter).map(|meter| meter.to_string()),
-        "characteristics": values.as_ref().ok().copied().map(characteristics_json),
-        "reason": values.as_ref().err(),
-    });
-    line["notes"] = notes
-        .iter()
-        .map(|note| json!([note.onset.to_string(), note.length.to_string(), note.pitch.number()]))
-        .collect();
-    line["chords"] = chords
-        .iter()
-        .map(|(onset, symbol)| json!([onset.to_string(), symbol.to_string()]))
-        .collect();
-    line
+#[derive(Serialize)]
+struct SummaryOfReadJson {
+    #[serde(flatten)]
+    summary: SummaryJson,
+    tunes_read: usize,
 }
 
-fn tune_text(path: &Path, entry: &Entry, values: &Result<Characteristics, String>) -> String {
+fn print_summary(
+    measured: &[Characteristics],
+    tunes_read: usize,
+    output: &mut Output,
+) -> Result<()> {
+    let summary = Summary::of(measured)
+        .context("no tune has characteristics; run without --summary to see why")?;
+    let table = summary_table(&summary);
+    let text = format!("{table}\nOver {} of {}.", summary.tunes, counted(tunes_read, "tune"));
+    output.emit(&SummaryOfReadJson { summary: SummaryJson::of(&summary), tunes_read }, text)
+}
+
+#[derive(Serialize)]
+struct TuneJson<'a> {
+    file: Cow<'a, str>,
+    line: usize,
+    title: &'a str,
+    key: Option<String>,
+    meter: Option<String>,
+    characteristics: Option<Object<&'static str, f64>>,
+    reason: Option<&'a String>,
+    notes: Vec<NoteJson>,
+    chords: Vec<ChordJson>,
+}
+
+/// A note's onset and length, as fractions, and its MIDI key.
+#[derive(Serialize)]
+struct NoteJson(String, String, u8);
+
+/// A chord's onset, as a fraction, and its symbol.
+#[derive(Serialize)]
+struct ChordJson(String, String);
+
+impl<'a> TuneJson<'a> {
+    fn of(path: &'a Path, entry: &'a Entry, values: &'a Measured) -> Self {
+        let tune = entry.tune.as_ref().ok();
+        let Performance { notes, chords, .. } =
+            tune.and_then(|tune| tune.perform().ok()).unwrap_or_default();
+        let note = |note: &PlayedNote| {
+            NoteJson(note.onset.to_string(), note.length.to_string(), note.pitch.number())
+        };
+        let chords =
+            chords.iter().map(|(onset, symbol)| ChordJson(onset.to_string(), symbol.to_string()));
+        Self {
+            file: path.to_string_lossy(),
+            line: entry.line,
+            title: &entry.title,
+            key: tune.map(|tune| tune.key.to_string()),
+            meter: tune.and_then(|tune| tune.meter).map(|meter| meter.to_string()),
+            characteristics: values.as_ref().ok().copied().map(json::characteristics),
+            reason: values.as_ref().err(),
+            notes: notes.iter().map(note).collect(),
+            chords: chords.collect(),
+        }
+    }
+}
+
+fn tune_text(path: &Path, entry: &Entry, values: &Measured) -> String {
     let values = match values {
-        Ok(values) => values
-            .named()
-            .map(|(name, value)| format!("{name} {value:.3}"))
-            .collect::<Vec<_>>()
-            .join(", "),
+        Ok(values) => {
+            let named = values.named().map(|(name, value)| format!("{name} {value:.3}"));
+            named.collect::<Vec<_>>().join(", ")
+        }
         Err(reason) => format!("no values: {reason}"),
     };
     one_line(&format!("{}:{} {}: {values}", path.display(), entry.line, entry.title))
 }
 
-/// The search's descriptors and the paper's features, both of the loudest frame.
-fn describe_audio(path: &Path) -> Result<(Value, String)> {
-    let (frame, mut analyser) = (&crate::sources::read_frame(path)?, Analyser::default());
-    let spectrum = analyser.spectrum(frame, Window::Hann);
-    let (descriptors, inaudible) = (spectrum.descriptors(), spectrum.audible_descriptors().err());
-    let pitch_hz = spectrum.fundamental_hz(&descriptors);
-    let spectrum = analyser.spectrum(frame, Window::Hamming);
-    let paper = spectrum.paper_features();
-    let verdict = json!({"file": path.to_string_lossy(), "audible": inaudible.is_none(), "reason": inaudible.map(|reason| reason.to_string())});
-    let paper_json = json!({
-        "dominant_hz": decimal(paper.dominant_hz),
-        "centroid_hz": decimal(paper.centroid_hz),
-        "power_centroid_hz": decimal(paper.power_centroid_hz),
-        "mfcc": paper.mfcc.map(decimal),
-        "mfcc_level_free": spectrum.mfcc_level_free().map(decimal),
-    });
-    let gate =
-        inaudible.map_or(String::new(), |reason| format!("  (not a usable sound: {reason})"));
-    let text = one_line(&format!(
-        "{}: {}  dominant {:.0} Hz{gate}",
+#[derive(Serialize)]
+struct AudioJson<'a> {
+    file: Cow<'a, str>,
+    audible: bool,
+    reason: Option<String>,
+    #[serde(flatten)]
+    descriptors: DescriptorsJson,
+    dominant_hz: Decimal,
+    centroid_hz: Decimal,
+    power_centroid_hz: Decimal,
+    mfcc: [Decimal; COEFFICIENTS],
+    mfcc_level_free: [Decimal; COEFFICIENTS],
+}
+
+impl<'a> AudioJson<'a> {
+    fn of(path: &'a Path, audio: &Analysis) -> Self {
+        Self {
+            file: path.to_string_lossy(),
+            audible: audio.inaudible.is_none(),
+            reason: audio.inaudible.map(|reason| reason.to_string()),
+            descriptors: DescriptorsJson::of(&audio.descriptors, audio.pitch_hz),
+            dominant_hz: Decimal(audio.paper.dominant_hz),
+            centroid_hz: Decimal(audio.paper.centroid_hz),
+            power_centroid_hz: Decimal(audio.paper.power_centroid_hz),
+            mfcc: audio.paper.mfcc.map(Decimal),
+            mfcc_level_free: audio.mfcc_level_free.map(Decimal),
+        }
+    }
+}
+
+fn audio_text(path: &Path, audio: &Analysis) -> String {
+    let mut text = format!(
+        "{}: {}  dominant {:.0} Hz",
         path.display(),
-        descriptors_text(&descriptors, pitch_hz),
-        paper.dominant_hz
-    ));
-    Ok((merged(merged(verdict, descriptors_json(&descriptors, pitch_hz)), paper_json), text))
+        descriptors_text(&audio.descriptors, audio.pitch_hz),
+        audio.paper.dominant_hz
+    );
+    if let Some(reason) = audio.inaudible {
+        text += &format!("  (not a usable sound: {reason})");
+    }
+    one_line(&text)
 }

@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
+use tunefinch_client::books::Book;
 use tunefinch_evolve::Name;
-use tunefinch_evolve::jobs::{Compose, FitnessKind, Init, Sample, Work};
+use tunefinch_evolve::jobs::{Compose, FitnessKind, Sample, Work};
 use tunefinch_evolve::melody::{Compass, Controls, Form, Progression, Source, Target};
 use tunefinch_tune::abc;
 
-use crate::books::Book;
-use crate::delivery::{Destination, run_job};
-use crate::files::Writer;
-use crate::options::{Globals, SearchOptions, WishOptions, one_of};
+use crate::delivery::Delivery;
+use crate::options::{ForceOption, Globals, InitOption, SearchOptions, WishOptions};
+use crate::output::notice;
 
 #[derive(Args)]
 pub struct ComposeCommand {
@@ -49,7 +49,8 @@ pub struct ComposeCommand {
     #[arg(long, value_name = "FILE.abc", requires = "keep", group = "source")]
     from: Option<PathBuf>,
     /// The parts of --from to keep note for note, such as A or A,B
-    #[arg(long, value_name = "PARTS", requires = "from", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "PARTS", requires = "from")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
     keep: Option<String>,
     /// A tune of yours to write variations on
     #[arg(long, value_name = "FILE.abc", group = "source")]
@@ -66,7 +67,7 @@ pub struct ComposeCommand {
     #[command(flatten)]
     search: SearchOptions,
     #[command(flatten)]
-    writer: Writer,
+    force: ForceOption,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -77,35 +78,19 @@ enum FitnessName {
     Thesis,
 }
 
-#[derive(Args)]
-pub struct InitOption {
-    /// What tunes start as: samples from a trainer, or random drafts [default: lstm; random under the thesis's fitness]
-    #[arg(long, value_parser = one_of(&[("lstm", Init::Lstm), ("random", Init::Random)]))]
-    init: Option<Init>,
-}
-
-impl InitOption {
-    pub fn applied(&self, compose: Compose) -> Compose {
-        Compose { init: self.init.unwrap_or(compose.init), ..compose }
-    }
-}
-
 impl ComposeCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         let fitness = match self.fitness {
             FitnessName::Style => FitnessKind::Style,
             FitnessName::Thesis => FitnessKind::Thesis,
         };
-        let keep = self.keep.unwrap_or_default();
-        let source = self
-            .from
-            .or(self.vary)
-            .map(|path| {
-                Book::read(&path)?
-                    .chosen_tune(self.tune)
-                    .map(|tune| Source { abc: abc::write_tune(&tune, 1), keep })
-            })
-            .transpose()?;
+        let source = match self.from.or(self.vary) {
+            Some(path) => {
+                let tune = Book::read(&path)?.chosen_tune(self.tune, notice)?;
+                Some(Source { abc: abc::write_tune(&tune, 1), keep: self.keep.unwrap_or_default() })
+            }
+            None => None,
+        };
         let controls = Controls {
             form: self.form,
             range: self.range,
@@ -113,20 +98,16 @@ impl ComposeCommand {
             targets: self.target,
             source,
         };
-        let request = self.search.request(Work::Compose(self.init.applied(Compose {
+        let usual = Compose::new(self.style, fitness);
+        let request = self.search.request(Work::Compose(Compose {
             count: self.count,
+            init: self.init.init.unwrap_or(usual.init),
             controls,
             most_copied: self.max_copied,
             migration: !self.no_migration,
             wishes: self.wishes.into(),
-            ..Compose::new(self.style, fitness)
-        })));
-        run_job(
-            globals,
-            request,
-            self.search.job.detach,
-            Destination { out: self.out, writer: self.writer },
-        )
-        .await
+            ..usual
+        }));
+        Delivery::new(self.out, self.force, self.search.job.detach).run(globals, request).await
     }
 }

@@ -4,15 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+use tunefinch_client::{networks, recordings};
 use tunefinch_evolve::ainet::Steering;
 use tunefinch_evolve::jobs::{Discover, Work};
 use tunefinch_evolve::novelty::{ExtraDescriptors, Method, Metric};
 use tunefinch_sound::ctrnn::Transfer;
 
-use crate::delivery::{Destination, run_job};
-use crate::files::Writer;
-use crate::options::{Globals, SearchOptions};
-use crate::sources;
+use crate::delivery::Delivery;
+use crate::options::{ForceOption, Globals, SearchOptions};
 
 #[derive(Args)]
 pub struct DiscoverCommand {
@@ -31,13 +30,15 @@ pub struct DiscoverCommand {
     #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',')]
     metrics: Vec<MetricName>,
     /// Add `temporal` to find pulsing and evolving sounds, by envelope, rate of modulation and flux
-    #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',', num_args = 0.., default_missing_value = "temporal")]
+    #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',', num_args = 0..)]
+    #[arg(default_missing_value = "temporal")]
     descriptors: Vec<DescriptorName>,
     /// Also measure how each network answers another constant input, a ramp and a sine
     #[arg(long)]
     probe: bool,
     /// Search around these favourites: ids, or networks' JSON files
-    #[arg(long, value_name = "ID", value_delimiter = ',', num_args = 1.., conflicts_with_all = ["target", "hidden", "input_neurons", "transfer"])]
+    #[arg(long, value_name = "ID", value_delimiter = ',', num_args = 1..)]
+    #[arg(conflicts_with_all = ["target", "hidden", "input_neurons", "transfer"])]
     like: Vec<String>,
     /// Evolve towards a recording; --out then gets the closest sounds
     #[arg(long = "match", value_name = "FILE.wav")]
@@ -54,7 +55,7 @@ pub struct DiscoverCommand {
     #[command(flatten)]
     search: SearchOptions,
     #[command(flatten)]
-    writer: Writer,
+    force: ForceOption,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -91,23 +92,14 @@ enum TransferName {
 
 impl DiscoverCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        ensure!(
-            self.metrics.is_empty() || self.method == MethodName::Paper,
-            "--metrics needs --method paper"
-        );
-        let named = MetricName::value_variants()
-            .iter()
-            .zip(Metric::ALL)
-            .filter(|(name, _)| self.metrics.is_empty() || self.metrics.contains(name));
-        let metrics = named.map(|(_, metric)| metric).filter(|_| self.method == MethodName::Paper);
-        let senses = ExtraDescriptors {
+        let extra = ExtraDescriptors {
             temporal: self.descriptors.contains(&DescriptorName::Temporal),
             probe: self.probe,
         };
-        let method = Method::chosen(metrics.collect(), senses)?;
-        let favourites = sources::networks(globals, &self.like).await?;
+        let method = Method::chosen(self.paper_metrics()?, extra)?;
+        let favourites = networks::named(&globals.cluster(), &self.like).await?;
         let steering = match &self.target {
-            Some(path) => Steering::Match(sources::hear(path)?),
+            Some(path) => Steering::Match(recordings::describe_file(path)?),
             None if favourites.is_empty() => Steering::Free,
             None => Steering::Like(favourites),
         };
@@ -122,12 +114,18 @@ impl DiscoverCommand {
             random: self.method == MethodName::Random,
             ..usual.steered(steering)
         }));
-        run_job(
-            globals,
-            request,
-            self.search.job.detach,
-            Destination { out: self.out, writer: self.writer },
-        )
-        .await
+        Delivery::new(self.out, self.force, self.search.job.detach).run(globals, request).await
+    }
+
+    /// The metrics that are named, in the paper's order; none for any other method.
+    fn paper_metrics(&self) -> Result<Vec<Metric>> {
+        if self.method != MethodName::Paper {
+            ensure!(self.metrics.is_empty(), "--metrics needs --method paper");
+            return Ok(Vec::new());
+        }
+        let named = MetricName::value_variants().iter().zip(Metric::ALL);
+        let chosen =
+            named.filter(|(name, _)| self.metrics.is_empty() || self.metrics.contains(name));
+        Ok(chosen.map(|(_, metric)| metric).collect())
     }
 }

@@ -4,11 +4,12 @@ use std::net::SocketAddr;
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::json;
+use serde::Serialize;
+use tunefinch_client::Cluster;
+use tunefinch_explorer::Explorer;
 
-use crate::cluster::Cluster;
-use crate::explorer::Explorer;
-use crate::options::{Globals, parse_address};
+use crate::options::Globals;
+use crate::parsers::parse_address;
 use crate::signals::stop_requested;
 
 #[derive(Args)]
@@ -18,28 +19,29 @@ pub struct Explore {
     listen: SocketAddr,
 }
 
+#[derive(Serialize)]
+struct LinkJson<'a> {
+    url: &'a str,
+}
+
 impl Explore {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        let (stop, explorer) = (stop_requested()?, Explorer::bind(self.listen).await?);
-        Cluster::with(globals, async |cluster| {
+        let stop = stop_requested()?;
+        let explorer = Explorer::bind(self.listen).await?;
+        Cluster::with(&globals.cluster(), async |cluster| {
             // A home that cannot be opened should fail here, not on the page.
-            cluster.call(|client| async move { client.status().await }).await?;
-            let (mut output, url) = (globals.output(), &explorer.url);
-            output.emit(
-                || json!({"url": url}),
-                || format!("Open {url}\nCtrl-C stops the explorer."),
-            )?;
-            output.finish()?;
-            let started = explorer.started.clone();
+            cluster.status().await?;
+            let url = explorer.url();
+            let text = format!("Open {url}\nCtrl-C stops the explorer.");
+            globals.output().print(&LinkJson { url }, text)?;
+            let started = explorer.started_jobs();
             tokio::select! {
                 () = stop => {}
                 served = explorer.serve(cluster.clone()) => served?,
             }
-            // Left open, they would go on unasked under the next standing coordinator.
-            if cluster.is_host().await {
-                for &id in started.lock().await.iter() {
-                    cluster.call(|client| async move { client.cancel(id).await }).await?;
-                }
+            // Jobs that were left open would go on unasked under the next standing coordinator.
+            if cluster.is_embedded().await {
+                started.cancel_all(cluster).await?;
             }
             Ok(())
         })

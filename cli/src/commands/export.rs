@@ -1,25 +1,24 @@
 //! `tunefinch export`.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use clap::{Args, value_parser};
+use anyhow::Result;
+use clap::{Args, ValueEnum, value_parser};
 use rayon::prelude::*;
-use serde_json::json;
-use tunefinch_evolve::{Entry, Filter, Kind, Name};
+use serde::Serialize;
+use tunefinch_client::{Cluster, counted, exports};
+use tunefinch_evolve::{Entry, EntryId, Name};
+use tunefinch_studio::exports::Format;
 
 use super::archive::Selection;
-use crate::cluster::Cluster;
-use crate::exports::{Format, files_of};
-use crate::files::Writer;
-use crate::options::Globals;
-use crate::output::counted;
-use crate::sounds::{Audition, Varied, profiles_in};
+use crate::options::{ForceOption, Globals};
 
 #[derive(Args)]
 pub struct Export {
     /// A sound's or tune's id, or its first four or more digits
-    #[arg(required_unless_present_any = ["count", "starred"], conflicts_with_all = ["count", "Selection"])]
+    #[arg(required_unless_present_any = ["count", "starred"])]
+    #[arg(conflicts_with_all = ["count", "Selection"])]
     id: Option<String>,
     /// In place of an id: a pack of this many steady sounds, the most varied that pass the filters
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
@@ -28,7 +27,7 @@ pub struct Export {
     selection: Selection,
     /// [default: wav for a sound, abc for a tune]
     #[arg(long, value_enum)]
-    format: Option<Format>,
+    format: Option<FormatName>,
     /// The folder to write ID.wav or the like in
     #[arg(long, value_name = "DIR", default_value = ".")]
     out: PathBuf,
@@ -36,82 +35,79 @@ pub struct Export {
     #[arg(long, value_name = "NAME")]
     archive: Option<Name>,
     #[command(flatten)]
-    writer: Writer,
+    force: ForceOption,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    /// A sound in tune, with its loop and root note; or a tune played with chords and bass
+    Wav,
+    /// A multisampled instrument
+    Sfz,
+    /// For Serum, Vital and Surge
+    Wavetable,
+    /// All that the archive knows of the entry
+    Json,
+    Abc,
+    Midi,
+}
+
+impl From<FormatName> for Format {
+    fn from(name: FormatName) -> Self {
+        match name {
+            FormatName::Wav => Self::Wav,
+            FormatName::Sfz => Self::Sfz,
+            FormatName::Wavetable => Self::Wavetable,
+            FormatName::Json => Self::Json,
+            FormatName::Abc => Self::Abc,
+            FormatName::Midi => Self::Midi,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct ExportedJson<'a> {
+    id: EntryId,
+    files: Vec<Cow<'a, str>>,
 }
 
 impl Export {
     pub async fn run(&self, globals: &Globals) -> Result<()> {
-        self.writer.check_folder(&self.out)?;
-        let entries = Cluster::with(globals, async |cluster| {
-            let ids = &match &self.id {
-                Some(id) => vec![id.clone()],
-                None if self.count.is_none() => self.favourites(cluster).await?,
-                None => self.pack(cluster).await?,
-            };
-            cluster.call(|client| async move { client.get(self.archive.as_ref(), ids).await }).await
-        })
-        .await?;
-        let write = |entry: &Entry| {
-            let write_one = |(name, bytes): (String, Vec<u8>)| {
-                let path = self.out.join(name);
-                self.writer.write(&path, &bytes).map(|()| path.to_string_lossy().into_owned())
-            };
-            files_of(entry, self.format)?.into_iter().map(write_one).collect::<Result<Vec<_>>>()
-        };
+        let writer = self.force.writer();
+        writer.check_folder(&self.out)?;
+        let entries =
+            Cluster::with(&globals.cluster(), async |cluster| self.entries(cluster).await).await?;
+        let write = |entry| exports::write(entry, self.format.map(Format::from), &self.out, writer);
+        let written: Vec<_> = entries.par_iter().map(write).collect::<Result<_, _>>()?;
         let mut output = globals.output();
-        for (entry, files) in
-            entries.iter().zip(entries.par_iter().map(write).collect::<Result<Vec<_>>>()?)
-        {
-            let text = || match files.as_slice() {
+        for (entry, paths) in entries.iter().zip(&written) {
+            let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+            let text = match files.as_slice() {
                 [samples @ .., last] if !samples.is_empty() => {
                     format!("Wrote {last}, with {}.", counted(samples.len(), "sample"))
                 }
                 _ => format!("Wrote {}.", files.concat()),
             };
-            output.emit(|| json!({"id": entry.id().to_string(), "files": files}), text)?;
+            output.emit(&ExportedJson { id: entry.id(), files }, text)?;
         }
         output.finish()
     }
 
-    /// All that the format suits.
-    async fn favourites(&self, cluster: &Cluster) -> Result<Vec<String>> {
-        let kind = match self.format {
-            Some(Format::Sfz | Format::Wavetable) => Some(Kind::Sound),
-            Some(Format::Abc | Format::Midi) => Some(Kind::Tune),
-            Some(Format::Wav | Format::Json) | None => None,
+    async fn entries(&self, cluster: &Cluster) -> Result<Vec<Entry>> {
+        let ids = match &self.id {
+            Some(id) => vec![id.clone()],
+            None => self.selected(cluster).await?.iter().map(EntryId::to_string).collect(),
         };
-        let mut filter = Filter { kind, ..self.selection.filter() };
-        filter.pitched =
-            filter.pitched.or((self.format == Some(Format::Wavetable)).then_some(true));
-        let archive = self.archive.clone().unwrap_or_else(Name::default_archive);
-        let entries = cluster.list(&archive, &filter).await?;
-        ensure!(
-            !entries.is_empty(),
-            "archive '{archive}' has no such favourites; mark some with `archive star`"
-        );
-        Ok(entries.iter().map(|entry| entry.id().to_string()).collect())
+        Ok(cluster.get(self.archive.as_ref(), &ids).await?)
     }
 
-    async fn pack(&self, cluster: &Cluster) -> Result<Vec<String>> {
+    async fn selected(&self, cluster: &Cluster) -> Result<Vec<EntryId>> {
         let archive = self.archive.clone().unwrap_or_else(Name::default_archive);
-        let filter = Filter { kind: Some(Kind::Sound), ..self.selection.filter() };
-        let mut profiles = profiles_in(cluster, &archive, &filter).await?;
-        // An instrument that is to be played from a keyboard needs a pitch, unless none was wanted.
-        let needs_pitch = matches!(self.format, Some(Format::Sfz | Format::Wavetable))
-            && filter.pitched != Some(false);
-        profiles.retain(|profile| profile.pitch_hz.is_some() || !needs_pitch);
-        ensure!(
-            !profiles.is_empty(),
-            "archive '{archive}' has no such sounds; find some with `discover`"
-        );
-        let mut ids = Vec::new();
-        let take = |auditions: Vec<Audition>| {
-            ids.extend(auditions.iter().map(|audition| audition.sound.profile.id.to_string()));
-            Ok(())
-        };
-        Varied::new(cluster, &archive, &profiles)
-            .hand_over(self.count.unwrap_or(1) as usize, take)
-            .await?;
-        Ok(ids)
+        let filter = self.selection.filter();
+        let format = self.format.map(Format::from);
+        Ok(match self.count {
+            Some(count) => exports::pack(cluster, &archive, filter, format, count as usize).await?,
+            None => exports::favourites(cluster, &archive, filter, format).await?,
+        })
     }
 }

@@ -4,17 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rayon::prelude::*;
-use serde_json::json;
+use serde::Serialize;
+use tunefinch_client::books::{Book, Harmonised};
+use tunefinch_client::{Cluster, counted, styles};
 use tunefinch_evolve::Name;
-use tunefinch_tune::abc::Entry;
-use tunefinch_tune::style::Harmoniser;
 
-use crate::books::Book;
-use crate::cluster::Cluster;
-use crate::files::Writer;
-use crate::options::Globals;
-use crate::output::{counted, tell};
+use crate::delivery::BookJson;
+use crate::options::{ForceOption, Globals};
+use crate::output::notice;
 
 #[derive(Args)]
 pub struct Harmonize {
@@ -28,55 +25,39 @@ pub struct Harmonize {
     #[arg(long, value_name = "FILE.abc")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    writer: Writer,
+    force: ForceOption,
 }
 
-/// Each symbol, with where in the book's text it goes.
-fn symbols_for(entry: &Entry, harmoniser: &Harmoniser) -> Vec<(usize, String)> {
-    let (tune, offsets) =
-        (entry.tune.as_ref().ok().filter(|tune| !tune.has_chords()), entry.chord_offsets());
-    let chords = tune.into_iter().flat_map(|tune| harmoniser.chords_for(tune));
-    let mut symbols: Vec<_> = chords
-        .filter_map(|(element, symbol)| Some((offsets[element]?, format!("\"{symbol}\""))))
-        .collect();
-    // A rest of several bars is one sign.
-    symbols.dedup_by_key(|(offset, _)| *offset);
-    symbols
+#[derive(Serialize)]
+struct HarmonizedJson<'a> {
+    tunes: usize,
+    harmonized: usize,
+    #[serde(flatten)]
+    book: BookJson<'a>,
 }
 
 impl Harmonize {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        let book = Book::read(&self.file)?;
-        book.report_faults(tell)?;
-        self.out.as_ref().map_or(Ok(()), |out| self.writer.check_file(out))?;
-        let style =
-            Cluster::with(globals, async |cluster| crate::styles::load(cluster, &self.style).await)
-                .await?;
-        let symbols: Vec<_> =
-            book.entries.par_iter().map(|entry| symbols_for(entry, &style.harmoniser)).collect();
-
-        let (mut text, mut copied) = (String::new(), 0);
-        for (offset, symbol) in symbols.iter().flatten() {
-            text.extend([&book.text[copied..*offset], symbol]);
-            copied = *offset;
-        }
-        text += &book.text[copied..];
-
-        let harmonised = symbols.iter().filter(|symbols| !symbols.is_empty()).count();
-        let (said, mut output) = (
-            format!("Added chords to {harmonised} of {}", counted(book.entries.len(), "tune")),
-            globals.output(),
-        );
-        let mut json = json!({"tunes": book.entries.len(), "harmonized": harmonised});
+        let book = Book::read(&self.file)?.checked(notice)?;
+        let writer = self.force.writer();
         if let Some(out) = &self.out {
-            self.writer.write(out, text.as_bytes())?;
-            json["out"] = out.to_string_lossy().into();
-            output.emit(|| json, || format!("{said}, and wrote them to {}.", out.display()))?;
-        } else {
-            tell(format_args!("{said}."));
-            json["abc"] = text.as_str().into();
-            output.emit(|| json, || text.strip_suffix('\n').unwrap_or(&text))?;
+            writer.check_file(out)?;
         }
-        output.finish()
+        let load = async |cluster: &Cluster| styles::load(cluster, &self.style).await;
+        let style = Cluster::with(&globals.cluster(), load).await?;
+        let Harmonised { text: abc, tunes: harmonized } = book.harmonised(&style.harmoniser);
+
+        let tunes = book.entries.len();
+        let summary = format!("Added chords to {harmonized} of {}", counted(tunes, "tune"));
+        let json = |book| HarmonizedJson { tunes, harmonized, book };
+        if let Some(out) = &self.out {
+            writer.write(out, abc.as_bytes())?;
+            let text = format!("{summary}, and wrote them to {}.", out.display());
+            globals.output().print(&json(BookJson::Out(out.to_string_lossy())), text)
+        } else {
+            notice(format_args!("{summary}."));
+            let text = abc.strip_suffix('\n').unwrap_or(&abc);
+            globals.output().print(&json(BookJson::Abc(&abc)), text)
+        }
     }
 }

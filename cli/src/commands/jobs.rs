@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use tunefinch_client::Cluster;
+use tunefinch_client::json::JobJson;
 use tunefinch_evolve::JobId;
+use tunefinch_evolve::jobs::JobReport;
 
-use crate::cluster::Cluster;
-use crate::delivery::{Destination, conclude};
-use crate::files::Writer;
-use crate::follow::Follower;
-use crate::options::Globals;
-use crate::present::{JOB_HEADING, job_json, job_row};
+use crate::delivery::Delivery;
+use crate::options::{ForceOption, Globals};
+use crate::present::{JOB_HEADING, job_row};
 
 #[derive(Args)]
 pub struct Jobs {
@@ -45,44 +45,59 @@ struct Collect {
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    writer: Writer,
+    force: ForceOption,
 }
 
 impl Jobs {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        let jobs = match self.action.unwrap_or(Action::List) {
-            Action::Wait(collect) => return collect.run(globals, false, false).await,
-            Action::Resume { collect, detach } => return collect.run(globals, true, detach).await,
+        let options = globals.cluster();
+        match self.action.unwrap_or(Action::List) {
             Action::List => {
-                Cluster::call_once(globals, |client| async move { client.jobs(0, false).await })
-                    .await?
+                let jobs =
+                    Cluster::call_once(
+                        &options,
+                        |client| async move { client.jobs(0, false).await },
+                    );
+                print_jobs(globals, &jobs.await?)
             }
             Action::Cancel { id } => {
-                vec![
-                    Cluster::call_once(globals, |client| async move { client.cancel(id).await })
-                        .await?,
-                ]
+                let job = Cluster::with(&options, async |cluster| cluster.cancel(id).await).await?;
+                print_jobs(globals, &[job])
             }
-        };
-        let mut output = globals.output();
-        output.text(JOB_HEADING)?;
-        jobs.iter().try_for_each(|job| output.emit(|| job_json(job), || job_row(job)))?;
-        output.finish()
+            Action::Wait(collect) => collect.run(globals, Wanted::Wait).await,
+            Action::Resume { collect, detach } => {
+                collect.run(globals, Wanted::Resume { detach }).await
+            }
+        }
     }
 }
 
+fn print_jobs(globals: &Globals, jobs: &[JobReport]) -> Result<()> {
+    let mut output = globals.output();
+    output.text(JOB_HEADING)?;
+    output.emit_all(jobs, JobJson::of, job_row)?;
+    output.finish()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wanted {
+    Wait,
+    Resume { detach: bool },
+}
+
 impl Collect {
-    async fn run(self, globals: &Globals, resume: bool, detach: bool) -> Result<()> {
-        let destination = Destination { out: self.out, writer: self.writer };
-        Cluster::with(globals, async |cluster| {
-            let follower = Follower::new(cluster, destination.as_options())?;
-            let mut job = follower.look(self.id, Duration::ZERO).await?;
-            destination.check(&job.request)?;
-            follower.check_detach(detach).await?;
-            if resume {
-                job = follower.resume(self.id).await?;
+    async fn run(self, globals: &Globals, wanted: Wanted) -> Result<()> {
+        let detach = wanted == Wanted::Resume { detach: true };
+        let delivery = Delivery::new(self.out, self.force, detach);
+        Cluster::with(&globals.cluster(), async |cluster| {
+            let tracker = delivery.tracker(cluster)?;
+            let mut job = tracker.report(self.id, Duration::ZERO).await?;
+            delivery.check(&job.request)?;
+            tracker.check_detach().await?;
+            if wanted != Wanted::Wait {
+                job = tracker.resume(self.id).await?;
             }
-            conclude(globals, &follower, &job, detach, &destination).await
+            delivery.deliver(&tracker, &job, globals.output()).await
         })
         .await
     }

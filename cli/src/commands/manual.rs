@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
+use serde::Serialize;
 
-use crate::Cli;
-use crate::files::Writer;
-use crate::options::Globals;
+use crate::options::{ForceOption, Globals};
 
 #[derive(Args)]
 pub struct Completions {
@@ -22,40 +21,46 @@ pub struct Man {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    writer: Writer,
+    force: ForceOption,
 }
 
-fn print(globals: &Globals, text: Vec<u8>) -> Result<()> {
-    let (text, mut output) = (String::from_utf8(text)?, globals.output());
-    output.emit(|| serde_json::json!({"text": text}), || text.trim_end())?;
-    output.finish()
+#[derive(Serialize)]
+struct TextJson<'a> {
+    text: &'a str,
+}
+
+fn print(globals: &Globals, text: &[u8]) -> Result<()> {
+    let text = str::from_utf8(text)?;
+    globals.output().print(&TextJson { text }, text.trim_end())
 }
 
 impl Completions {
-    pub fn run(self, globals: &Globals) -> Result<()> {
+    pub fn run(self, globals: &Globals, mut root: Command) -> Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "tunefinch", &mut script);
-        print(globals, script)
+        clap_complete::generate(self.shell, &mut root, "tunefinch", &mut script);
+        print(globals, &script)
     }
 }
 
 impl Man {
-    pub fn run(self, globals: &Globals) -> Result<()> {
-        let mut command = Cli::command().disable_help_subcommand(true);
-        command.build();
-        let page_of = |command: &clap::Command| {
-            let (man, mut page) = (clap_mangen::Man::new(command.clone()), Vec::new());
-            man.render(&mut page)
-                .map(|()| (man.get_filename(), page))
-                .context("cannot make the page")
+    pub fn run(self, globals: &Globals, root: Command) -> Result<()> {
+        let mut root = root.disable_help_subcommand(true);
+        root.build();
+        let Some(folder) = self.out else {
+            return print(globals, &render(&clap_mangen::Man::new(root))?);
         };
-        let Some(folder) = self.out else { return print(globals, page_of(&command)?.1) };
-        let mut waiting = vec![&command];
+        let mut waiting = vec![&root];
         while let Some(command) = waiting.pop() {
-            let (name, page) = page_of(command)?;
-            self.writer.write(&folder.join(name), &page)?;
+            let page = clap_mangen::Man::new(command.clone());
+            self.force.writer().write(&folder.join(page.get_filename()), &render(&page)?)?;
             waiting.extend(command.get_subcommands());
         }
         Ok(())
     }
+}
+
+fn render(page: &clap_mangen::Man) -> Result<Vec<u8>> {
+    let mut roff = Vec::new();
+    page.render(&mut roff).context("cannot make the page")?;
+    Ok(roff)
 }

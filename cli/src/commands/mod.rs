@@ -21,14 +21,26 @@ mod style;
 mod train;
 
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::options::Globals;
 
+/// Evolves synthesiser sounds and folk tunes, on a laptop or a cluster.
+///
+/// Start with `tunefinch album`.
+#[derive(Parser)]
+#[command(name = "tunefinch", version, args_override_self = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    pub globals: Globals,
+}
+
 #[derive(Subcommand)]
-pub enum Command {
+enum Command {
     /// Discover sounds, compose tunes, and play the tunes on the sounds
-    Album(album::Album),
+    Album(album::AlbumCommand),
     /// Hear, breed and download sounds and tunes in a browser
     Explore(explore::Explore),
     /// Search for new synthesiser sounds
@@ -48,7 +60,7 @@ pub enum Command {
     /// Render the path from one network to another
     Morph(morph::Morph),
     /// Play an ABC or MIDI file on a sound
-    Play(play::Play),
+    Play(play::PlayCommand),
     /// Write a stored sound or tune, or a pack of sounds, as files
     Export(export::Export),
     /// Rerun a paper's experiment
@@ -78,37 +90,38 @@ pub enum Command {
     Man(manual::Man),
 }
 
-impl Command {
+impl Cli {
     /// Nodes log what they do; other commands show progress.
     pub fn is_node(&self) -> bool {
-        matches!(self, Self::Coordinator(_) | Self::Worker(_) | Self::Trainer(_))
+        matches!(self.command, Command::Coordinator(_) | Command::Worker(_) | Command::Trainer(_))
     }
 
-    pub async fn run(self, globals: &Globals) -> Result<()> {
-        match self {
-            Self::Album(command) => command.run(globals).await,
-            Self::Explore(command) => command.run(globals).await,
-            Self::Discover(command) => command.run(globals).await,
-            Self::Compose(command) => command.run(globals).await,
-            Self::Sample(command) => command.run(globals).await,
-            Self::Train(command) => command.run(globals).await,
-            Self::Harmonize(command) => command.run(globals).await,
-            Self::Analyze(command) => command.run(globals),
-            Self::Render(command) => command.run(globals),
-            Self::Morph(command) => command.run(globals).await,
-            Self::Play(command) => command.run(globals).await,
-            Self::Export(command) => command.run(globals).await,
-            Self::Experiment(command) => command.run(globals).await,
-            Self::Archive(command) => command.run(globals).await,
-            Self::Style(command) => command.run(globals).await,
-            Self::Jobs(command) => command.run(globals).await,
-            Self::Completions(command) => command.run(globals),
-            Self::Man(command) => command.run(globals),
-            Self::Status => status::status(globals).await,
-            Self::Health(command) => command.run(globals).await,
-            Self::Coordinator(command) => command.run(globals).await,
-            Self::Worker(command) => command.run(globals, tunefinch_worker::run_worker).await,
-            Self::Trainer(command) => {
+    pub async fn run(self) -> Result<()> {
+        let globals = &self.globals;
+        match self.command {
+            Command::Album(command) => command.run(globals).await,
+            Command::Explore(command) => command.run(globals).await,
+            Command::Discover(command) => command.run(globals).await,
+            Command::Compose(command) => command.run(globals).await,
+            Command::Sample(command) => command.run(globals).await,
+            Command::Train(command) => command.run(globals).await,
+            Command::Harmonize(command) => command.run(globals).await,
+            Command::Analyze(command) => command.run(globals),
+            Command::Render(command) => command.run(globals),
+            Command::Morph(command) => command.run(globals).await,
+            Command::Play(command) => command.run(globals).await,
+            Command::Export(command) => command.run(globals).await,
+            Command::Experiment(command) => command.run(globals).await,
+            Command::Archive(command) => command.run(globals).await,
+            Command::Style(command) => command.run(globals).await,
+            Command::Jobs(command) => command.run(globals).await,
+            Command::Completions(command) => command.run(globals, Self::command()),
+            Command::Man(command) => command.run(globals, Self::command()),
+            Command::Status => status::status(globals).await,
+            Command::Health(command) => command.run(globals).await,
+            Command::Coordinator(command) => command.run(globals).await,
+            Command::Worker(command) => command.run(globals, tunefinch_worker::run_worker).await,
+            Command::Trainer(command) => {
                 let backend = tunefinch_trainer::Backend::get()?;
                 tracing::info!(backend = backend.name(), "ort is ready");
                 command.run(globals, tunefinch_trainer::run_trainer).await

@@ -2,18 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use clap::Args;
-use tunefinch_sound::audio::{Encoding, Take, samples_in};
-use tunefinch_sound::ctrnn::Voice;
+use tunefinch_client::networks;
+use tunefinch_sound::audio::Encoding;
+use tunefinch_studio::render::morph;
 
-use super::render::{parse_seconds, write_audio};
-use crate::files::Writer;
-use crate::options::Globals;
-use crate::sources;
-
-/// The share of the time that each end is held for, so that it can be heard as itself.
-const HELD_SHARE: f32 = 0.1;
+use super::render::write_audio;
+use crate::options::{ForceOption, Globals};
+use crate::parsers::parse_seconds;
 
 #[derive(Args)]
 pub struct Morph {
@@ -28,25 +25,22 @@ pub struct Morph {
     #[arg(long, value_name = "X", default_value_t = 10.0, value_parser = parse_seconds)]
     seconds: f32,
     #[command(flatten)]
-    writer: Writer,
+    force: ForceOption,
 }
 
 impl Morph {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        self.writer.check_file(&self.out)?;
-        let ends = sources::networks(globals, &[self.from.clone(), self.to.clone()]).await?;
-        let (from, to) = (&ends[0], &ends[1]);
-        ensure!(
-            from.shape() == to.shape(),
-            "{} and {} differ in their neurons or transfer function, so no path joins them",
-            self.from,
-            self.to
-        );
-        let voice_at = |seconds: f32| {
-            let progress = (seconds / self.seconds - HELD_SHARE) / (1.0 - 2.0 * HELD_SHARE);
-            Voice::standard(&from.towards(to, progress).expect("the shapes are the same"))
+        let writer = self.force.writer();
+        writer.check_file(&self.out)?;
+        let names = [self.from.clone(), self.to.clone()];
+        let ends = networks::named(&globals.cluster(), &names).await?;
+        let Some(take) = morph(&ends[0], &ends[1], self.seconds) else {
+            bail!(
+                "{} and {} differ in their neurons or transfer function, so no path joins them",
+                self.from,
+                self.to
+            );
         };
-        let take = Take::record_gliding(voice_at, samples_in(self.seconds));
-        write_audio(globals, &take.at_full_level(), Encoding::Pcm16, &self.out, self.writer)
+        write_audio(globals, &take.at_full_level(), Encoding::Pcm16, &self.out, writer)
     }
 }

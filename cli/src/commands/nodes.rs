@@ -2,31 +2,27 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::json;
-use tokio::time::sleep;
+use serde::Serialize;
 use tokio_util::sync::CancellationToken;
+use tunefinch_client::files::read_pem;
+use tunefinch_client::{Cluster, node};
 use tunefinch_coordinator::{Config, Coordinator, Tls};
-use tunefinch_proto::{Client, ClientError};
-use tunefinch_worker::{NodeError, backoff};
+use tunefinch_explorer::Explorer;
+use tunefinch_proto::Client;
+use tunefinch_worker::NodeError;
 
-use crate::cluster::Cluster;
-use crate::explorer::Explorer;
-use crate::files::read_pem;
-use crate::options::{Globals, parse_address};
+use crate::options::Globals;
+use crate::parsers::parse_address;
 use crate::signals::stop_requested;
-
-/// A node started beside its coordinator may be up first.
-const FIRST_CONTACT: Duration = Duration::from_secs(10);
-const ADDRESS_RECHECK: Duration = Duration::from_millis(200);
 
 #[derive(Args)]
 pub struct CoordinatorCommand {
     /// The address to serve gRPC and /metrics on
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7070", value_parser = parse_address)]
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7070")]
+    #[arg(value_parser = parse_address)]
     listen: SocketAddr,
     /// Also serve the explorer's page, on this address
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
@@ -37,6 +33,12 @@ pub struct CoordinatorCommand {
     /// Its private key, in PEM
     #[arg(long, env = "TUNEFINCH_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct ListeningJson<'a> {
+    url: &'a str,
+    explorer: Option<&'a str>,
 }
 
 impl CoordinatorCommand {
@@ -53,30 +55,31 @@ impl CoordinatorCommand {
                 "without --tls-cert, anyone who can read this network can read the token"
             );
         }
-        let config = Config {
-            home: globals.home()?,
-            listen: self.listen,
-            token_file: globals.token_file()?,
-            tls,
-            standing: true,
-        };
+        let options = globals.cluster();
+        let config = Config { tls, standing: true, ..options.coordinator_config(self.listen)? };
         let explorer = match self.explore {
             Some(address) => Some(Explorer::bind(address).await?),
             None => None,
         };
         let coordinator = Coordinator::start(config)?;
-        let (mut output, link) =
-            (globals.output(), explorer.as_ref().map(|explorer| &explorer.url));
-        let invitation =
-            link.map(|link| format!("\nThe explorer is at {link}")).unwrap_or_default();
-        output.emit(
-            || json!({"url": coordinator.url(), "explorer": link}),
-            || format!("Listening on {}{invitation}", coordinator.url()),
-        )?;
-        output.finish()?;
-        let cluster = Cluster::beside(globals, &coordinator)?;
+        let json = ListeningJson {
+            url: coordinator.url(),
+            explorer: explorer.as_ref().map(Explorer::url),
+        };
+        let mut text = format!("Listening on {}", json.url);
+        if let Some(link) = json.explorer {
+            text += &format!("\nThe explorer is at {link}");
+        }
+        globals.output().print(&json, text)?;
+        let cluster = Cluster::beside(&options, &coordinator)?;
+        let explore = async {
+            match explorer {
+                Some(explorer) => explorer.serve(cluster).await,
+                None => Ok(()),
+            }
+        };
         tokio::select! {
-            Some(Err(error)) = async { Some(explorer?.serve(cluster).await) } => return Err(error),
+            Err(error) = explore => return Err(error.into()),
             () = stop => tracing::info!("stopping"),
             () = coordinator.failed() => {}
         }
@@ -95,61 +98,23 @@ impl NodeCommand {
     pub async fn run<F>(
         self,
         globals: &Globals,
-        node: impl Fn(Client, String, usize, CancellationToken) -> F,
+        run_node: impl Fn(Client, String, usize, CancellationToken) -> F,
     ) -> Result<()>
     where
         F: Future<Output = Result<(), NodeError>>,
     {
-        first_contact(globals).await?;
-        let (stop, signal) = (CancellationToken::new(), stop_requested()?);
+        let options = globals.cluster();
+        node::await_coordinator(&options).await?;
+        let signal = stop_requested()?;
+        let stop = CancellationToken::new();
         let stopper = stop.clone();
         tokio::spawn(async move {
             signal.await;
             tracing::info!("finishing the tasks in hand");
             stopper.cancel();
         });
-        let name = self.name.unwrap_or_else(|| format!("{}{}", host_prefix(), std::process::id()));
-        tracing::info!(name, threads = globals.threads(), "pulling tasks");
-        while !stop.is_cancelled() {
-            let (client, url) = match globals.client() {
-                Err(_) if globals.coordinator.is_none() => {
-                    stop.run_until_cancelled(sleep(ADDRESS_RECHECK)).await;
-                    continue;
-                }
-                found => found?,
-            };
-            tokio::select! {
-                ended = node(client, name.clone(), globals.threads(), stop.clone()) => ended?,
-                () = moved(globals, &url), if globals.coordinator.is_none() => tracing::info!("the home's coordinator has gone"),
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A home's next coordinator may have another port, and its last one's may become anyone's.
-async fn moved(globals: &Globals, url: &str) {
-    while globals.home().is_ok_and(|home| home.address().is_some_and(|now| now == url)) {
-        sleep(ADDRESS_RECHECK).await;
-    }
-}
-
-/// How the default name of a node on this host starts. The coordinator keeps 64 characters.
-pub fn host_prefix() -> String {
-    gethostname::gethostname().to_string_lossy().chars().take(55).chain(['/']).collect()
-}
-
-async fn first_contact(globals: &Globals) -> Result<()> {
-    let (start, mut backoff) = (Instant::now(), backoff());
-    loop {
-        let may_pass = |error: &anyhow::Error| {
-            matches!(error.downcast_ref(), None | Some(ClientError::Unreachable(_)))
-        };
-        match globals.reach().await {
-            Err(error) if may_pass(&error) && start.elapsed() < FIRST_CONTACT => {
-                tokio::time::sleep(backoff.next().unwrap_or_default()).await
-            }
-            result => return result.map(drop),
-        }
+        let name = self.name.unwrap_or_else(node::default_name);
+        tracing::info!(name, threads = options.threads(), "pulling tasks");
+        Ok(node::run(&options, &name, &stop, run_node).await?)
     }
 }

@@ -7,9 +7,8 @@ use clap::Args;
 use tunefinch_evolve::Name;
 use tunefinch_evolve::jobs::{JobRequest, Sample, Work};
 
-use crate::delivery::{Destination, run_job};
-use crate::files::Writer;
-use crate::options::{Globals, JobOptions, WishOptions};
+use crate::delivery::Delivery;
+use crate::options::{ForceOption, Globals, JobOptions, WishOptions};
 
 #[derive(Args)]
 pub struct SampleCommand {
@@ -20,7 +19,8 @@ pub struct SampleCommand {
     #[arg(long, value_name = "NAME", default_value_t = Name::built_in_style())]
     style: Name,
     /// Lower is safer and higher is wilder
-    #[arg(long, value_name = "T", default_value_t = Sample::DEFAULT_TEMPERATURE, allow_negative_numbers = true)]
+    #[arg(long, value_name = "T", default_value_t = Sample::DEFAULT_TEMPERATURE)]
+    #[arg(allow_negative_numbers = true)]
     temperature: f32,
     #[command(flatten)]
     wishes: WishOptions,
@@ -45,7 +45,7 @@ pub struct SampleCommand {
     #[command(flatten)]
     job: JobOptions,
     #[command(flatten)]
-    writer: Writer,
+    force: ForceOption,
 }
 
 impl SampleCommand {
@@ -65,12 +65,6 @@ impl SampleCommand {
             archive: self.archive,
             ..JobRequest::new(Work::Sample(sample))
         };
-        run_job(
-            globals,
-            request,
-            self.job.detach,
-            Destination { out: self.out, writer: self.writer },
-        )
-        .await
+        Delivery::new(self.out, self.force, self.job.detach).run(globals, request).await
     }
 }

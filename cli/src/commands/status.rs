@@ -5,35 +5,52 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use indicatif::HumanCount;
-use serde_json::{Value, json};
+use serde::Serialize;
 use tokio::time::timeout;
+use tunefinch_client::json::{JobJson, StatusJson};
+use tunefinch_client::node::host_prefix;
+use tunefinch_client::{Cluster, counted};
 use tunefinch_evolve::ClusterStatus;
 use tunefinch_evolve::jobs::JobReport;
+use tunefinch_proto::Client;
 
-use super::nodes::host_prefix;
-use crate::cluster::Cluster;
 use crate::options::Globals;
-use crate::output::counted;
-use crate::present::{JOB_HEADING, job_json, job_row, merged, status_json};
+use crate::present::{JOB_HEADING, job_row};
 
 const HEALTH_PATIENCE: Duration = Duration::from_secs(4);
 
+#[derive(Serialize)]
+struct OverviewJson {
+    #[serde(flatten)]
+    status: StatusJson,
+    served: bool,
+    jobs: Vec<JobJson>,
+}
+
+#[derive(Serialize)]
+struct HealthJson {
+    healthy: bool,
+}
+
 pub async fn status(globals: &Globals) -> Result<()> {
-    let (status, jobs, is_served) = Cluster::with(globals, async |cluster| {
-        let ask = |client: tunefinch_proto::Client| async move {
+    let (mut status, jobs, served) = Cluster::with(&globals.cluster(), async |cluster| {
+        let ask = |client: Client| async move {
             Ok((client.status().await?, client.jobs(0, true).await?))
         };
-        let (mut status, jobs) = cluster.call(ask).await?;
-        // The nodes that were started only to ask this are no news.
-        let is_served = !cluster.is_host().await;
-        status.nodes.retain(|_| is_served);
-        Ok((status, jobs, is_served))
+        let (status, jobs) = cluster.call(ask).await?;
+        anyhow::Ok((status, jobs, !cluster.is_embedded().await))
     })
     .await?;
-    let extra = json!({"served": is_served, "jobs": Value::from_iter(jobs.iter().map(job_json))});
-    let mut output = globals.output();
-    output.emit(|| merged(status_json(&status), extra), || describe(&status, &jobs, is_served))?;
-    output.finish()
+    if !served {
+        // The nodes that were started only to ask this are no news.
+        status.nodes.clear();
+    }
+    let json = OverviewJson {
+        status: StatusJson::of(&status),
+        served,
+        jobs: jobs.iter().map(JobJson::of).collect(),
+    };
+    globals.output().print(&json, describe(&status, &jobs, served))
 }
 
 fn describe(status: &ClusterStatus, jobs: &[JobReport], is_served: bool) -> String {
@@ -52,7 +69,8 @@ fn describe(status: &ClusterStatus, jobs: &[JobReport], is_served: bool) -> Stri
         lines.push("No nodes: start `tunefinch worker` and `tunefinch trainer`.".into());
     }
     lines.extend(status.nodes.iter().map(|own| {
-        let (node, rate) = (&own.node, own.evaluations_per_second);
+        let node = &own.node;
+        let rate = own.evaluations_per_second;
         let rate =
             if rate < 100.0 { format!("{rate:.1}") } else { HumanCount(rate as u64).to_string() };
         format!(
@@ -80,14 +98,15 @@ fn describe(status: &ClusterStatus, jobs: &[JobReport], is_served: bool) -> Stri
 
 #[derive(Args)]
 pub struct Health {
-    /// Also fail unless the coordinator has lately heard from the node of this --name, or from an unnamed one on this host
+    /// Also fail unless the coordinator has lately heard from the node of this --name, or from an
+    /// unnamed one on this host
     #[arg(long, value_name = "NAME")]
     node: Option<Option<String>>,
 }
 
 impl Health {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        let answer = timeout(HEALTH_PATIENCE, globals.reach()).await;
+        let answer = timeout(HEALTH_PATIENCE, globals.cluster().reach()).await;
         let status = answer.context("the coordinator does not answer")??;
         let names = || status.nodes.iter().map(|own| &own.node.name);
         match self.node {
@@ -101,8 +120,6 @@ impl Health {
             ),
             None => {}
         }
-        let mut output = globals.output();
-        output.emit(|| json!({"healthy": true}), || "Healthy.")?;
-        output.finish()
+        globals.output().print(&HealthJson { healthy: true }, "Healthy.")
     }
 }

@@ -1,17 +1,20 @@
 //! `tunefinch style`.
 
-use std::path::PathBuf;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use serde_json::json;
-use tunefinch_evolve::Name;
-use tunefinch_proto::{MAX_BLOB_BYTES, style_file};
+use serde::Serialize;
+use tunefinch_client::Cluster;
+use tunefinch_client::files::{self, Writer, has_extension, stem_of};
+use tunefinch_client::json::StyleJson;
+use tunefinch_client::styles::{self, Description};
+use tunefinch_evolve::{ContentHash, Name, NamedStyle};
+use tunefinch_proto::MAX_BLOB_BYTES;
 
-use crate::cluster::Cluster;
-use crate::files::{self, Writer, has_extension};
-use crate::options::Globals;
-use crate::styles::{describe, fetch};
+use crate::options::{ForceOption, Globals};
+use crate::present::style_details;
 
 #[derive(Subcommand)]
 pub enum StyleCommand {
@@ -26,7 +29,7 @@ pub enum StyleCommand {
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
         #[command(flatten)]
-        writer: Writer,
+        force: ForceOption,
     },
     /// Add a style from a file that `style export` wrote
     Import {
@@ -42,74 +45,87 @@ pub enum StyleCommand {
     Remove { name: Name },
 }
 
+#[derive(Serialize)]
+struct ListedJson<'a> {
+    name: &'a Name,
+    hash: ContentHash,
+    built_in: bool,
+}
+
+#[derive(Serialize)]
+struct ExportedJson<'a> {
+    name: &'a Name,
+    out: Cow<'a, str>,
+}
+
+#[derive(Serialize)]
+struct NameJson<'a> {
+    name: &'a Name,
+}
+
 impl StyleCommand {
-    pub async fn run(&self, globals: &Globals) -> Result<()> {
-        let mut output = globals.output();
+    pub async fn run(self, globals: &Globals) -> Result<()> {
         match self {
-            Self::List => {
-                for style in
-                    Cluster::call_once(globals, |client| async move { client.styles().await })
-                        .await?
-                {
-                    let json = || json!({"name": style.name, "hash": style.hash.to_string(), "built_in": style.built_in});
-                    output.emit(json, || {
-                        format!("{}{}", style.name, if style.built_in { " (built in)" } else { "" })
-                    })?;
-                }
-            }
-            Self::Show { name } => {
-                let (json, text) = describe(
-                    name,
-                    &Cluster::with(globals, async |cluster| fetch(cluster, name).await).await?,
-                )?;
-                output.emit(|| json, || text)?;
-            }
-            Self::Export { name, out, writer } => {
-                let out = out.clone().unwrap_or_else(|| format!("{name}.style").into());
-                writer.check_file(&out)?;
-                let bytes =
-                    Cluster::with(globals, async |cluster| fetch(cluster, name).await).await?;
-                writer.write(
-                    &out,
-                    &if has_extension(&out, &["onnx"]) {
-                        style_file::read(&bytes)?.model
-                    } else {
-                        bytes
-                    },
-                )?;
-                output.emit(
-                    || json!({"name": name, "out": out.to_string_lossy()}),
-                    || format!("Wrote style '{name}' to {}.", out.display()),
-                )?;
-            }
-            Self::Import { file, name, force } => {
-                let bytes = &files::read(file, MAX_BLOB_BYTES as u64)?;
-                let own_name = || {
-                    file.file_stem()
-                        .unwrap_or_default()
-                        .to_string_lossy()
-                        .parse()
-                        .context("pass --name")
-                };
-                let name = &name.clone().map_or_else(own_name, Ok)?;
-                describe(name, bytes).with_context(|| {
-                    format!("{} is not a whole style from `style export`", file.display())
-                })?;
-                Cluster::call_once(globals, |client| async move {
-                    client.import_style(name, client.put_blob(bytes).await?, *force).await
-                })
-                .await?;
-                output.emit(|| json!({"name": name}), || format!("Imported style '{name}'."))?;
-            }
-            Self::Remove { name } => {
-                Cluster::call_once(
-                    globals,
-                    |client| async move { client.remove_style(name).await },
-                )
-                .await?;
-                output.emit(|| json!({"name": name}), || format!("Removed style '{name}'."))?;
-            }
+            Self::List => list(globals).await,
+            Self::Show { name } => show(globals, &name).await,
+            Self::Export { name, out, force } => export(globals, &name, out, force.writer()).await,
+            Self::Import { file, name, force } => import(globals, &file, name, force).await,
+            Self::Remove { name } => remove(globals, &name).await,
         }
-        output.finish()
     }
+}
+
+async fn fetch(globals: &Globals, name: &Name) -> Result<Vec<u8>> {
+    Ok(Cluster::with(&globals.cluster(), async |cluster| styles::fetch(cluster, name).await)
+        .await?)
+}
+
+async fn list(globals: &Globals) -> Result<()> {
+    let options = globals.cluster();
+    let styles =
+        Cluster::call_once(&options, |client| async move { client.styles().await }).await?;
+    let mut output = globals.output();
+    for NamedStyle { name, hash, built_in } in styles {
+        let text = format!("{name}{}", if built_in { " (built in)" } else { "" });
+        output.emit(&ListedJson { name: &name, hash, built_in }, text)?;
+    }
+    output.finish()
+}
+
+async fn show(globals: &Globals, name: &Name) -> Result<()> {
+    let style = Description::of_file(&fetch(globals, name).await?)?;
+    globals.output().print(&StyleJson::of(name, &style), style_details(name, &style))
+}
+
+async fn export(
+    globals: &Globals,
+    name: &Name,
+    out: Option<PathBuf>,
+    writer: Writer,
+) -> Result<()> {
+    let out = out.unwrap_or_else(|| format!("{name}.style").into());
+    writer.check_file(&out)?;
+    let file = fetch(globals, name).await?;
+    let bytes = if has_extension(&out, &["onnx"]) { styles::read(&file)?.model } else { file };
+    writer.write(&out, &bytes)?;
+    let text = format!("Wrote style '{name}' to {}.", out.display());
+    globals.output().print(&ExportedJson { name, out: out.to_string_lossy() }, text)
+}
+
+async fn import(globals: &Globals, path: &Path, name: Option<Name>, replace: bool) -> Result<()> {
+    let file = files::read(path, MAX_BLOB_BYTES as u64)?;
+    let name = &match name {
+        Some(name) => name,
+        None => stem_of(path).parse().context("pass --name")?,
+    };
+    Description::of_file(&file)
+        .with_context(|| format!("{} is not a whole style from `style export`", path.display()))?;
+    let store = async |cluster: &Cluster| styles::import(cluster, name, &file, replace).await;
+    Cluster::with(&globals.cluster(), store).await?;
+    globals.output().print(&NameJson { name }, format!("Imported style '{name}'."))
+}
+
+async fn remove(globals: &Globals, name: &Name) -> Result<()> {
+    Cluster::with(&globals.cluster(), async |cluster| styles::remove(cluster, name).await).await?;
+    globals.output().print(&NameJson { name }, format!("Removed style '{name}'."))
 }

@@ -4,21 +4,22 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use tunefinch_client::corpus::Corpus;
+use tunefinch_client::{Cluster, counted};
 use tunefinch_evolve::Name;
 use tunefinch_evolve::jobs::{
     CellKind, Choices, JobRequest, Optimiser, Recipe, Schedule, Train, Variant, Work,
 };
 
-use crate::cluster::Cluster;
-use crate::corpus::Corpus;
-use crate::delivery::{Destination, conclude};
-use crate::files::Writer;
-use crate::follow::Follower;
-use crate::options::{Globals, JobOptions, named, one_of};
-use crate::output::{counted, tell};
+use crate::delivery::Delivery;
+use crate::options::{ForceOption, Globals, JobOptions};
+use crate::output::notice;
+use crate::parsers::one_of;
+
+const FORCE_HELP: &str = "Replace a style of that name, and overwrite the plot";
 
 #[derive(Args)]
-#[command(mut_arg("force", |force| force.help("Replace a style of that name, and overwrite the plot")))]
+#[command(mut_arg("force", |force| force.help(FORCE_HELP)))]
 pub struct TrainCommand {
     /// ABC files, or folders of them
     #[arg(required = true, value_name = "PATH")]
@@ -26,8 +27,10 @@ pub struct TrainCommand {
     /// What to call the style
     #[arg(long)]
     name: Name,
-    /// A style to fine-tune [default: nottingham for a book of under 300 tunes, unless the model's shape is given]
-    #[arg(long, value_name = "STYLE", conflicts_with_all = ["from_scratch", "recipe", "variant", "cell", "layers", "cells"])]
+    /// A style to fine-tune
+    /// [default: nottingham for a book of under 300 tunes, unless the model's shape is given]
+    #[arg(long, value_name = "STYLE")]
+    #[arg(conflicts_with_all = ["from_scratch", "recipe", "variant", "cell", "layers", "cells"])]
     from: Option<Name>,
     /// Start from random weights however small the book
     #[arg(long)]
@@ -38,7 +41,7 @@ pub struct TrainCommand {
     #[command(flatten)]
     job: JobOptions,
     #[command(flatten)]
-    writer: Writer,
+    force: ForceOption,
     #[command(flatten)]
     model: ModelOptions,
 }
@@ -47,13 +50,13 @@ pub struct TrainCommand {
 #[command(next_help_heading = "The model (defaults follow the recipe)")]
 struct ModelOptions {
     /// `thesis` is 2 x 138 cells on the text as it was typed [default: tuned]
-    #[arg(long, value_parser = named::<Recipe>())]
+    #[arg(long, value_parser = one_of::<Recipe>())]
     recipe: Option<Recipe>,
     /// Whether tunes are moved onto the white keys, and whether they run backwards
-    #[arg(long, value_parser = named::<Variant>())]
+    #[arg(long, value_parser = one_of::<Variant>())]
     variant: Option<Variant>,
     /// The kind of recurrent cell
-    #[arg(long, value_parser = one_of(&[("lstm", CellKind::Lstm), ("gru", CellKind::Gru), ("rnn", CellKind::Rnn)]))]
+    #[arg(long, value_parser = one_of::<CellKind>())]
     cell: Option<CellKind>,
     /// Up to 4
     #[arg(long, value_name = "N")]
@@ -62,7 +65,7 @@ struct ModelOptions {
     #[arg(long, value_name = "N")]
     cells: Option<u32>,
     /// How weights follow their gradients
-    #[arg(long, alias = "optimizer", value_parser = one_of(&[("adam", Optimiser::Adam), ("sgd", Optimiser::Sgd), ("adadelta", Optimiser::Adadelta)]))]
+    #[arg(long, alias = "optimizer", value_parser = one_of::<Optimiser>())]
     optimiser: Option<Optimiser>,
     /// Passes over the corpus
     #[arg(long, value_name = "N")]
@@ -71,7 +74,7 @@ struct ModelOptions {
     #[arg(long, value_name = "X")]
     learning_rate: Option<f32>,
     /// How the learning rate falls
-    #[arg(long, value_parser = one_of(&[("exponential", Schedule::Exponential), ("cosine", Schedule::Cosine)]))]
+    #[arg(long, value_parser = one_of::<Schedule>())]
     schedule: Option<Schedule>,
     /// The share of outputs and recurrent weights dropped
     #[arg(long, value_name = "X")]
@@ -89,67 +92,47 @@ struct ModelOptions {
 
 impl From<ModelOptions> for Choices {
     fn from(options: ModelOptions) -> Self {
-        let ModelOptions {
-            recipe,
-            variant,
-            cell,
-            layers,
-            cells,
-            optimiser,
-            epochs,
-            learning_rate,
-            schedule,
-            dropout,
-            weight_decay,
-            transpose,
-            f32,
-        } = options;
         Self {
-            recipe: recipe.unwrap_or_default(),
-            variant,
-            cell,
-            layers,
-            cells,
-            optimiser,
-            epochs,
-            learning_rate,
-            schedule,
-            dropout,
-            weight_decay,
-            transposition: transpose,
-            exact: f32,
+            recipe: options.recipe.unwrap_or_default(),
+            variant: options.variant,
+            cell: options.cell,
+            layers: options.layers,
+            cells: options.cells,
+            optimiser: options.optimiser,
+            epochs: options.epochs,
+            learning_rate: options.learning_rate,
+            schedule: options.schedule,
+            dropout: options.dropout,
+            weight_decay: options.weight_decay,
+            transposition: options.transpose,
+            exact: options.f32,
         }
     }
 }
 
 impl TrainCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        let (corpus, choices) = (&Corpus::read(&self.paths)?, Choices::from(self.model));
+        let corpus = Corpus::read(&self.paths, notice)?;
         let train = Train {
-            replace: self.writer.is_forced(),
+            replace: self.force.writer().overwrite,
             from: self.from,
             from_scratch: self.from_scratch,
-            choices,
+            choices: self.model.into(),
             ..Train::new(self.name, corpus.hash())
         };
         if let Some(base) = train.usual_base(corpus.tunes.len()) {
-            tell(format_args!(
+            notice(format_args!(
                 "With only {}, fine-tuning style '{base}'; --from-scratch starts from nothing",
                 counted(corpus.tunes.len(), "tune")
             ));
         }
-        let (request, destination) = (
-            JobRequest { seed: self.job.seed, ..JobRequest::new(Work::Train(train)) },
-            Destination { out: self.out, writer: self.writer },
-        );
-        destination.check(&request)?;
-        Cluster::with(globals, async |cluster| {
-            cluster
-                .call(|client| async move { client.put_blob(corpus.text.as_bytes()).await })
-                .await?;
-            let follower = Follower::new(cluster, destination.as_options())?;
-            let job = follower.submit(request, self.job.detach).await?;
-            conclude(globals, &follower, &job, self.job.detach, &destination).await
+        let request = JobRequest { seed: self.job.seed, ..JobRequest::new(Work::Train(train)) };
+        let delivery = Delivery::new(self.out, self.force, self.job.detach);
+        delivery.check(&request)?;
+        Cluster::with(&globals.cluster(), async |cluster| {
+            corpus.upload(cluster).await?;
+            let tracker = delivery.tracker(cluster)?;
+            delivery.deliver(&tracker, &tracker.submit(request).await?, globals.output()).await
         })
         .await
     }

@@ -1,4 +1,4 @@
-//! The explorer's server, without a browser; `tests/browser` drives the page.
+//! The explorer's server, without a browser; `explorer/tests/browser` drives the page.
 
 use serde_json::{Value, json};
 

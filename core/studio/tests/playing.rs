@@ -1,11 +1,17 @@
-//! The sampler and the mix.
+//! The sampler, the mix and the band.
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use tunefinch_sound::analysis::{Analyser, FRAME, Window};
-use tunefinch_sound::audio::{Take, samples_in};
-use tunefinch_sound::ctrnn::{Network, Shape, Transfer, Voice};
-use tunefinch_studio::{Envelope, NoteEvent, Sampler, Stem, mix};
+use tunefinch_sound::audio::{Take, peak, samples_in};
+use tunefinch_sound::ctrnn::{Network, Shape, Transfer, Voice, read_json};
+use tunefinch_studio::band::{Part, TrackLength};
+use tunefinch_studio::play::Multitrack;
+use tunefinch_studio::{
+    Envelope, Instrument, NoteEvent, Sampler, Stem, StudioError, house_band, mix,
+};
+use tunefinch_tune::abc;
+use tunefinch_tune::midi_notes::TimedNote;
 
 const FLAT: Envelope = Envelope { attack: 0.01, decay: 1.0, sustain: 1.0, release: 0.05 };
 
@@ -86,4 +92,29 @@ fn mix_sets_levels_whatever_the_stems_gain_and_never_clips() {
             .iter()
             .all(|sample| sample.abs() < 0.85)
     );
+}
+
+#[test]
+fn the_band_leaves_out_chords_and_bass_where_a_tune_has_no_chords() {
+    let parts_of = |body: &str| {
+        let tune = abc::read_tune(&format!("X:1\nM:4/4\nL:1/4\nK:C\n{body}\n")).unwrap();
+        let stems = house_band::band().stems(&tune, TrackLength::OnePass).unwrap();
+        assert!(stems.iter().all(|(_, stem)| peak(&stem.samples) > 0.01));
+        stems.into_iter().map(|(part, _)| part).collect::<Vec<_>>()
+    };
+    assert_eq!(parts_of("\"C\"CDEF|\"G\"G4|"), Part::ALL);
+    assert_eq!(parts_of("CDEF|G4|"), [Part::Melody]);
+}
+
+#[test]
+fn midi_channels_become_parts_unless_they_are_too_long_or_too_dense() {
+    let network = &read_json(include_str!("../src/house-band.json")).unwrap()[0].network;
+    let instrument = Instrument::of(network).unwrap();
+    let play = |notes: usize, end: f64| {
+        let notes = vec![TimedNote { start: 0.0, end, key: 60, velocity: 100 }; notes];
+        Multitrack::of_midi("song.mid", &[(3, notes)].into(), &instrument)
+    };
+    assert_eq!(play(1, 0.5).unwrap().names(), ["channel-3"]);
+    assert!(matches!(play(1, 1201.0), Err(StudioError::PlaysTooLong { .. })));
+    assert!(matches!(play(40, 1000.0), Err(StudioError::TooManyNotes(_))));
 }

@@ -2,6 +2,8 @@
 
 pub mod abc;
 pub mod accompaniment;
+pub mod chord_insertion;
+pub mod corpus;
 pub mod measure;
 pub mod midi;
 pub mod midi_notes;

@@ -1,21 +1,17 @@
 //! `tunefinch archive verify`, `backup` and `restore`.
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use serde_json::json;
-use tunefinch_coordinator::backup::inspect;
-use tunefinch_coordinator::sync_folder;
-use tunefinch_evolve::{Inventory, Name, Verdict};
-use tunefinch_proto::MAX_BACKUP_BYTES;
+use serde::Serialize;
+use tunefinch_client::files::unused_path;
+use tunefinch_client::{Cluster, backups, counted};
+use tunefinch_evolve::{Inventory, Name};
 
-use crate::cluster::Cluster;
-use crate::files::{Writer, folder_of, is_device, staged, unused_path};
-use crate::options::Globals;
-use crate::output::{Output, counted, tell};
-use crate::present::merged;
+use crate::options::{ForceOption, Globals};
+use crate::output::notice;
 
 #[derive(Args)]
 pub struct Verify {
@@ -38,7 +34,7 @@ pub struct Backup {
     #[arg(long, value_name = "NAME")]
     archive: Option<Name>,
     #[command(flatten)]
-    writer: Writer,
+    force: ForceOption,
 }
 
 #[derive(Args)]
@@ -53,8 +49,32 @@ pub struct Restore {
     force: bool,
 }
 
-fn counts(Inventory { sounds, tunes, styles, jobs }: Inventory) -> serde_json::Value {
-    json!({"sounds": sounds, "tunes": tunes, "styles": styles, "jobs": jobs})
+#[derive(Serialize)]
+struct InventoryJson {
+    sounds: u64,
+    tunes: u64,
+    styles: u64,
+    jobs: u64,
+}
+
+impl From<Inventory> for InventoryJson {
+    fn from(Inventory { sounds, tunes, styles, jobs }: Inventory) -> Self {
+        Self { sounds, tunes, styles, jobs }
+    }
+}
+
+#[derive(Serialize)]
+struct VerifiedJson {
+    ok: bool,
+    #[serde(flatten)]
+    checked: InventoryJson,
+}
+
+#[derive(Serialize)]
+struct WrittenJson<'a> {
+    out: Cow<'a, str>,
+    #[serde(flatten)]
+    held: InventoryJson,
 }
 
 fn listed(Inventory { sounds, tunes, styles, jobs }: Inventory) -> String {
@@ -67,82 +87,47 @@ fn listed(Inventory { sounds, tunes, styles, jobs }: Inventory) -> String {
     )
 }
 
-fn open(path: &Path) -> Result<File> {
-    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let metadata = file.metadata()?;
-    ensure!(metadata.is_file(), "{} is not a file", path.display());
-    ensure!(
-        metadata.len() <= MAX_BACKUP_BYTES,
-        "{} is over the limit of {} GiB",
-        path.display(),
-        MAX_BACKUP_BYTES >> 30
-    );
-    Ok(file)
-}
-
 impl Verify {
-    pub async fn run(&self, globals: &Globals, output: &mut Output) -> Result<()> {
-        let Verdict { checked, faults } = match &self.file {
-            Some(path) => {
-                let checked = inspect(open(path)?).with_context(|| path.display().to_string())?;
-                Verdict { checked, faults: Vec::new() }
-            }
-            None => {
-                Cluster::call_once(globals, |client| async move {
-                    client.verify(self.archive.as_ref()).await
-                })
-                .await?
-            }
+    pub async fn run(&self, globals: &Globals) -> Result<()> {
+        let checked = match &self.file {
+            Some(path) => backups::verify(path)?,
+            None => self.verify_store(globals).await?,
         };
-        faults.iter().for_each(|fault| tell(format_args!("fault: {fault}")));
-        ensure!(faults.is_empty(), "the store is damaged; restore a backup into a new home");
-        output.emit(
-            || merged(json!({"ok": true}), counts(checked)),
-            || format!("Checked {}: all whole.", listed(checked)),
-        )
+        let json = VerifiedJson { ok: true, checked: checked.into() };
+        globals.output().print(&json, format!("Checked {}: all whole.", listed(checked)))
+    }
+
+    async fn verify_store(&self, globals: &Globals) -> Result<Inventory> {
+        let verdict = Cluster::call_once(&globals.cluster(), |client| async move {
+            client.verify(self.archive.as_ref()).await
+        })
+        .await?;
+        for fault in &verdict.faults {
+            notice(format_args!("fault: {fault}"));
+        }
+        ensure!(
+            verdict.faults.is_empty(),
+            "the store is damaged; restore a backup into a new home"
+        );
+        Ok(verdict.checked)
     }
 }
 
 impl Backup {
-    pub async fn run(&self, globals: &Globals, output: &mut Output) -> Result<()> {
+    pub async fn run(&self, globals: &Globals) -> Result<()> {
         let named = self.file.clone().or(self.out.clone());
-        let path = &named.unwrap_or_else(|| unused_path("tunefinch-backup", ".jsonl.gz"));
-        self.writer.check_file(path)?;
-        ensure!(
-            !is_device(path),
-            "a backup is read back before it is trusted, so name a plain file"
-        );
-        let fetch = Cluster::call_once(globals, |client| async move {
-            let mut file = staged(path)?;
-            client.backup(self.archive.as_ref(), file.as_file_mut()).await?;
-            Ok(file)
-        });
-        let keep = |file: tempfile::NamedTempFile| {
-            file.as_file().sync_all()?;
-            let held = inspect(open(file.path())?)?;
-            self.writer.put_in_place(file, path)?;
-            sync_folder(folder_of(path))?;
-            anyhow::Ok(held)
-        };
-        let held = fetch
-            .await
-            .and_then(keep)
-            .with_context(|| format!("cannot back up to {}", path.display()))?;
-        output.emit(
-            || merged(json!({"out": path.to_string_lossy()}), counts(held)),
-            || format!("Wrote {} to {}.", listed(held), path.display()),
-        )
+        let path = named.unwrap_or_else(|| unused_path("tunefinch-backup", ".jsonl.gz"));
+        let archive = self.archive.as_ref();
+        let held = backups::write(&globals.cluster(), archive, &path, self.force.writer()).await?;
+        let json = WrittenJson { out: path.to_string_lossy(), held: held.into() };
+        globals.output().print(&json, format!("Wrote {} to {}.", listed(held), path.display()))
     }
 }
 
 impl Restore {
-    pub async fn run(&self, globals: &Globals, output: &mut Output) -> Result<()> {
-        open(&self.file)?;
-        let added = Cluster::call_once(globals, |client| async move {
-            client.restore(self.archive.as_ref(), self.force, File::open(&self.file)?).await
-        });
-        let added =
-            added.await.with_context(|| format!("cannot restore {}", self.file.display()))?;
-        output.emit(|| counts(added), || format!("Added {}.", listed(added)))
+    pub async fn run(&self, globals: &Globals) -> Result<()> {
+        let archive = self.archive.as_ref();
+        let added = backups::restore(&globals.cluster(), archive, &self.file, self.force).await?;
+        globals.output().print(&InventoryJson::from(added), format!("Added {}.", listed(added)))
     }
 }

@@ -4,11 +4,15 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use tunefinch_evolve::{Content, Entry, Filter, JobId, Kind, Name};
+use tunefinch_client::Cluster;
+use tunefinch_client::entries::{SortKey, sorted_sounds};
+use tunefinch_client::json::EntryJson;
+use tunefinch_evolve::{Filter, JobId, Kind, Name};
 
-use crate::cluster::Cluster;
-use crate::options::{Globals, parse_bounds};
-use crate::output::tell;
+use crate::options::Globals;
+use crate::output::notice;
+use crate::parsers::{one_of, parse_bounds};
+use crate::present::entry_row;
 
 #[derive(Args)]
 pub struct List {
@@ -21,21 +25,14 @@ pub struct List {
     #[command(flatten)]
     selection: Selection,
     /// Only sounds, from the least of this to the most; by pitch, the unpitched come last
-    #[arg(long, value_enum, value_name = "BY", conflicts_with = "kind")]
-    sort: Option<Order>,
+    #[arg(long, value_parser = one_of::<SortKey>(), value_name = "BY", conflicts_with = "kind")]
+    sort: Option<SortKey>,
     /// From the most to the least
     #[arg(long, requires = "sort")]
     reverse: bool,
     /// List at most this many
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Order {
-    Pitch,
-    Brightness,
-    Noisiness,
 }
 
 #[derive(Args)]
@@ -45,7 +42,7 @@ pub struct Selection {
     job: Option<JobId>,
     /// Only favourites
     #[arg(long)]
-    pub starred: bool,
+    starred: bool,
     /// Only sounds with a pitch
     #[arg(long, conflicts_with = "unpitched")]
     pitched: bool,
@@ -70,43 +67,30 @@ enum KindName {
 }
 
 impl List {
-    pub async fn entries(&self, globals: &Globals) -> Result<Vec<Entry>> {
+    pub async fn run(&self, globals: &Globals) -> Result<()> {
         let kind = self.kind.map(|kind| match kind {
             KindName::Sound => Kind::Sound,
             KindName::Tune => Kind::Tune,
         });
-        let (filter, limit) =
-            (&Filter { kind, ..self.selection.filter() }, self.limit.unwrap_or(usize::MAX));
+        let filter = &Filter { kind, ..self.selection.filter() };
+        let limit = self.limit.unwrap_or(usize::MAX);
         let fetched = if self.sort.is_some() { usize::MAX } else { limit };
-        let mut entries = Cluster::call_once(globals, |client| async move {
+        let mut entries = Cluster::call_once(&globals.cluster(), |client| async move {
             client.list(&self.archive, filter, fetched).await
         })
         .await?;
-        if let Some(order) = self.sort {
-            let value = |entry: &Entry| match (&entry.content, order) {
-                (Content::Sound(profile, _), Order::Pitch) => profile.pitch_hz,
-                (Content::Sound(profile, _), Order::Brightness) => {
-                    Some(profile.descriptors.brightness_hz)
-                }
-                (Content::Sound(profile, _), Order::Noisiness) => {
-                    Some(profile.descriptors.noisiness)
-                }
-                (Content::Tune(_), _) => None,
-            };
-            let key = |entry: &Entry| {
-                value(entry)
-                    .map_or(f32::INFINITY, |value| if self.reverse { -value } else { value })
-            };
-            entries.retain(|entry| matches!(entry.content, Content::Sound(..)));
-            entries.sort_by(|a, b| key(a).total_cmp(&key(b)));
+        if let Some(key) = self.sort {
+            entries = sorted_sounds(entries, key, self.reverse);
             entries.truncate(limit);
         }
         if entries.is_empty() {
             let such =
                 if *filter == Filter::default() && self.sort.is_none() { "" } else { "such " };
-            tell(format_args!("Archive '{}' has no {such}entries.", self.archive));
+            notice(format_args!("Archive '{}' has no {such}entries.", self.archive));
         }
-        Ok(entries)
+        let mut output = globals.output();
+        output.emit_all(&entries, EntryJson::of, entry_row)?;
+        output.finish()
     }
 }
 
@@ -116,7 +100,7 @@ impl Selection {
             kind: None,
             job: self.job,
             starred: self.starred,
-            pitched: (self.pitched || self.unpitched).then_some(self.pitched),
+            pitched: if self.pitched || self.unpitched { Some(self.pitched) } else { None },
             pitch_hz: self.pitch.clone(),
             brightness_hz: self.brightness.clone(),
             noisiness: self.noisiness.clone(),

@@ -5,25 +5,19 @@ mod list;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{Args, Subcommand, value_parser};
-use serde_json::json;
-use tunefinch_evolve::ainet::Steering;
-use tunefinch_evolve::jobs::{Discover, JobRequest, Work};
-use tunefinch_evolve::novelty::Method;
-use tunefinch_evolve::{Content, Entry, Likeness, Name};
-use tunefinch_sound::ctrnn::Patch;
-use tunefinch_tune::measure::Characteristics;
-
-pub use list::Selection;
+use serde::Serialize;
+use tunefinch_client::entries::is_id;
+use tunefinch_client::json::EntryJson;
+use tunefinch_client::{Cluster, counted, networks, recordings};
+use tunefinch_evolve::{EntryId, Likeness, Name};
 
 use self::list::List;
-use crate::cluster::Cluster;
-use crate::follow::Follower;
+pub use self::list::Selection;
 use crate::options::Globals;
-use crate::output::counted;
-use crate::present::{entry_json, entry_row, merged};
-use crate::sources;
+use crate::present::{entry_details, entry_row};
+use crate::signals::interruptible_tracker;
 
 #[derive(Subcommand)]
 pub enum Archive {
@@ -43,7 +37,8 @@ pub enum Archive {
         #[arg(value_name = "ID|FILE")]
         id: String,
         /// Sounds to list
-        #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..=1000))]
+        #[arg(long, value_name = "N", default_value_t = 10)]
+        #[arg(value_parser = value_parser!(u32).range(1..=1000))]
         count: u32,
         /// The archive to search [default: the sound's own, or "default"]
         #[arg(long, value_name = "NAME")]
@@ -76,133 +71,94 @@ pub struct Ids {
     ids: Vec<String>,
 }
 
-/// Returns the networks read and the sounds added. Nothing is added unless every file can be read.
-async fn import(globals: &Globals, files: &[PathBuf], archive: &Name) -> Result<(usize, u64)> {
-    let mut networks = Vec::new();
-    for path in files {
-        for Patch { network, inputs } in sources::read_patches(path)? {
-            ensure!(
-                inputs == network.shape().standard_inputs(),
-                "{} has inputs of its own, and an archive plays only the standard ones; remove `inputs` to import it",
-                path.display()
-            );
-            networks.push(network);
-        }
-    }
-    let largest = networks.iter().map(|network| network.genes().len()).max().unwrap_or(1);
-    Cluster::with(globals, async |cluster| {
-        let (follower, mut added) = (Follower::new(cluster, String::new())?, 0);
-        for some in networks.chunks(Steering::MAX_GENES / largest) {
-            let work = Work::Discover(Discover {
-                steering: Steering::Import(some.to_vec()),
-                ..Discover::new(Method::Improved)
-            });
-            let request = JobRequest { archive: Some(archive.clone()), ..JobRequest::new(work) };
-            added += follower.finish(follower.submit(request, false).await?.id).await?.found;
-        }
-        Ok((networks.len(), added))
-    })
-    .await
+#[derive(Serialize)]
+struct ImportedJson<'a> {
+    archive: &'a Name,
+    networks: usize,
+    added: u64,
+}
+
+#[derive(Serialize)]
+struct StarJson {
+    id: EntryId,
+    starred: bool,
+}
+
+#[derive(Serialize)]
+struct NeighbourJson {
+    #[serde(flatten)]
+    entry: EntryJson,
+    distance: f64,
 }
 
 impl Archive {
     /// The home is let go before anything is printed, since a pager may keep us waiting.
     pub async fn run(&self, globals: &Globals) -> Result<()> {
-        let mut output = globals.output();
         match self {
-            Self::List(list) => {
-                output.emit_all(&list.entries(globals).await?, entry_json, entry_row)?;
-            }
-            Self::Import { files, archive } => {
-                let (read, added) = import(globals, files, archive).await?;
-                output.emit(
-                    || json!({"archive": archive, "networks": read, "added": added}),
-                    || {
-                        format!(
-                            "Read {}, of which {added} were new to archive '{archive}'.",
-                            counted(read, "network")
-                        )
-                    },
-                )?;
-            }
-            Self::Star(Ids { ids }) | Self::Unstar(Ids { ids }) => {
-                let starred = matches!(self, Self::Star(_));
-                let entries = Cluster::call_once(globals, |client| async move {
-                    client.star(ids, starred).await?;
-                    client.get(None, ids).await
-                });
-                for entry in entries.await? {
-                    output.emit(
-                        || json!({"id": entry.id(), "starred": entry.starred}),
-                        || entry_row(&entry),
-                    )?;
-                }
-            }
-            Self::Verify(verify) => verify.run(globals, &mut output).await?,
-            Self::Backup(backup) => backup.run(globals, &mut output).await?,
-            Self::Restore(restore) => restore.run(globals, &mut output).await?,
-            Self::Show { id, archive } => {
-                let entries = Cluster::call_once(globals, |client| async move {
-                    client.get(archive.as_ref(), std::slice::from_ref(id)).await
-                })
-                .await?;
-                entries
-                    .iter()
-                    .try_for_each(|entry| output.emit(|| entry_json(entry), || details(entry)))?;
-            }
+            Self::List(list) => list.run(globals).await,
+            Self::Show { id, archive } => show(globals, id, archive.as_ref()).await,
             Self::Nearest { id, count, archive } => {
-                let like = &if sources::is_id(id) {
-                    Likeness::Stored(id.clone())
-                } else {
-                    Likeness::Heard(sources::hear(Path::new(id))?)
-                };
-                for (entry, distance) in Cluster::call_once(globals, |client| async move {
-                    client.nearest(archive.as_ref(), like, *count).await
-                })
-                .await?
-                {
-                    output.emit(
-                        || merged(entry_json(&entry), json!({"distance": distance})),
-                        || format!("{}  distance {distance:.1}", entry_row(&entry)),
-                    )?;
-                }
+                nearest(globals, id, *count, archive.as_ref()).await
             }
+            Self::Import { files, archive } => import(globals, files, archive).await,
+            Self::Star(Ids { ids }) => star(globals, ids, true).await,
+            Self::Unstar(Ids { ids }) => star(globals, ids, false).await,
+            Self::Verify(verify) => verify.run(globals).await,
+            Self::Backup(backup) => backup.run(globals).await,
+            Self::Restore(restore) => restore.run(globals).await,
         }
-        output.finish()
     }
 }
 
-fn details(entry: &Entry) -> String {
-    let mut lines = vec![
-        entry_row(entry),
-        format!("Found by job {} in archive '{}'", entry.job, entry.archive),
-    ];
-    match &entry.content {
-        Content::Sound(profile, network) => {
-            lines.extend(profile.parent.map(|parent| format!("Descended from {parent}")));
-            lines.push(format!(
-                "Strongest partial {:.1} Hz, level {:.1} dBFS",
-                profile.descriptors.peak_hz,
-                20.0 * profile.descriptors.rms.log10()
-            ));
-            lines.extend(network.as_ref().map(|network| {
-                let shape = network.shape();
-                format!("{} input and {} hidden neurons, dt {:.4}; --json gives the network, which `render` plays", shape.inputs(), shape.hidden(), network.dt())
-            }));
-        }
-        Content::Tune(tune) => {
-            lines.extend(
-                tune.characteristics
-                    .into_iter()
-                    .flat_map(Characteristics::named)
-                    .map(|(name, value)| format!("  {name:<22} {value:.3}")),
-            );
-            lines.push(format!(
-                "Its longest passage that the corpus has too is {} notes",
-                tune.copied_run
-            ));
-            lines.push(format!("\n{}", tune.numbered(1).trim_end()));
-        }
+async fn show(globals: &Globals, id: &str, archive: Option<&Name>) -> Result<()> {
+    let ids = [id.to_owned()];
+    let entries =
+        Cluster::with(&globals.cluster(), async |cluster| cluster.get(archive, &ids).await).await?;
+    let mut output = globals.output();
+    output.emit_all(&entries, EntryJson::of, entry_details)?;
+    output.finish()
+}
+
+async fn nearest(globals: &Globals, like: &str, count: u32, archive: Option<&Name>) -> Result<()> {
+    let like = &if is_id(like) {
+        Likeness::Stored(like.to_owned())
+    } else {
+        Likeness::Heard(recordings::describe_file(Path::new(like))?)
+    };
+    let neighbours = Cluster::call_once(&globals.cluster(), |client| async move {
+        client.nearest(archive, like, count).await
+    })
+    .await?;
+    let mut output = globals.output();
+    for (entry, distance) in neighbours {
+        let json = NeighbourJson { entry: EntryJson::of(&entry), distance: distance.into() };
+        output.emit(&json, format!("{}  distance {distance:.1}", entry_row(&entry)))?;
     }
-    lines.join("\n")
+    output.finish()
+}
+
+/// Nothing is added unless every file can be read.
+async fn import(globals: &Globals, files: &[PathBuf], archive: &Name) -> Result<()> {
+    let read = networks::read_for_import(files)?;
+    let added = Cluster::with(&globals.cluster(), async |cluster| {
+        let tracker = interruptible_tracker(cluster, String::new())?;
+        anyhow::Ok(networks::import(&tracker, &read, archive).await?)
+    })
+    .await?;
+    let networks = counted(read.len(), "network");
+    let text = format!("Read {networks}, of which {added} were new to archive '{archive}'.");
+    globals.output().print(&ImportedJson { archive, networks: read.len(), added }, text)
+}
+
+async fn star(globals: &Globals, ids: &[String], starred: bool) -> Result<()> {
+    let entries = Cluster::call_once(&globals.cluster(), |client| async move {
+        client.star(ids, starred).await?;
+        client.get(None, ids).await
+    })
+    .await?;
+    let mut output = globals.output();
+    for entry in entries {
+        output.emit(&StarJson { id: entry.id(), starred: entry.starred }, entry_row(&entry))?;
+    }
+    output.finish()
 }

@@ -1,0 +1,130 @@
+//! Makes an album: composed tunes played on discovered sounds, with a page to hear them on.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use tunefinch_evolve::JobId;
+use tunefinch_evolve::jobs::{Album, JobReport};
+use tunefinch_studio::StudioError;
+use tunefinch_studio::album::{Track, page, sounds_of, tracks};
+use tunefinch_studio::band::TRACKS_AT_ONCE;
+use tunefinch_studio::casting::{Cast, Casting};
+use tunefinch_tune::{Tune, abc, midi};
+
+use crate::cluster::Cluster;
+use crate::error::{Error, Result};
+use crate::events::{Event, Observer};
+use crate::files::Writer;
+use crate::tracker::JobTracker;
+use crate::{sounds, styles, tunes};
+
+const CONTENTS: [&str; 5] = ["index.html", "tunes.abc", "tracks", "midi", "sounds"];
+
+/// An album that has been written.
+#[derive(Clone, Debug)]
+pub struct WrittenAlbum {
+    pub sound_job: JobReport,
+    pub tune_job: JobReport,
+    pub tracks: usize,
+}
+
+/// Runs both of an album's jobs, and writes it to `folder`, with `index.html` to open.
+pub async fn make(
+    tracker: &JobTracker,
+    album: &Album,
+    folder: &Path,
+    writer: Writer,
+) -> Result<WrittenAlbum> {
+    check_folder(folder, writer)?;
+    let [sound_job, tune_job] = submit(tracker, album).await?;
+    let jobs = finish(tracker, sound_job.id, tune_job.id).await?;
+    write(tracker.cluster(), jobs, folder, writer).await
+}
+
+/// Fails now, before the work is done, if an album could not be written in `folder`.
+pub fn check_folder(folder: &Path, writer: Writer) -> Result<()> {
+    for path in CONTENTS.map(|name| folder.join(name)) {
+        if path.exists() && !writer.overwrite {
+            return Err(Error::AlbumExists(path));
+        }
+    }
+    Ok(writer.check_folder(folder)?)
+}
+
+/// Starts the job for the sounds and the job for the tunes, and returns them in that order.
+pub async fn submit(tracker: &JobTracker, album: &Album) -> Result<[JobReport; 2]> {
+    // An unknown style must be found out before the first job starts.
+    styles::named(tracker.cluster(), &album.style).await?;
+    let sound_job = tracker.submit(album.sounds()).await?;
+    let tune_job = tracker.submit(album.tunes(&sound_job)).await?;
+    Ok([sound_job, tune_job])
+}
+
+/// Waits for both jobs, and returns them in the order of [`submit`].
+pub async fn finish(
+    tracker: &JobTracker,
+    sound_job: JobId,
+    tune_job: JobId,
+) -> Result<[JobReport; 2]> {
+    Ok([tracker.finish(sound_job).await?, tracker.finish(tune_job).await?])
+}
+
+/// Plays the tunes of one finished job on the sounds of the other, and writes all the files.
+pub async fn write(
+    cluster: &Cluster,
+    [sound_job, tune_job]: [JobReport; 2],
+    folder: &Path,
+    writer: Writer,
+) -> Result<WrittenAlbum> {
+    let composed = tunes::collect(cluster, &tune_job).await?;
+    let tunes: Vec<Tune> =
+        composed.iter().map(|tune| abc::read_tune(&tune.numbered(1))).collect::<Result<_, _>>()?;
+    let cast = cast(cluster, &sound_job, tunes.len()).await?;
+    let tracks = tracks(&tunes, &cast);
+    write_tracks(&tracks, folder, writer, cluster.observer())?;
+    sounds_of(&tracks).par_iter().try_for_each(|cast| {
+        sounds::write_sound(&cast.sound, &cast.take, &folder.join("sounds"), writer)
+    })?;
+    writer.write(&folder.join("tunes.abc"), abc::write_book(&tunes).as_bytes())?;
+    let seed = tune_job.request.seed.unwrap_or_default();
+    writer.write(&folder.join("index.html"), page(&tracks, seed).as_bytes())?;
+    Ok(WrittenAlbum { sound_job, tune_job, tracks: tracks.len() })
+}
+
+/// The job's own sounds come first, and then the rest of its archive.
+async fn cast(cluster: &Cluster, job: &JobReport, tracks: usize) -> Result<Cast> {
+    let archive = job.request.archive();
+    let mut casting = Casting::new(tracks);
+    for found_by in [Some(job.id), None] {
+        if casting.is_full() {
+            break;
+        }
+        let profiles = sounds::profiles_of(cluster, job, found_by).await?;
+        for quota in casting.quotas() {
+            let mut search = casting.search(quota, &profiles);
+            while let Some(ids) = search.next_batch() {
+                search.keep(sounds::audition(cluster, &archive, &ids).await?);
+            }
+        }
+    }
+    Ok(casting.finish()?)
+}
+
+fn write_tracks(
+    tracks: &[Track<'_>],
+    folder: &Path,
+    writer: Writer,
+    observer: &Observer,
+) -> Result<()> {
+    let write = |track: &Track<'_>| {
+        writer.write(&folder.join(format!("tracks/{}.wav", track.name)), &track.wav()?)?;
+        let midi = midi::write(track.tune).map_err(StudioError::from)?;
+        writer.write(&folder.join(format!("midi/{}.mid", track.name)), &midi)?;
+        observer.send(Event::TrackMixed);
+        Ok(())
+    };
+    observer.send(Event::MixStarted { tracks: tracks.len() });
+    let written = tracks.par_iter().by_uniform_blocks(TRACKS_AT_ONCE).try_for_each(write);
+    observer.send(Event::StageEnded);
+    written
+}

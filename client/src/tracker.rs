@@ -1,0 +1,130 @@
+//! Starts jobs, waits for them, and remembers them so that they can all be stopped.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{Mutex, MutexGuard};
+use tunefinch_evolve::jobs::{JobReport, JobRequest};
+use tunefinch_evolve::{JobId, JobState};
+
+use crate::cluster::Cluster;
+use crate::error::{Error, Result};
+use crate::events::Event;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+
+/// The jobs that a program has submitted or resumed. Clones share them.
+#[derive(Clone)]
+pub struct JobTracker {
+    cluster: Cluster,
+    detached: bool,
+    /// Locked while a job is being started, so that none escapes [`JobTracker::hold`].
+    started: Arc<Mutex<Vec<JobId>>>,
+}
+
+impl JobTracker {
+    /// For jobs that the program will wait for.
+    pub fn new(cluster: &Cluster) -> Self {
+        Self { cluster: cluster.clone(), detached: false, started: Arc::default() }
+    }
+
+    /// Says whether its jobs will be left to go on after the program has ended.
+    pub fn detached(self, detached: bool) -> Self {
+        Self { detached, ..self }
+    }
+
+    /// Where its jobs run.
+    pub fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    /// Fails if its jobs are detached, and the coordinator would not outlive the program.
+    pub async fn check_detach(&self) -> Result<()> {
+        if self.detached && !self.cluster.status().await?.standing {
+            return Err(Error::CannotDetach);
+        }
+        Ok(())
+    }
+
+    /// Returns once the job is stored, not once it is done.
+    pub async fn submit(&self, request: JobRequest) -> Result<JobReport> {
+        self.check_detach().await?;
+        let mut started = self.started.lock().await;
+        let job = self.cluster.submit(request).await?;
+        started.push(job.id);
+        self.cluster.observer().send(Event::Submitted(&job));
+        Ok(job)
+    }
+
+    /// Goes on with a job, whoever submitted it.
+    pub async fn resume(&self, id: JobId) -> Result<JobReport> {
+        let mut started = self.started.lock().await;
+        let job = self.cluster.resume(id).await?;
+        started.retain(|&other| other != id);
+        started.push(id);
+        Ok(job)
+    }
+
+    /// How a job stands once it has ended, or `patience` has run out.
+    pub async fn report(&self, id: JobId, patience: Duration) -> Result<JobReport> {
+        let job = self.cluster.call(|client| async move { client.wait(id, patience).await }).await;
+        // Whoever holds the jobs may have stopped this one, and has the first word on that.
+        let _turn = self.started.lock().await;
+        job
+    }
+
+    /// The job once it is done. One that lost its coordinator is resumed.
+    pub async fn finish(&self, id: JobId) -> Result<JobReport> {
+        self.cluster.observer().send(Event::WaitStarted);
+        let job = self.wait_until_done(id).await;
+        self.cluster.observer().send(Event::StageEnded);
+        job
+    }
+
+    /// Submits a job, and returns it once it is done.
+    pub async fn run(&self, request: JobRequest) -> Result<JobReport> {
+        self.finish(self.submit(request).await?.id).await
+    }
+
+    /// Keeps jobs from being started or reported on, until the result is dropped.
+    pub async fn hold(&self) -> HeldJobs<'_> {
+        HeldJobs { cluster: &self.cluster, started: self.started.lock().await }
+    }
+
+    async fn wait_until_done(&self, id: JobId) -> Result<JobReport> {
+        loop {
+            let job = self.report(id, PROGRESS_INTERVAL).await?;
+            match job.state {
+                JobState::Done => return Ok(job),
+                JobState::Failed(reason) => return Err(Error::JobFailed { id, reason }),
+                JobState::Stopped => return Err(Error::JobStopped(id)),
+                JobState::Interrupted => {
+                    self.resume(id).await?;
+                }
+                JobState::Waiting(_) | JobState::Running => {}
+            }
+            self.cluster.observer().send(Event::Progress(&job));
+        }
+    }
+}
+
+/// A tracker's jobs, while no more can be started.
+pub struct HeldJobs<'a> {
+    cluster: &'a Cluster,
+    started: MutexGuard<'a, Vec<JobId>>,
+}
+
+impl HeldJobs<'_> {
+    /// Stops those that are under way. Their work is kept.
+    pub async fn cancel_all(&self) -> Result<()> {
+        for &id in self.started.iter() {
+            self.cluster.cancel(id).await?;
+        }
+        Ok(())
+    }
+
+    /// The one that was submitted or resumed last.
+    pub fn latest(&self) -> Option<JobId> {
+        self.started.last().copied()
+    }
+}
