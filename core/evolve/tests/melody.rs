@@ -161,9 +161,9 @@ fn parts_come_in_the_order_of_the_form() {
 
 #[test]
 fn the_chords_go_round_as_they_were_given() {
-    for tune in composed_with(Controls { chords: "C F G C".parse().ok(), ..Controls::default() }) {
+    for tune in composed_with(Controls { chords: "C F G Am".parse().ok(), ..Controls::default() }) {
         let grid = Grid::of(&tune).unwrap();
-        for (chords, root) in grid.chords.chunks(grid.pulse.bar()).zip([0, 5, 7, 0].repeat(8)) {
+        for (chords, root) in grid.chords.chunks(grid.pulse.bar()).zip([0, 5, 7, 9].repeat(8)) {
             assert!(chords.iter().all(|chord| chord.root() == root));
         }
     }
@@ -179,6 +179,14 @@ fn a_target_is_met() {
         let center = tune.characteristics.unwrap()[Characteristic::Center];
         assert!((55.0..=58.0).contains(&center), "{center}");
     }
+}
+
+#[test]
+fn no_tune_is_returned_that_misses_its_target() {
+    let targets = vec!["range=100..120".parse().unwrap()];
+    let compose = job(FitnessKind::Style, Controls { targets, ..Controls::default() });
+    // The budget is enough for the island to give up on a tune.
+    assert_eq!(advance(&compose, start(1, 25_000)).tunes, []);
 }
 
 #[test]

@@ -353,3 +353,46 @@ fn a_generation_spends_a_short_budget_exactly_and_keeps_the_newcomers_left_over(
         }
     });
 }
+
+/// Whether each of two parents succeeds, when each has one clone and both are `network`.
+fn successes(discover: &Discover, parents: Vec<Cell>, network: &Network) -> Vec<bool> {
+    let mut successes = Vec::new();
+    with_search(discover, &[], parents, |search| {
+        let origins = [0, 1].map(|parent| Origin { parent: Some(parent), step_scale: 1.0 });
+        let batch = Batch { networks: vec![network.clone(); 2], origins: origins.into() };
+        let novelties = search.measure_novelty();
+        successes = search.evaluate(batch, novelties).iter().map(|own| own.has_succeeded).collect();
+    });
+    successes
+}
+
+fn audible_sound() -> Sound {
+    let finds = with_search(&improved(), &[], Vec::new(), |search| {
+        search.generation(32);
+    });
+    finds[0].clone()
+}
+
+#[test]
+fn of_two_parents_with_the_same_novel_clone_only_the_first_succeeds() {
+    assert_eq!(successes(&improved(), spread_cells(2), &audible_sound().network), [true, false]);
+}
+
+#[test]
+fn in_a_match_a_parent_succeeds_only_if_its_clone_is_closer() {
+    let Sound { profile, network } = audible_sound();
+    let matching = improved().steered(Steering::Match(profile.descriptors));
+    let parents = vec![cell(profile.features()), cell(Features::Audible(along(50.0)))];
+    assert_eq!(successes(&matching, parents, &network), [false, true]);
+}
+
+#[test]
+fn a_task_stops_keeping_finds_once_it_has_its_fill() {
+    let largest = improved().reshaped(Some(16), Some(64), None).unwrap();
+    let finds = with_search(&largest, &[], spread_cells(100), |search| {
+        for index in 0..100 {
+            search.put_forward(index);
+        }
+    });
+    assert_eq!(finds.len(), largest.max_finds());
+}
