@@ -82,7 +82,7 @@ struct SoundJson {
 
 impl SoundJson {
     fn of(profile: &Profile, network: Option<&Network>) -> Self {
-        let dynamics = profile.character.as_deref().copied().unwrap_or_default();
+        let dynamics = profile.dynamics.as_deref().copied().unwrap_or_default();
         let responses = dynamics.responses.map(|responses| {
             let [constant, ramp, sine] = responses.map(|octaves| octaves.map(Decimal));
             ResponsesJson { constant, ramp, sine }

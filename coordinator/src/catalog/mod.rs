@@ -150,23 +150,23 @@ impl Catalog {
         count: usize,
     ) -> Result<Vec<(Entry, f32)>, Refusal> {
         let archive = self.archive(name).ok_or_else(|| Refusal::NoArchive(name.clone()))?;
-        let senses = archive
+        let extra = archive
             .sounds()
             .profiles()
             .first()
             .map(|first| first.kind().extra_descriptors())
-            .filter(|&senses| senses != ExtraDescriptors::default());
-        let character = stored
-            .and_then(|profile| profile.character.as_deref())
-            .filter(|character| Some(character.extra_descriptors()) == senses);
-        if senses.is_some() && character.is_none() {
+            .filter(|&extra| extra != ExtraDescriptors::default());
+        let dynamics = stored
+            .and_then(|profile| profile.dynamics.as_deref())
+            .filter(|dynamics| Some(dynamics.extra_descriptors()) == extra);
+        if extra.is_some() && dynamics.is_none() {
             return Err(Refusal::NotComparable(name.clone()));
         }
         let is_other = |at: u32| {
             !archive.is_repeat(Place::Sound(at))
                 && stored.is_none_or(|own| own.id != archive.id_at(Place::Sound(at)))
         };
-        let nearest = archive.sounds().nearest(heard, character, count, is_other).into_iter();
+        let nearest = archive.sounds().nearest(heard, dynamics, count, is_other).into_iter();
         Ok(nearest
             .map(|(at, distance)| (archive.entry(name, Place::Sound(at), &self.stars), distance))
             .collect())

@@ -33,7 +33,7 @@ fn profile(number: u8, pitch_hz: f32) -> Profile {
         },
         pitch_hz: Some(pitch_hz),
         paper: None,
-        character: None,
+        dynamics: None,
     }
 }
 

@@ -42,7 +42,7 @@ impl<N: From<f32>> RowJson<N> {
     fn of(entry: &Entry) -> Option<Self> {
         let Content::Sound(profile, _) = &entry.content else { return None };
         let descriptors = &profile.descriptors;
-        let motion = profile.character.as_ref().and_then(|dynamics| dynamics.motion);
+        let motion = profile.dynamics.as_ref().and_then(|dynamics| dynamics.motion);
         Some(Self {
             id: profile.id,
             job: entry.job,

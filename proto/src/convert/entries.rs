@@ -54,7 +54,7 @@ impl TryFrom<wire::Entry> for Entry {
 
 impl From<Profile> for wire::Sound {
     fn from(profile: Profile) -> Self {
-        let dynamics = profile.character.map(|dynamics| *dynamics).unwrap_or_default();
+        let dynamics = profile.dynamics.map(|dynamics| *dynamics).unwrap_or_default();
         let motion = dynamics.motion.map(|Motion { envelope_db, depth_db, rate_hz, flux_db }| {
             wire::Motion { envelope_db, depth_db, rate_hz, flux_db }
         });
@@ -77,7 +77,7 @@ fn sound_of(id: EntryId, sound: wire::Sound) -> Result<Content, Invalid> {
     let dynamics = Dynamics { motion, responses: sound.responses.as_chunks().0.try_into().ok() };
     let profile = Profile {
         id,
-        character: (dynamics != Dynamics::default()).then(|| Box::new(dynamics)),
+        dynamics: (dynamics != Dynamics::default()).then(|| Box::new(dynamics)),
         parent: sound.parent.map(|parent| parent.parse()).transpose()?,
         descriptors: required(sound.descriptors, "descriptors")?.try_into()?,
         pitch_hz: sound.pitch_hz,

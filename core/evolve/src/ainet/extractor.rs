@@ -51,7 +51,7 @@ impl FeatureExtractor {
         match method {
             Method::Paper(_) => self.evaluate_as_paper(networks, novelty_of),
             Method::Improved => self.evaluate_steady(networks, novelty_of),
-            Method::Lively(extra) => self.evaluate_dynamics(networks, *extra, novelty_of),
+            Method::Extended(extra) => self.evaluate_dynamics(networks, *extra, novelty_of),
         }
     }
 
@@ -106,7 +106,7 @@ impl FeatureExtractor {
                 indices.iter().map(|&index| (&networks[index], descriptors(index))).collect();
             let measured = Dynamics::measure(&group, extra, &mut self.analyser);
             for (&index, dynamics) in indices.iter().zip(measured) {
-                features[index] = Features::Lively(descriptors(index), dynamics);
+                features[index] = Features::Extended(descriptors(index), dynamics);
             }
         }
         let evaluation = |(features, description): (Features, Description)| Evaluation {

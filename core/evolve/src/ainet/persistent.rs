@@ -102,7 +102,7 @@ impl<'a> PersistentPopulation<'a> {
             descriptors: description.descriptors,
             pitch_hz: description.pitch_hz,
             paper: cell.features.paper().copied().map(Box::new),
-            character: cell.features.dynamics().copied().map(Box::new),
+            dynamics: cell.features.dynamics().copied().map(Box::new),
         };
         cell.lineage = Some(id);
         self.finds.push(Sound { profile, network: cell.network.clone() });
@@ -133,8 +133,8 @@ impl<'a> PersistentPopulation<'a> {
             network: network.clone(),
             features: profile.features(),
             lineage: Some(profile.id),
-            barren: 0,
-            stride: DRAWN_STEP_SCALE,
+            idle_generations: 0,
+            step_scale: DRAWN_STEP_SCALE,
         })
     }
 

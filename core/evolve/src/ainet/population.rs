@@ -18,9 +18,9 @@ pub struct Cell {
     /// The cell's own id if it was put forward, or else that of its nearest ancestor that was.
     pub(super) lineage: Option<EntryId>,
     /// Generations since its sub-population last succeeded, by the policy's measure.
-    pub(super) barren: u32,
+    pub(super) idle_generations: u32,
     /// What the steps of its clones' mutations are multiplied by.
-    pub(super) stride: f32,
+    pub(super) step_scale: f32,
 }
 
 /// An island's main population.
@@ -37,14 +37,14 @@ impl Population {
     /// Copies of the cells that have succeeded most lately, for the next island of the ring.
     pub fn emigrants(&self) -> Vec<Cell> {
         let mut cells: Vec<_> = self.cells.iter().collect();
-        cells.sort_by_key(|cell| cell.barren);
+        cells.sort_by_key(|cell| cell.idle_generations);
         cells.into_iter().take(EMIGRANTS).cloned().collect()
     }
 
     /// Migrants take the places of the cells that have been idle longest. The cells are put in
     /// that order even if no migrant comes, which decides the draws that each then gets.
     pub(super) fn immigrate(&mut self, migrants: &[Cell]) {
-        self.cells.sort_by_key(|cell| cell.barren);
+        self.cells.sort_by_key(|cell| cell.idle_generations);
         for (cell, migrant) in self.cells.iter_mut().rev().zip(migrants) {
             cell.clone_from(migrant);
         }
@@ -63,7 +63,10 @@ impl Population {
     /// Whether it is of a size that a search could leave, with finite numbers.
     pub fn is_well_formed(&self) -> bool {
         self.len() <= 2 * MOST_CELLS
-            && self.cells.iter().all(|cell| cell.features.is_finite() && cell.stride.is_finite())
+            && self
+                .cells
+                .iter()
+                .all(|cell| cell.features.is_finite() && cell.step_scale.is_finite())
             && self.mean_novelty.is_finite()
     }
 }
@@ -78,8 +81,8 @@ mod tests {
             network: sound(along(0.0)).network,
             features: Features::Audible(along(0.0)),
             lineage: None,
-            barren: idle,
-            stride: 1.0,
+            idle_generations: idle,
+            step_scale: 1.0,
         };
         Population { cells: generations.iter().map(cell).collect(), ..Population::default() }
     }
@@ -109,7 +112,7 @@ mod tests {
         assert!(!idle_for(&[0; 2 * MOST_CELLS + 1]).is_well_formed());
         let faults: [fn(&mut Population); 3] = [
             |population| population.mean_novelty = f32::NAN,
-            |population| population.cells[0].stride = f32::INFINITY,
+            |population| population.cells[0].step_scale = f32::INFINITY,
             |population| population.cells[0].features = Features::Audible(along(f32::NAN)),
         ];
         for fault in faults {

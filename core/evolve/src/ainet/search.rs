@@ -76,7 +76,7 @@ pub fn import(networks: &[Network]) -> Vec<Sound> {
             descriptors: description.descriptors,
             pitch_hz: description.pitch_hz,
             paper: None,
-            character: None,
+            dynamics: None,
         };
         Sound { profile, network: network.clone() }
     };

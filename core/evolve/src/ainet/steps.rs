@@ -111,8 +111,8 @@ impl Search<'_> {
         for &index in clones {
             let parent = &self.population.cells[index];
             let step_scale = match self.policy.rules.step_size {
-                StepSize::Inherited => parent.stride,
-                StepSize::SelfAdapting => adapted_step_scale(parent.stride, &mut self.rng),
+                StepSize::Inherited => parent.step_scale,
+                StepSize::SelfAdapting => adapted_step_scale(parent.step_scale, &mut self.rng),
             };
             batch.networks.push(match self.policy.variation {
                 Variation::Mutation => {
@@ -144,8 +144,8 @@ impl Search<'_> {
                 network,
                 features: evaluation.features,
                 lineage: parent.and_then(|parent| parent.lineage),
-                barren: parent.map_or(0, |parent| parent.barren),
-                stride: origin.step_scale,
+                idle_generations: parent.map_or(0, |parent| parent.idle_generations),
+                step_scale: origin.step_scale,
             };
             let mut was_admitted = false;
             if rules.admission == Admission::EveryNovelClone
@@ -178,7 +178,8 @@ impl Search<'_> {
         for mut sub_population in sub_populations {
             let fittest = fittest_first(&sub_population.novelties)[0];
             let mut cell = sub_population.cells.swap_remove(fittest);
-            cell.barren = if sub_population.has_succeeded { 0 } else { cell.barren + 1 };
+            cell.idle_generations =
+                if sub_population.has_succeeded { 0 } else { cell.idle_generations + 1 };
             self.population.cells.push(cell);
             novelties.push(sub_population.novelties[fittest]);
         }
@@ -190,7 +191,7 @@ impl Search<'_> {
         let ranking = fittest_first(novelties);
         if self.policy.rules.success == Success::Improvement {
             // The fittest cell is never idle, so that it is never given up.
-            self.population.cells[ranking[0]].barren = 0;
+            self.population.cells[ranking[0]].idle_generations = 0;
         }
         ranking
     }
@@ -228,7 +229,7 @@ impl Search<'_> {
             let is_retired = match rules.retirement {
                 Retirement::Never => false,
                 Retirement::IdleFor(limit) => {
-                    cell.barren >= limit || cell.features == Features::Inaudible
+                    cell.idle_generations >= limit || cell.features == Features::Inaudible
                 }
             };
             let is_like = |other: &Cell| {

@@ -69,7 +69,7 @@ impl Compose {
             && self.controls.source.as_ref().is_none_or(|source| !source.keep.is_empty())
     }
 
-    /// An island gives up on a tune that still has faults after this many evaluations.
+    /// An island gives up on a tune that still breaks a constraint after this many evaluations.
     pub(crate) fn evaluations_per_attempt(&self) -> u64 {
         match self.fitness {
             FitnessKind::Thesis => 100_000,

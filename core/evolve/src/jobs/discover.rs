@@ -138,7 +138,7 @@ impl Discover {
                 let sizes = TaskSizes { unit: 256, best: balanced.max(1280), most: 24_576 };
                 Sizing::of(budget, sizes, islands)
             }
-            Method::Lively(_) => {
+            Method::Extended(_) => {
                 Sizing::of(budget, TaskSizes { unit: 256, best: 512, most: 1024 }, islands)
             }
         }

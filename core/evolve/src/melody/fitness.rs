@@ -188,7 +188,7 @@ impl<'a> Fitness<'a> {
     }
 
     /// Counts one each for a wrong last note, a last note off the beat, and a wrong last chord.
-    pub fn cadence_faults(&self, draft: &Draft) -> u32 {
+    pub fn cadence_violations(&self, draft: &Draft) -> u32 {
         if self.compose.fitness == FitnessKind::Thesis
             || self.original.as_ref().is_some_and(Original::keeps_ending)
         {
@@ -208,22 +208,22 @@ impl<'a> Fitness<'a> {
     /// originality is checked only if it would be the `best`.
     pub fn score(&mut self, draft: &Draft, aim: &Aim, Cutoffs { best, worst }: Cutoffs) -> Score {
         let Some(values) = self.measure(draft) else {
-            return Score { faults: f64::MAX, flaws: 0.0 };
+            return Score { violation: f64::MAX, cost: 0.0 };
         };
         let controls = &self.compose.controls;
         let targets = &self.style.targets;
         let beyond = |value: f64, bounds: &RangeInclusive<f64>| {
             (bounds.start() - value).max(value - bounds.end()).max(0.0)
         };
-        let mut faults: f64 = controls
+        let mut violation: f64 = controls
             .targets
             .iter()
             .map(|Target(which, bounds)| beyond(values[*which], bounds) / targets.deviation(*which))
             .sum();
-        faults += f64::from(self.cadence_faults(draft));
+        violation += f64::from(self.cadence_violations(draft));
         if controls.range.is_some() {
             let allowed = draft.allowed(controls.range);
-            faults += draft.pitches().filter(|pitch| !allowed.contains(pitch)).count() as f64;
+            violation += draft.pitches().filter(|pitch| !allowed.contains(pitch)).count() as f64;
         }
         if let Some(original) = self.varied() {
             let spans = draft.own_spans();
@@ -234,26 +234,26 @@ impl<'a> Fitness<'a> {
                         != original.grid().onsets[draft.span_from(start)]
                 })
                 .count();
-            faults += 10.0 * beyond(changed as f64 / spans.len() as f64, &VARIED_SHARE);
+            violation += 10.0 * beyond(changed as f64 / spans.len() as f64, &VARIED_SHARE);
         }
         let mut score = match self.compose.fitness {
             FitnessKind::Thesis => {
                 let means = targets.spreads.map(|spread| spread.mean);
                 let misses = self.misses(&values, &means, THESIS_TOLERANCE);
-                Score { faults: faults + misses, flaws: 0.0 }
+                Score { violation: violation + misses, cost: 0.0 }
             }
             FitnessKind::Style => {
-                Score { faults, flaws: self.misses(&values, &aim.centre, TOLERANCE) }
+                Score { violation, cost: self.misses(&values, &aim.centre, TOLERANCE) }
             }
         };
         if self.compose.fitness == FitnessKind::Style && score <= worst {
-            score.flaws += SURPRISE_WEIGHT * (self.surprise(draft) - aim.surprise).max(0.0);
+            score.cost += SURPRISE_WEIGHT * (self.surprise(draft) - aim.surprise).max(0.0);
         }
-        if score.faults == 0.0 && score <= best {
+        if score.violation == 0.0 && score <= best {
             let copied = self.tune(draft).perform().map_or(u32::MAX, |played| {
                 self.style.fingerprints.longest_shared(&played.notes, self.own_notes())
             });
-            score.faults = f64::from(copied.saturating_sub(self.compose.most_copied));
+            score.violation = f64::from(copied.saturating_sub(self.compose.most_copied));
         }
         score
     }

@@ -8,7 +8,7 @@ use super::{Draft, MAX_CANDIDATES};
 const POPULATION: usize = 8;
 /// Finished tunes that an island keeps, for crossover on it and on the next island.
 const FINISHED_KEPT: usize = 4;
-const UNSCORED: Score = Score { faults: f64::MAX, flaws: f64::MAX };
+const UNSCORED: Score = Score { violation: f64::MAX, cost: f64::MAX };
 
 /// An island of the melody EA, between two tasks.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub struct MelodyIsland {
     /// Samples that wait their turn.
     pub(super) seeds: Vec<Draft>,
     /// Its latest finished tunes, the newest first.
-    pub(super) elders: Vec<Draft>,
+    pub(super) finished: Vec<Draft>,
 }
 
 impl MelodyIsland {
@@ -32,19 +32,19 @@ impl MelodyIsland {
 
     /// Its latest finished tunes, and the best draft of the current one.
     pub fn emigrants(&self) -> Vec<Draft> {
-        self.elders.iter().chain(self.drafts.first().map(|(_, best)| best)).cloned().collect()
+        self.finished.iter().chain(self.drafts.first().map(|(_, best)| best)).cloned().collect()
     }
 
     /// Whether it is of a size that a task could leave, with finite scores and whole drafts.
     pub fn is_well_formed(&self) -> bool {
         let mut all =
-            self.drafts.iter().map(|(_, draft)| draft).chain(&self.seeds).chain(&self.elders);
+            self.drafts.iter().map(|(_, draft)| draft).chain(&self.seeds).chain(&self.finished);
         self.drafts.len() <= POPULATION
-            && self.seeds.len() + self.elders.len() <= MAX_CANDIDATES
+            && self.seeds.len() + self.finished.len() <= MAX_CANDIDATES
             && self
                 .drafts
                 .iter()
-                .all(|(score, _)| score.faults.is_finite() && score.flaws.is_finite())
+                .all(|(score, _)| score.violation.is_finite() && score.cost.is_finite())
             && all.all(Draft::is_well_formed)
     }
 
@@ -55,8 +55,8 @@ impl MelodyIsland {
 
     /// Keeps a finished tune in place of the oldest.
     pub(super) fn keep_finished(&mut self, draft: Draft) {
-        self.elders.truncate(FINISHED_KEPT - 1);
-        self.elders.insert(0, draft);
+        self.finished.truncate(FINISHED_KEPT - 1);
+        self.finished.insert(0, draft);
     }
 
     /// Keeps `child` if it is no worse than the worst, and returns a draft that is free to reuse.
@@ -83,12 +83,12 @@ mod tests {
         Draft { octaves, ..Draft::of(&tune).unwrap() }
     }
 
-    fn score(faults: f64, flaws: f64) -> Score {
-        Score { faults, flaws }
+    fn score(violation: f64, cost: f64) -> Score {
+        Score { violation, cost }
     }
 
     #[test]
-    fn faults_count_before_flaws_and_a_child_goes_ahead_of_its_equals() {
+    fn violation_counts_before_cost_and_a_child_goes_ahead_of_its_equals() {
         let mut island = MelodyIsland::default();
         island.select(score(1.0, 0.0), draft(0));
         island.select(score(0.0, 9.0), draft(1));

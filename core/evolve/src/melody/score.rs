@@ -11,13 +11,13 @@ pub(super) struct Aim {
     pub surprise: f64,
 }
 
-/// How far a draft falls short. Less is better, and faults count first.
+/// How far a draft falls short. Less is better, and violation counts first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub(super) struct Score {
-    /// What must be zero for the tune to be handed over.
-    pub faults: f64,
-    /// What would be better zero.
-    pub flaws: f64,
+    /// How far it breaks the constraints, which must be zero for the tune to be handed over.
+    pub violation: f64,
+    /// How far it is from its aim.
+    pub cost: f64,
 }
 /// The scores that a child must reach to lead its population, and to be kept in it.
 #[derive(Clone, Copy)]

@@ -97,7 +97,7 @@ impl Search<'_> {
     /// Ends work on the current tune, and returns its best draft if that breaks no constraint.
     fn finish_tune(&mut self) -> Option<ComposedTune> {
         let (score, draft) = std::mem::take(&mut self.island.drafts).swap_remove(0);
-        if score.faults != 0.0 {
+        if score.violation != 0.0 {
             return None;
         }
         let tune = self.fitness.composed(&draft);
@@ -118,7 +118,7 @@ impl Search<'_> {
         let mut donors = Vec::new();
         // Nothing is crossed into a tune of the user's own.
         if operator == Operator::Crossover && fitness.original.is_none() {
-            let others = island.seeds.iter().chain(&island.elders).chain(*migrants);
+            let others = island.seeds.iter().chain(&island.finished).chain(*migrants);
             donors.extend(others.filter(|other| {
                 other.grid.pulse == parent.grid.pulse && other.key.mode == parent.key.mode
             }));
@@ -137,7 +137,7 @@ impl Search<'_> {
                 let start = *child.own_spans().choose(rng)?;
                 sequence(&mut child, start, &allowed, rng)?;
             }
-            Operator::Cadence if fitness.cadence_faults(parent) > 0 => {
+            Operator::Cadence if fitness.cadence_violations(parent) > 0 => {
                 cadence(&mut child, fitness.final_classes(parent), &allowed, rng);
             }
             Operator::Cadence | Operator::Redraw => {

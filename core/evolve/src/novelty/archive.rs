@@ -47,7 +47,7 @@ impl NoveltyArchive {
     pub fn novelty(&self, method: &Method, features: &Features, view: &View) -> Novelty {
         match features {
             Features::Inaudible => method.uniform(0.0),
-            Features::Audible(descriptors) | Features::Lively(descriptors, _) => {
+            Features::Audible(descriptors) | Features::Extended(descriptors, _) => {
                 let point = point(descriptors, features.dynamics());
                 let mut nearest = (HORIZON * THRESHOLD).powi(2);
                 self.index.search(&point, view, nearest, |_, distance| {

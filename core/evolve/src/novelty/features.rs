@@ -37,7 +37,7 @@ pub enum Features {
     /// The descriptors of one steady frame.
     Audible(Descriptors),
     /// The descriptors of one frame, and the extra ones.
-    Lively(Descriptors, Dynamics),
+    Extended(Descriptors, Dynamics),
     /// The paper's features, which every network has.
     Paper(PaperFeatures),
 }
@@ -46,14 +46,14 @@ impl Features {
     /// `None` if it is inaudible, or was measured by the paper's method.
     pub fn descriptors(&self) -> Option<&Descriptors> {
         match self {
-            Self::Audible(descriptors) | Self::Lively(descriptors, _) => Some(descriptors),
+            Self::Audible(descriptors) | Self::Extended(descriptors, _) => Some(descriptors),
             _ => None,
         }
     }
 
     /// `None` unless the search has extra descriptors.
     pub fn dynamics(&self) -> Option<&Dynamics> {
-        if let Self::Lively(_, dynamics) = self { Some(dynamics) } else { None }
+        if let Self::Extended(_, dynamics) = self { Some(dynamics) } else { None }
     }
 
     /// `None` unless they were measured by the paper's method.
@@ -70,7 +70,7 @@ impl Features {
         match self {
             Self::Inaudible => true,
             Self::Audible(descriptors) => descriptors.is_finite(),
-            Self::Lively(descriptors, dynamics) => {
+            Self::Extended(descriptors, dynamics) => {
                 descriptors.is_finite() && dynamics.axes().all(f32::is_finite)
             }
             Self::Paper(paper) => paper

@@ -46,7 +46,7 @@ pub fn sound(descriptors: Descriptors) -> Sound {
         descriptors,
         pitch_hz: None,
         paper: None,
-        character: None,
+        dynamics: None,
     };
     Sound { profile, network }
 }

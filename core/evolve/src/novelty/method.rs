@@ -17,7 +17,7 @@ pub enum Method {
     /// One indexed distance over pitch, brightness, noisiness and timbre, behind a gate.
     Improved,
     /// The improved method, with extra descriptors in place of the finer timbre.
-    Lively(ExtraDescriptors),
+    Extended(ExtraDescriptors),
     /// The paper's algorithm as written, with one or more of its metrics.
     Paper(Vec<Metric>),
 }
@@ -58,7 +58,7 @@ impl Method {
     pub fn chosen(metrics: Vec<Metric>, extra: ExtraDescriptors) -> Result<Self, SpecError> {
         match (metrics.is_empty(), extra == ExtraDescriptors::default()) {
             (true, true) => Ok(Self::Improved),
-            (true, false) => Ok(Self::Lively(extra)),
+            (true, false) => Ok(Self::Extended(extra)),
             (false, true) => Ok(Self::Paper(metrics)),
             (false, false) => Err(SpecError::Unmet(
                 "the paper's method has no temporal descriptors and no probes".into(),
@@ -80,7 +80,7 @@ impl Method {
     pub fn kind(&self) -> FeatureSet {
         match self {
             Self::Improved => FeatureSet::Improved(ExtraDescriptors::default()),
-            Self::Lively(extra) => FeatureSet::Improved(*extra),
+            Self::Extended(extra) => FeatureSet::Improved(*extra),
             Self::Paper(_) => FeatureSet::Paper,
         }
     }
@@ -135,10 +135,10 @@ mod tests {
     fn motion_tells_apart_sounds_whose_frames_are_alike() {
         let fading = |envelope_db| {
             let motion = Motion { envelope_db, depth_db: 0.0, rate_hz: 0.0, flux_db: 0.0 };
-            Features::Lively(along(0.0), Dynamics { motion: Some(motion), responses: None })
+            Features::Extended(along(0.0), Dynamics { motion: Some(motion), responses: None })
         };
         assert_eq!(
-            Method::Lively(TEMPORAL).distance(&fading(0.0), &fading(-16.0)).distances(),
+            Method::Extended(TEMPORAL).distance(&fading(0.0), &fading(-16.0)).distances(),
             [2.0]
         );
     }

@@ -21,15 +21,15 @@ pub struct Profile {
     /// Only a sound found by the paper's method has these.
     pub paper: Option<Box<PaperFeatures>>,
     /// Only a sound found by its motion or its responses has these.
-    pub character: Option<Box<Dynamics>>,
+    pub dynamics: Option<Box<Dynamics>>,
 }
 
 impl Profile {
     /// What the method that found it measures novelty by.
     pub fn features(&self) -> Features {
-        match (&self.paper, &self.character) {
+        match (&self.paper, &self.dynamics) {
             (Some(paper), _) => Features::Paper(**paper),
-            (None, Some(dynamics)) => Features::Lively(self.descriptors, **dynamics),
+            (None, Some(dynamics)) => Features::Extended(self.descriptors, **dynamics),
             (None, None) => Features::Audible(self.descriptors),
         }
     }
@@ -39,12 +39,12 @@ impl Profile {
         if self.paper.is_some() {
             return FeatureSet::Paper;
         }
-        let extra = self.character.as_deref().map(Dynamics::extra_descriptors);
+        let extra = self.dynamics.as_deref().map(Dynamics::extra_descriptors);
         FeatureSet::Improved(extra.unwrap_or_default())
     }
 
     pub(super) fn point(&self) -> Point {
-        point(&self.descriptors, self.character.as_deref())
+        point(&self.descriptors, self.dynamics.as_deref())
     }
 }
 
@@ -70,7 +70,7 @@ impl Sound {
     pub fn is_well_formed(&self) -> bool {
         let profile = &self.profile;
         profile.id == Self::id_of(&self.network)
-            && (profile.paper.is_none() || profile.character.is_none())
+            && (profile.paper.is_none() || profile.dynamics.is_none())
             && profile.descriptors.is_finite()
             && profile.features().is_finite()
             && profile.pitch_hz.is_none_or(|pitch| pitch.is_finite() && pitch > 0.0)
@@ -91,7 +91,7 @@ mod tests {
             |sound| sound.profile.pitch_hz = Some(0.0),
             |sound| {
                 sound.profile.paper = Some(Box::default());
-                sound.profile.character = Some(Box::default());
+                sound.profile.dynamics = Some(Box::default());
             },
         ];
         for fault in faults {

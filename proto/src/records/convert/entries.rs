@@ -34,7 +34,7 @@ impl From<&Profile> for records::Profile {
             descriptors: profile.descriptors.into(),
             pitch_hz: profile.pitch_hz,
             paper: profile.paper.as_deref().map(|&paper| Box::new(paper.into())),
-            character: profile.character.as_deref().map(|&dynamics| Box::new(dynamics.into())),
+            character: profile.dynamics.as_deref().map(|&dynamics| Box::new(dynamics.into())),
         }
     }
 }
@@ -50,7 +50,7 @@ impl TryFrom<records::Profile> for Profile {
             descriptors: profile.descriptors.try_into()?,
             pitch_hz: profile.pitch_hz,
             paper: paper.map(Box::new),
-            character: profile.character.map(|character| Box::new((*character).into())),
+            dynamics: profile.character.map(|character| Box::new((*character).into())),
         })
     }
 }

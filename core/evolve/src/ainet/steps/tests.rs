@@ -51,7 +51,13 @@ fn with_search(
 }
 
 fn cell(features: Features) -> Cell {
-    Cell { network: sound(along(0.0)).network, features, lineage: None, barren: 0, stride: 1.0 }
+    Cell {
+        network: sound(along(0.0)).network,
+        features,
+        lineage: None,
+        idle_generations: 0,
+        step_scale: 1.0,
+    }
 }
 
 /// Cells that lie these many thresholds along one axis.
@@ -160,7 +166,7 @@ fn the_random_baseline_inherits_no_gene() {
 #[test]
 fn the_fittest_of_each_sub_population_replaces_its_parent() {
     with_search(&improved(), &[], Vec::new(), |search| {
-        let idle = |cell| Cell { barren: 1, ..cell };
+        let idle = |cell| Cell { idle_generations: 1, ..cell };
         let sub_population = |places: [f32; 3], has_succeeded| SubPopulation {
             cells: cells_at(places).into_iter().map(idle).collect(),
             novelties: novelties(places),
@@ -172,7 +178,7 @@ fn the_fittest_of_each_sub_population_replaces_its_parent() {
         assert_eq!(search.select(vec![clone_wins, parent_wins]), novelties([1.5, 0.9]));
 
         let mut expected = cells_at([1.5, 0.9]);
-        expected[1].barren = 2;
+        expected[1].idle_generations = 2;
         assert_eq!(search.population.cells, expected);
     });
 }
@@ -180,10 +186,12 @@ fn the_fittest_of_each_sub_population_replaces_its_parent() {
 #[test]
 fn only_a_match_keeps_its_fittest_cell_from_growing_idle() {
     for (discover, expected) in [(matching(), [9, 0]), (improved(), [9, 9])] {
-        let cells = spread_cells(2).into_iter().map(|cell| Cell { barren: 9, ..cell }).collect();
+        let cells =
+            spread_cells(2).into_iter().map(|cell| Cell { idle_generations: 9, ..cell }).collect();
         with_search(&discover, &[], cells, |search| {
             search.rank(&novelties([0.1, 0.8]));
-            let idle: Vec<_> = search.population.cells.iter().map(|cell| cell.barren).collect();
+            let idle: Vec<_> =
+                search.population.cells.iter().map(|cell| cell.idle_generations).collect();
             assert_eq!(idle, expected);
         });
     }
@@ -261,7 +269,7 @@ fn a_match_lets_its_cells_be_more_alike() {
 #[test]
 fn the_paper_suppresses_only_cells_that_are_alike_by_every_metric_however_idle() {
     let fittest = paper_cell(100.0, 500.0);
-    let brighter = Cell { barren: 99, ..paper_cell(100.0, 600.0) };
+    let brighter = Cell { idle_generations: 99, ..paper_cell(100.0, 600.0) };
     let cells = vec![fittest.clone(), paper_cell(101.0, 501.0), brighter.clone()];
     with_search(&paper(), &[], cells, |search| {
         search.suppress(&[0, 1, 2]);
@@ -274,8 +282,8 @@ fn idle_and_inaudible_cells_are_retired() {
     for (discover, limit) in [(improved(), 2), (matching(), 15)] {
         let mut cells = spread_cells(3);
         cells[0].features = Features::Inaudible;
-        cells[1].barren = limit;
-        cells[2].barren = limit - 1;
+        cells[1].idle_generations = limit;
+        cells[2].idle_generations = limit - 1;
         with_search(&discover, &[], cells.clone(), |search| {
             search.suppress(&[0, 1, 2]);
             assert_eq!(search.population.cells, cells[2..]);
