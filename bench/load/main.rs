@@ -30,15 +30,25 @@ fn search(evaluations: u64) -> JobRequest {
     JobRequest { seed: Some(1), ..JobRequest::new(Work::Discover(discover)) }
 }
 
-/// Returns the job, its seconds, and the seconds that the stand-ins spent on tasks.
+/// A job that stand-ins have run to its end.
+struct Finished {
+    job: JobReport,
+    seconds: f64,
+    /// The time that all the stand-ins together spent on tasks.
+    worked_seconds: f64,
+}
+
 async fn run_job(
     server: &Server,
     request: JobRequest,
     workers: usize,
     model: Model,
-) -> Result<(JobReport, f64, f64)> {
-    let (client, model, start) = (server.client()?, Arc::new(model), Instant::now());
-    let (mut job, mut stand_ins) = (client.submit(request).await?, JoinSet::new());
+) -> Result<Finished> {
+    let client = server.client()?;
+    let model = Arc::new(model);
+    let start = Instant::now();
+    let mut job = client.submit(request).await?;
+    let mut stand_ins = JoinSet::new();
     for id in 0..workers {
         stand_ins.spawn(stand_in(server.client()?, server.raw_client()?, id as u64, model.clone()));
     }
@@ -47,17 +57,23 @@ async fn run_job(
         job = client.wait(job.id, Duration::from_secs(1)).await?;
     }
     ensure!(job.state == JobState::Done, "the job is {:?}", job.state);
-    Ok((job, start.elapsed().as_secs_f64(), model.worked().as_secs_f64()))
+    Ok(Finished {
+        job,
+        seconds: start.elapsed().as_secs_f64(),
+        worked_seconds: model.worked().as_secs_f64(),
+    })
 }
 
-/// Whether they were at least 90% busy.
+/// Returns whether the stand-ins were at least 90% busy.
 async fn keep_busy(real: &Model, workers: usize, speed: u32) -> Result<bool> {
-    let (server, model) = (Server::start_fresh()?, real.with(real.task_time / speed, true));
+    let server = Server::start_fresh()?;
+    let model = real.with(real.task_time / speed, true);
     let task_ms = model.task_time.as_millis();
-    let (job, seconds, worked) = run_job(&server, search(LARGE_JOB), workers, model).await?;
+    let Finished { job, seconds, worked_seconds } =
+        run_job(&server, search(LARGE_JOB), workers, model).await?;
     ensure!(job.request.islands == Some(256), "the job has {:?} islands", job.request.islands);
-    let (busy, tasks) =
-        (worked / seconds / workers as f64, server.metric("tasks_committed_total")?);
+    let busy = worked_seconds / seconds / workers as f64;
+    let tasks = server.metric("tasks_committed_total")?;
     println!(
         "| {workers} | {task_ms} | {:.1}% | {:.0} | {:.0} | {:.1} | {:.2} |",
         100.0 * busy,
@@ -77,7 +93,7 @@ fn report(name: &str, value: f64, most: f64) -> bool {
     value < most
 }
 
-/// In milliseconds.
+/// Returns the time, in milliseconds, that 99 calls in 100 are within.
 async fn percentile_99<T>(mut call: impl AsyncFnMut() -> Result<T>) -> Result<f64> {
     let mut times = Vec::new();
     for _ in 0..QUERIES {
@@ -91,24 +107,31 @@ async fn percentile_99<T>(mut call: impl AsyncFnMut() -> Result<T>) -> Result<f6
 
 async fn million(real: &Model) -> Result<bool> {
     let server = Server::start_fresh()?;
-    let (job, ..) =
+    let Finished { job, .. } =
         run_job(&server, search(MILLION_JOB), 8, real.with(Duration::ZERO, false)).await?;
     ensure!(job.found >= 1_000_000, "only {} sounds were admitted", job.found);
     println!("\n| With {} sounds | Figure | Target |\n|---|---|---|", job.found);
     let mut met = report("Peak memory while storing them, MB", server.peak_megabytes()?, 1500.0);
-    let (home, start) = (server.kill(), Instant::now());
+    let home = server.kill();
+    let start = Instant::now();
     let server = Server::start(home)?;
     met &= report("Start-up after `kill -9`, s", start.elapsed().as_secs_f64(), 10.0);
-    let (home, start) = (server.kill(), Instant::now());
+    let home = server.kill();
+    let start = Instant::now();
     let server = Server::start(home)?;
     met &= report("The next start-up, s", start.elapsed().as_secs_f64(), 10.0);
 
-    let (client, archive, mut rng) =
-        (server.client()?, Name::default_archive(), ChaCha8Rng::seed_from_u64(1));
-    let (mut ids, mut tokens, mut next) = (Vec::new(), Vec::new(), Some(String::new()));
+    let client = server.client()?;
+    let archive = Name::default_archive();
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let mut ids = Vec::new();
+    let mut tokens = Vec::new();
+    let mut next = Some(String::new());
     while let Some(token) = next {
         let page = client.page(&archive, &Filter::default(), token.clone(), 500).await?;
-        ids.extend(page.entries.choose(&mut rng).map(|entry| entry.id().to_string()));
+        if let Some(entry) = page.entries.choose(&mut rng) {
+            ids.push(entry.id().to_string());
+        }
         tokens.push(token);
         next = page.next;
     }
@@ -139,7 +162,8 @@ async fn main() -> Result<()> {
     let named: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let wants = |section: &str| named.is_empty() || named.iter().any(|name| name == section);
-    let (real, mut met) = (Model::measure(search(LARGE_JOB)).await?, true);
+    let real = Model::measure(search(LARGE_JOB)).await?;
+    let mut met = true;
     if wants("busy") || wants("saturation") {
         println!(
             "| Stand-ins | Task, ms | Busy | Tasks/s | Sounds/s | Serial ms a task \
@@ -150,10 +174,10 @@ async fn main() -> Result<()> {
     if wants("busy") {
         met &= keep_busy(&real, 64, 1).await?;
     }
-    for (workers, speed) in
-        [(96, 1), (128, 1), (16, 8), (8, 32)].into_iter().filter(|_| wants("saturation"))
-    {
-        keep_busy(&real, workers, speed).await?;
+    if wants("saturation") {
+        for (workers, speed) in [(96, 1), (128, 1), (16, 8), (8, 32)] {
+            keep_busy(&real, workers, speed).await?;
+        }
     }
     if wants("million") {
         met &= million(&real).await?;

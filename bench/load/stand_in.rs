@@ -67,7 +67,8 @@ impl Model {
             };
             sounds.extend(found);
         }
-        let (task_time, candidates) = (time / REAL_TASKS, sounds.len() / REAL_TASKS as usize);
+        let task_time = time / REAL_TASKS;
+        let candidates = sounds.len() / REAL_TASKS as usize;
         println!("A real task takes {task_time:.2?} and returns {candidates} candidates.\n");
         Ok(Self { task_time, fetches: true, last, candidates, sounds, worked_micros: 0.into() })
     }
@@ -78,13 +79,14 @@ impl Model {
         Self { task_time, fetches, last, sounds, worked_micros: 0.into(), ..*self }
     }
 
-    /// By all the stand-ins together.
+    /// The time that all the stand-ins together have spent on tasks.
     pub fn worked(&self) -> Duration {
         Duration::from_micros(self.worked_micros.load(Ordering::Relaxed))
     }
 
     fn outcome(&self, task: &Task) -> Result<Outcome> {
-        let (mut rng, mut sounds) = (task.rng(), Vec::new());
+        let mut rng = task.rng();
+        let mut sounds = Vec::new();
         for _ in 0..self.candidates {
             let Sound { mut profile, network } =
                 self.sounds.choose(&mut rng).context("no sounds")?.clone();
@@ -92,11 +94,9 @@ impl Model {
             genes[..3].fill_with(|| rng.random());
             let network = Network::new(network.shape(), genes, network.dt())?;
             profile.id = Sound::id_of(&network);
-            profile
-                .descriptors
-                .timbre
-                .iter_mut()
-                .for_each(|axis| *axis += rng.random_range(-JITTER..JITTER));
+            for axis in &mut profile.descriptors.timbre {
+                *axis += rng.random_range(-JITTER..JITTER);
+            }
             sounds.push(Sound { profile, network });
         }
         Ok(Outcome {
@@ -114,11 +114,14 @@ pub async fn stand_in(
     id: u64,
     model: Arc<Model>,
 ) -> Result<()> {
-    let (node, mut held, mut reports) = (node(id), 0, JoinSet::new());
+    let node = node(id);
+    let mut held = 0;
+    let mut reports = JoinSet::new();
     loop {
         reports.try_join_next().transpose()?.transpose()?;
         let Some(lease) = client.lease(&node).await? else { continue };
-        let (archive, until) = (lease.task.spec.archive.to_string(), lease.task.start.view.end());
+        let archive = lease.task.spec.archive.to_string();
+        let until = lease.task.start.view.end();
         while model.fetches && held < until {
             let request = wire::FetchSoundsRequest { archive: archive.clone(), from: held, until };
             for pack in raw.fetch_sounds(request).await?.into_inner().packs {
@@ -128,7 +131,8 @@ pub async fn stand_in(
         let time = model.task_time.mul_f32(rand::random_range(0.8..1.2));
         tokio::time::sleep(time).await;
         model.worked_micros.fetch_add(time.as_micros() as u64, Ordering::Relaxed);
-        let (client, outcome) = (client.clone(), model.outcome(&lease.task)?);
+        let outcome = model.outcome(&lease.task)?;
+        let client = client.clone();
         reports.spawn(async move { client.finish(&lease, &Ok(outcome)).await });
     }
 }
