@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, count, digest, number};
+use crate::sandbox::{Sandbox, digest, number};
 
 fn write_saw(sandbox: &Sandbox, name: &str, sample_rate: u32, level: f32) {
     let spec = hound::WavSpec {
@@ -111,7 +111,7 @@ fn the_sound_experiment_writes_its_tables_and_plots() {
     let sandbox = Sandbox::new();
     let table = &sandbox.json("experiment sounds --out exp --count 6 --seeds 1 --seed 1")["table"];
     assert!(number(&table[0]["audible_share"]) < 0.5 && table[4]["audible_share"] == 1.0);
-    assert_eq!(count(&table[3]["evaluations"]), count(&table[4]["evaluations"]));
+    assert_eq!(number(&table[3]["evaluations"]), number(&table[4]["evaluations"]));
     assert_eq!(
         (sandbox.files("exp", "svg").len(), sandbox.read("exp/sounds.csv").lines().count()),
         (10, 31)
