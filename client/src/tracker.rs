@@ -81,6 +81,19 @@ impl JobTracker {
         job
     }
 
+    /// Waits for the jobs that joined the group of job `id`, if they would stop with this program.
+    /// Resuming that job has resumed them too.
+    pub async fn finish_group(&self, id: JobId) -> Result<()> {
+        if !self.cluster.is_embedded().await {
+            return Ok(());
+        }
+        let later = self.cluster.call(|client| async move { client.jobs(id, true).await }).await?;
+        for job in later.iter().filter(|job| job.request.album_sounds == Some(id)) {
+            self.finish(job.id).await?;
+        }
+        Ok(())
+    }
+
     /// Submits a job, and returns it once it is done.
     pub async fn run(&self, request: JobRequest) -> Result<JobReport> {
         self.finish(self.submit(request).await?.id).await

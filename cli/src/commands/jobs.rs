@@ -97,7 +97,8 @@ impl Collect {
             if wanted != Wanted::Wait {
                 job = tracker.resume(self.id).await?;
             }
-            delivery.deliver(&tracker, &job, globals.output()).await
+            delivery.deliver(&tracker, &job, globals.output()).await?;
+            Ok(tracker.finish_group(self.id).await?)
         })
         .await
     }
