@@ -29,14 +29,16 @@ fn contents(sandbox: &Sandbox, home: &str) -> Vec<Value> {
     all
 }
 
-/// A later release may print more keys.
+/// A later release may print more keys, and a style's file has the size of its new format.
 fn assert_holds_what_was_released(sandbox: &Sandbox, home: &str) {
     let found = contents(sandbox, home);
     let listed = sandbox.read("contents.jsonl");
     assert_eq!(found.len(), listed.lines().count());
     for (found, line) in found.iter().zip(listed.lines()) {
         for (key, value) in serde_json::from_str::<Value>(line).unwrap().as_object().unwrap() {
-            assert_eq!(found.get(key), Some(value), "{key} of {line}");
+            if key != "bytes" {
+                assert_eq!(found.get(key), Some(value), "{key} of {line}");
+            }
         }
     }
 }

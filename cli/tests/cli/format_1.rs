@@ -2,6 +2,8 @@
 //!
 //! `data/make-fixture` made the fixture, and recorded the transcripts that these tests replay.
 
+use std::time::Instant;
+
 use flate2::read::GzDecoder;
 use serde::Deserialize;
 use serde_json::Value;
@@ -78,6 +80,30 @@ fn home_opens_with_every_job_entry_star_and_style() {
 }
 
 #[test]
+fn kills_throughout_the_migration_lose_nothing() {
+    let start = Instant::now();
+    fixture().lines("jobs list");
+    let took = start.elapsed();
+    let undisturbed = backup_of(&fixture());
+
+    for twentieths in 1..20 {
+        let sandbox = fixture();
+        for _ in 0..2 {
+            let _killed_when_dropped = sandbox.spawn("jobs list");
+            std::thread::sleep(took * twentieths / 20);
+        }
+        assert!(backup_of(&sandbox) == undisturbed, "killed at {twentieths} twentieths");
+    }
+}
+
+/// A backup holds all but the checkpoints, which `verify` reads.
+fn backup_of(sandbox: &Sandbox) -> Vec<u8> {
+    assert_eq!(sandbox.json("archive verify")["ok"], true);
+    sandbox.json("archive backup now.gz");
+    std::fs::read(sandbox.path("now.gz")).unwrap()
+}
+
+#[test]
 fn styles_sample_and_compose_as_they_did() {
     if rounds_as_recorded() {
         replay(&fixture(), "styles");
@@ -96,6 +122,18 @@ fn unfinished_composing_sampling_and_albums_resume_to_the_same_digests() {
     if rounds_as_recorded() {
         replay(&fixture(), "resumed-tunes");
     }
+}
+
+#[test]
+fn stopped_album_goes_on_whole_when_its_search_is_resumed() {
+    let sandbox = fixture();
+    let states = || {
+        let jobs = sandbox.lines("jobs list").into_iter().filter(|job| job["archive"] == "album");
+        jobs.map(|job| (job["job"].clone(), job["state"].clone())).collect::<Vec<_>>()
+    };
+    let (search, _) = states().into_iter().find(|(_, state)| state == "stopped").unwrap();
+    sandbox.json(&format!("jobs resume {search}"));
+    assert!(states().len() >= 2 && states().iter().all(|(_, state)| state == "done"));
 }
 
 #[test]

@@ -77,3 +77,23 @@ impl Blobs {
 fn hash_naming(file: &fs::DirEntry) -> Option<ContentHash> {
     file.file_name().to_str()?.parse().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn sweep_removes_only_what_is_both_unused_and_old() {
+        let folder = tempfile::TempDir::new().unwrap();
+        let blobs = Blobs::open(folder.path().into()).unwrap();
+        let [used, unused, new] = [b"a", b"b", b"c"].map(|bytes| blobs.put(bytes).unwrap());
+        for old in [used, unused] {
+            let file = fs::File::options().write(true).open(blobs.path(old)).unwrap();
+            file.set_modified(SystemTime::now() - 2 * GRACE).unwrap();
+        }
+        blobs.sweep(&[used].into()).unwrap();
+        assert_eq!([used, unused, new].map(|hash| blobs.contains(hash)), [true, false, true]);
+    }
+}

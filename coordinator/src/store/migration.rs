@@ -129,18 +129,25 @@ fn upgrade_record(key: &[u8], value: &[u8], hashes: &NewHashes) -> Result<Vec<u8
 /// Opens the new store afresh, and checks that it holds just what was `written`, and loads.
 fn verify(folder: &Path, blobs: &Blobs, written: ContentHash) -> Result<(), StoreError> {
     let pages = Pages::open(folder)?;
-    let mut read = ContentHash::default();
-    for record in pages.with_prefix(&[]) {
-        let (key, value) = record?;
-        read = read.followed_by(&key).followed_by(&value);
-    }
-    if read != written {
+    if hash_of_records(&pages)? != written {
         return Err(not_as_written());
     }
     Store::new(pages, blobs.clone()).load()?;
     Ok(())
 }
 
+fn hash_of_records(pages: &Pages) -> Result<ContentHash, StoreError> {
+    let mut hash = ContentHash::default();
+    for record in pages.with_prefix(&[]) {
+        let (key, value) = record?;
+        hash = hash.followed_by(&key).followed_by(&value);
+    }
+    Ok(hash)
+}
+
 fn not_as_written() -> StoreError {
     StoreError::Io(io::Error::other("what was migrated does not read back as it was written"))
 }
+
+#[cfg(test)]
+mod tests;

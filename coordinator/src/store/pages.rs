@@ -120,3 +120,45 @@ impl Pages {
         found.and_then(|key| self.with_prefix(record_key(&key)).next()).transpose()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+
+    fn put(pages: &Pages, key: &str, value: Option<Vec<u8>>) {
+        pages.write([(key.into(), value)].into()).unwrap();
+    }
+
+    fn all(pages: &Pages) -> Vec<Record> {
+        pages.with_prefix(&[]).collect::<Result<_, _>>().unwrap()
+    }
+
+    #[test]
+    fn record_of_any_size_replaces_the_last_whole_and_stays_in_sleds_own_file() {
+        let folder = TempDir::new().unwrap();
+        for length in [1 << 20, PIECE_BYTES + 1, PIECE_BYTES, 1] {
+            let value: Vec<u8> = (0..length).map(|index| (index % 251) as u8).collect();
+            put(&Pages::open(folder.path()).unwrap(), "key", Some(value.clone()));
+            assert!(all(&Pages::open(folder.path()).unwrap()) == [("key".into(), value)]);
+        }
+        assert_eq!(std::fs::read_dir(folder.path().join("blobs")).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn records_are_found_by_range_and_removed_by_prefix() {
+        let folder = TempDir::new().unwrap();
+        let pages = Pages::open(folder.path()).unwrap();
+        let long = vec![7; 3 * PIECE_BYTES];
+        for key in ["a1", "a3", "b1"] {
+            put(&pages, key, Some(long.clone()));
+        }
+        assert_eq!(pages.between(b"a1", b"b1").count(), 2);
+        assert!(pages.last_between(b"a0", b"a3").unwrap() == Some(("a3".into(), long.clone())));
+        assert_eq!(pages.last_between(b"a2", b"a2").unwrap(), None);
+
+        put(&pages, "a", None);
+        assert!(all(&pages) == [("b1".into(), long)]);
+    }
+}

@@ -715,7 +715,7 @@ impl From<Compose> for records::Compose {
 }
 
 fn progression_text(bars: Vec<Vec<u8>>) -> String {
-    const ROOTS: [&str; 12] = ["C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"];
+    const ROOTS: [&str; 12] = ["C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B"];
     const QUALITIES: [&str; 4] = ["", "m", "7", "dim"];
     let mut text = String::new();
     for bar in bars {

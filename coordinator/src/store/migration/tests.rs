@@ -1,0 +1,157 @@
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use flate2::read::GzDecoder;
+use tempfile::TempDir;
+use tunefinch_evolve::ainet::{Cell, Population};
+use tunefinch_evolve::jobs::Work;
+use tunefinch_evolve::melody::{Draft, MelodyIsland};
+use tunefinch_evolve::{Checkpoint, Opaque, Training};
+use tunefinch_proto::records::{decode_options, encode_options};
+
+use super::*;
+use crate::store::keys::key;
+
+/// The home that release 0.1 left, with every kind of job both finished and stopped.
+fn released_home() -> (TempDir, PathBuf) {
+    let folder = TempDir::new().unwrap();
+    let packed = fs::File::open("../cli/tests/data/format-1-full.tar.gz").unwrap();
+    tar::Archive::new(GzDecoder::new(packed)).unpack(&folder).unwrap();
+    let home = folder.path().join("home");
+    (folder, home)
+}
+
+fn blobs_of(home: &Path) -> Blobs {
+    Blobs::open(home.join("blobs")).unwrap()
+}
+
+/// A hash of every record, and of the name of every blob.
+fn contents(home: &Path) -> ContentHash {
+    let mut blobs = blobs_of(home).hashes().unwrap();
+    blobs.sort();
+    let records = hash_of_records(&Pages::open(&home.join(STORE)).unwrap()).unwrap();
+    blobs.iter().fold(records, |hash, blob| hash.followed_by(blob.to_string().as_bytes()))
+}
+
+fn migrated_contents(home: &Path) -> ContentHash {
+    open(home).unwrap();
+    assert_eq!(check_format(home).unwrap(), Some(FORMAT));
+    assert!(!home.join(NEW_STORE).exists());
+    contents(home)
+}
+
+/// The reader is frozen, so no later change may show here.
+#[test]
+fn released_home_always_becomes_the_same_bytes() {
+    let (_folder, home) = released_home();
+    assert_eq!(migrated_contents(&home).to_string()[..16], *"143c5c8424fb60fd");
+}
+
+#[test]
+fn migration_that_died_at_any_step_is_completed_by_the_next_opening() {
+    let build = |home: &Path| build_new_store(home, &blobs_of(home)).unwrap();
+    let mark = |home: &Path| mark_format(home).unwrap();
+    let cut_new_store = |home: &Path| {
+        let file = fs::File::options().write(true).open(home.join(NEW_STORE).join("db")).unwrap();
+        file.set_len(file.metadata().unwrap().len() / 2).unwrap();
+    };
+    let start_removing = |home: &Path| fs::remove_file(home.join(STORE).join("db")).unwrap();
+    let remove = |home: &Path| remove_store(&home.join(STORE)).unwrap();
+    let deaths: [&[fn(&Path)]; 5] = [
+        &[build, cut_new_store],
+        &[build],
+        &[build, mark],
+        &[build, mark, start_removing],
+        &[build, mark, remove],
+    ];
+    let (_folder, home) = released_home();
+    let undisturbed = migrated_contents(&home);
+    for (number, steps) in deaths.into_iter().enumerate() {
+        let (_folder, home) = released_home();
+        for step in steps {
+            step(&home);
+        }
+        assert_eq!(migrated_contents(&home), undisturbed, "death {number}");
+    }
+}
+
+#[test]
+fn home_with_a_record_that_cannot_be_read_is_refused_and_stays_in_format_1() {
+    let (_folder, home) = released_home();
+    let old_store = || Pages::open(&home.join(STORE)).unwrap();
+    old_store().write([(key(JOB, None, &[999]), Some(b"rot".to_vec()))].into()).unwrap();
+    let before = hash_of_records(&old_store()).unwrap();
+
+    assert!(matches!(open(&home), Err(StoreError::Damaged(_))));
+    assert_eq!(check_format(&home).unwrap(), Some(1));
+    assert_eq!(hash_of_records(&old_store()).unwrap(), before);
+    assert!(!home.join(NEW_STORE).exists());
+}
+
+#[test]
+fn damaged_style_keeps_its_name_and_does_not_keep_the_rest_from_opening() {
+    let (_folder, home) = released_home();
+    let hashes = blobs_of(&home).hashes().unwrap();
+    for hash in &hashes {
+        fs::write(home.join("blobs").join(hash.to_string()), "rot").unwrap();
+    }
+    let (catalog, _) = open(&home).unwrap().load().unwrap();
+    assert!(catalog.styles.len() >= 3 && catalog.styles.values().all(|hash| hashes.contains(hash)));
+}
+
+#[test]
+fn store_without_its_format_file_is_refused_and_not_marked() {
+    let (_folder, home) = released_home();
+    fs::remove_file(home.join("format")).unwrap();
+    assert!(matches!(open(&home), Err(StoreError::Damaged(_))));
+    assert!(!home.join("format").exists());
+}
+
+#[test]
+fn migrated_job_is_stored_as_a_new_one_would_be() {
+    let (_folder, home) = released_home();
+    let (_, jobs) = open(&home).unwrap().load().unwrap();
+    assert!(jobs.len() > 30);
+    for job in jobs {
+        let work = decode_options(&job.spec.options).unwrap();
+        assert_eq!(encode_options(&work), job.spec.options, "{work:?}");
+        assert_eq!(work.plan(Some(job.spec.plan.islands.get())).unwrap(), job.spec.plan);
+    }
+}
+
+/// Reads `bytes` as a `T`, if there are any, and checks that it is written the same.
+fn reread<T: serde::Serialize + serde::de::DeserializeOwned>(bytes: &Opaque) -> Option<T> {
+    let value = bytes.read().unwrap()?;
+    assert_eq!(Opaque::of(&value), *bytes);
+    Some(value)
+}
+
+/// If this fails, an island's layout has changed, and its algorithm needs a new version.
+#[test]
+fn migrated_checkpoint_has_the_layout_of_todays_algorithm() {
+    let (_folder, home) = released_home();
+    let store = open(&home).unwrap();
+    let mut kinds_seen = BTreeSet::new();
+    for job in store.load().unwrap().1 {
+        let work = decode_options(&job.spec.options).unwrap();
+        for checkpoint in store.checkpoints(job.id).unwrap().values() {
+            let Checkpoint { island, migrants, emigrants, .. } = &**checkpoint;
+            match work {
+                Work::Discover(_) => {
+                    let population: Population = reread(island).unwrap();
+                    assert_eq!(Opaque::of(&population.emigrants()), *emigrants);
+                    reread::<Vec<Cell>>(migrants);
+                }
+                Work::Compose(_) => {
+                    let island: MelodyIsland = reread(island).unwrap();
+                    assert_eq!(Opaque::of(&island.emigrants()), *emigrants);
+                    reread::<Vec<Draft>>(migrants);
+                }
+                Work::Sample(_) => assert_eq!(*island, Opaque::default()),
+                Work::Train(_) => assert_eq!(reread::<Training>(island), job.progress.training),
+            }
+            kinds_seen.insert(work.name());
+        }
+    }
+    assert_eq!(kinds_seen.len(), 4);
+}

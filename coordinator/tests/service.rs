@@ -1,0 +1,83 @@
+//! What a gRPC client gets from a real coordinator, with no help from the command line.
+
+use std::net::Ipv4Addr;
+use std::time::{Duration, SystemTime};
+
+use tempfile::TempDir;
+use tunefinch_coordinator::{BUILT_IN_STYLE, Config, Coordinator, Home, RELEASE};
+use tunefinch_evolve::jobs::{Album, JobRequest, Train, Work};
+use tunefinch_evolve::{ContentHash, JobState, Name};
+use tunefinch_proto::{Client, Trust, style_file};
+
+const TUNE: &str = "X:1\nM:6/8\nL:1/8\nK:G\n|:GAB d2B|cde dBG|ABc e2c|BAF G3:|\n\n";
+
+fn start(folder: &TempDir) -> (Coordinator, Client) {
+    let home = Home::new(folder.path().into());
+    let listen = (Ipv4Addr::LOCALHOST, 0).into();
+    let config = Config { token_file: home.token_file(), home, listen, tls: None, standing: true };
+    let coordinator = Coordinator::start(config).unwrap();
+    let client = Client::new(coordinator.url(), coordinator.token(), Trust::default()).unwrap();
+    (coordinator, client)
+}
+
+#[tokio::test]
+async fn cancel_and_resume_reach_the_search_of_an_album() {
+    let folder = TempDir::new().unwrap();
+    let (_coordinator, client) = start(&folder);
+    let album = Album::default();
+    let sounds = client.submit(album.sounds()).await.unwrap();
+    let tunes = client.submit(album.tunes(&sounds)).await.unwrap();
+    assert_eq!(tunes.request.seed, sounds.request.seed);
+
+    client.cancel(tunes.id).await.unwrap();
+    assert_eq!(client.wait(sounds.id, Duration::ZERO).await.unwrap().state, JobState::Stopped);
+    client.resume(tunes.id).await.unwrap();
+    assert_eq!(client.jobs(0, true).await.unwrap().len(), 2);
+}
+
+#[tokio::test]
+async fn book_of_thirty_tunes_fine_tunes_the_built_in_style_unless_told_not_to() {
+    let folder = TempDir::new().unwrap();
+    let (_coordinator, client) = start(&folder);
+    let corpus = client.put_blob(TUNE.repeat(30).as_bytes()).await.unwrap();
+    let usual = Train { replace: true, ..Train::new("mine".parse().unwrap(), corpus) };
+    let submit = |train| client.submit(JobRequest::new(Work::Train(train)));
+
+    let fine_tuned = Train { from: Some(Name::built_in_style()), ..usual.clone() };
+    assert_eq!(submit(usual.clone()).await.unwrap().request.work, Work::Train(fine_tuned));
+    let from_scratch = Train { from_scratch: true, ..usual.clone() };
+    assert_eq!(submit(from_scratch.clone()).await.unwrap().request.work, Work::Train(from_scratch));
+    let unsent = submit(Train { corpus: ContentHash::default(), ..usual }).await.unwrap_err();
+    assert_eq!(unsent.to_string(), "the corpus has not been sent with Blobs.Put");
+}
+
+#[tokio::test]
+async fn job_reports_its_release_and_dates() {
+    let folder = TempDir::new().unwrap();
+    let (_coordinator, client) = start(&folder);
+    // Dates are kept in whole milliseconds.
+    let before = SystemTime::now() - Duration::from_millis(1);
+    let job = client.submit(Album::default().sounds()).await.unwrap();
+    let job = client.cancel(job.id).await.unwrap();
+
+    assert_eq!((job.provenance.release.as_str(), job.algorithm_version), (RELEASE, 1));
+    let dates = [Some(before), job.provenance.started, job.provenance.ended];
+    assert!(dates.map(Option::unwrap).is_sorted());
+}
+
+#[test]
+fn built_in_style_is_in_todays_format() {
+    assert!(style_file::upgrade(BUILT_IN_STYLE).unwrap() == BUILT_IN_STYLE);
+}
+
+#[test]
+fn token_file_may_have_been_saved_on_windows() {
+    let folder = TempDir::new().unwrap();
+    let text = "\u{feff}0123456789abcdef\r\n";
+    let utf_16 = |bytes_of: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes_of).collect();
+    for bytes in [text.as_bytes().to_vec(), utf_16(u16::to_le_bytes), utf_16(u16::to_be_bytes)] {
+        let path = folder.path().join("token");
+        std::fs::write(&path, bytes).unwrap();
+        assert_eq!(Home::read_token(&path).unwrap().header(), b"Bearer 0123456789abcdef");
+    }
+}
