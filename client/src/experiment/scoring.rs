@@ -8,7 +8,7 @@ use tunefinch_tune::abc;
 
 use super::results::ResultsFolder;
 use super::survey::{FOLDER, KEY_FILE, KEY_HEADINGS, SHEET_HEADINGS};
-use super::table::{Table, mean_and_deviation};
+use super::table::Table;
 use crate::error::{Result, SurveyError};
 use crate::files::{self, FileError, has_extension};
 
@@ -88,7 +88,10 @@ fn table_2(by_technique: &BTreeMap<&str, Answers>) -> Table {
     let mut table =
         Table::new(["technique", "ratings", "average", "sd", "percent_human", "percent_computer"]);
     for (&technique, answers) in by_technique {
-        let (mean, deviation) = mean_and_deviation(&answers.ratings);
+        let count = answers.ratings.len() as f64;
+        let mean = answers.ratings.iter().sum::<f64>() / count;
+        let squares = answers.ratings.iter().map(|rating| (rating - mean).powi(2));
+        let deviation = (squares.sum::<f64>() / count).sqrt();
         let guesses = answers.human_guesses + answers.computer_guesses;
         let percent_human = 100.0 * answers.human_guesses as f64 / guesses as f64;
         table.push([

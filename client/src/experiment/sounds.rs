@@ -12,7 +12,7 @@ use tunefinch_sound::ctrnn::Network;
 use tunefinch_studio::audition::Audition;
 
 use super::results::{ResultsFolder, fresh_name};
-use super::table::{Table, mean_and_deviation};
+use super::table::Table;
 use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::plot::{Plot, Series};
@@ -77,8 +77,10 @@ impl Population {
             }
         }
         let deviation = |of: fn(&PaperFeatures) -> f32| {
-            let values: Vec<f64> = audible.iter().map(|paper| of(paper).into()).collect();
-            if values.is_empty() { 0.0 } else { mean_and_deviation(&values).1 }
+            let values = || audible.iter().map(|paper| f64::from(of(paper)));
+            let count = audible.len().max(1) as f64;
+            let mean = values().sum::<f64>() / count;
+            (values().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt()
         };
         let count = self.sounds.len() as f64;
         [

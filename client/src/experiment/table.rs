@@ -57,11 +57,3 @@ fn text_of(value: &Value) -> String {
         other => other.to_string(),
     }
 }
-
-/// The mean of some values, and their deviation as a whole population; NaN if there are none.
-pub(super) fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
-    let count = values.len() as f64;
-    let mean = values.iter().sum::<f64>() / count;
-    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count;
-    (mean, variance.sqrt())
-}
