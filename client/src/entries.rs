@@ -29,9 +29,8 @@ pub fn tune_of(entry: &Entry) -> Result<Tune> {
 }
 
 /// What sounds can be sorted by.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum SortKey {
     Pitch,

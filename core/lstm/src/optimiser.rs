@@ -19,19 +19,8 @@ const ADADELTA_EPSILON: f32 = 1e-6;
 const CHUNK: usize = 1 << 15;
 
 /// The three optimisers that the thesis compared.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    Display,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Optimiser {
     /// Adam (Kingma and Ba, 2015).

@@ -175,7 +175,8 @@ mod tests {
         let start = Echoes::new(Strict::new(pulse, Beats::EIGHTH, Limits::LOOSE).unwrap(), pulse);
         let marked =
             start.clone().mark("\"G\"GABd2-d|\"D\"A3FED|\"G\"GABd2B|\"D\"A3FED|]\n\n").unwrap();
-        assert_eq!(marked, "① \"G\"GAB d2-d|⑰ \"D\"A3 FED|⑲j\"G\"GAB d2B|⑴j\"D\"A3jFED|]\n\n");
+        let expected = "① \"G\"GAB d2-d|⑰ \"D\"A3 FED|⑲j\"G\"GAB d2B|⑴j\"D\"A3jFED|]\n\n";
+        assert_eq!(marked, expected);
 
         let mut echoes = start;
         assert!(" \"G\"GAB d2-d| \"D\"A3 FED|".chars().all(|c| echoes.take(c)));

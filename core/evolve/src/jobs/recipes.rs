@@ -7,9 +7,8 @@ use crate::SpecError;
 use crate::limits::{check_range, check_share};
 
 /// A set of defaults for training.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Display, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Recipe {
     /// A canonical spelling of the tunes, with dropout and transposition.

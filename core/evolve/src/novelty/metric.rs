@@ -5,21 +5,8 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use tunefinch_sound::analysis::{COEFFICIENTS, PaperFeatures};
 
 /// The paper's metrics (section 3.1).
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    Display,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Metric {
     /// Dynamic time warping over the MFCCs.

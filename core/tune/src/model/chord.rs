@@ -31,9 +31,8 @@ impl Quality {
 }
 
 /// A root's pitch class and a quality, packed into a number below [`Chord::COUNT`].
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize)]
 #[serde(from = "u8", into = "u8")]
 pub struct Chord(u8);
 
