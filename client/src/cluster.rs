@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use tunefinch_coordinator::{Coordinator, HomeError, ServeError};
 use tunefinch_evolve::jobs::{JobReport, JobRequest};
 use tunefinch_evolve::{ClusterStatus, Entry, Filter, JobId, Name};
-use tunefinch_proto::{Client, ClientError, Trust};
+use tunefinch_proto::{Client, ClientError, PROTOCOL, Trust};
 use tunefinch_trainer::run_trainer;
 use tunefinch_worker::{NodeError, backoff, run_worker};
 
@@ -130,6 +130,10 @@ impl Cluster {
 
     /// Starts a job. A random key keeps a call that is repeated from starting a second one.
     pub async fn submit(&self, request: JobRequest) -> Result<JobReport> {
+        // A coordinator of another release has other defaults, which would go unnoticed.
+        if self.status().await?.protocol != PROTOCOL {
+            return Err(Error::OtherProtocol);
+        }
         let request = &JobRequest { idempotency_key: rand::random(), ..request };
         self.call(|client| async move { client.submit(request.clone()).await }).await
     }

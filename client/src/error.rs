@@ -47,6 +47,11 @@ pub enum Error {
 
     #[error("--detach needs a standing coordinator: start one with `tunefinch coordinator`")]
     CannotDetach,
+    #[error(
+        "the coordinator is of another release, and would read the job differently; run the \
+             same release on both"
+    )]
+    OtherProtocol,
     #[error("job {id} failed: {reason}")]
     JobFailed { id: JobId, reason: String },
     #[error("job {0} is stopped; go on with `tunefinch jobs resume {0}`")]

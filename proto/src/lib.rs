@@ -25,7 +25,7 @@ pub mod wire {
     pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 }
 
-/// Rises whenever a task would be read, or would come out, differently than before.
+/// Rises whenever a request or a task would be read, or would come out, differently than before.
 pub const PROTOCOL: u32 = 3;
 /// The largest gRPC message, either way.
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;

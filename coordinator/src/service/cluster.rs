@@ -2,8 +2,8 @@
 
 use tonic::{Request, Response};
 use tunefinch_evolve::ClusterStatus;
-use tunefinch_proto::wire;
 use tunefinch_proto::wire::cluster_server::Cluster;
+use tunefinch_proto::{PROTOCOL, wire};
 
 use super::{Reply, Service};
 use crate::RELEASE;
@@ -17,7 +17,8 @@ impl Cluster for Service {
             .await?;
         let version = RELEASE.into();
         Ok(Response::new(
-            ClusterStatus { version, standing: self.standing, nodes, archives }.into(),
+            ClusterStatus { version, protocol: PROTOCOL, standing: self.standing, nodes, archives }
+                .into(),
         ))
     }
 }

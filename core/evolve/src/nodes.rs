@@ -44,6 +44,8 @@ pub struct NodeStatus {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClusterStatus {
     pub version: String,
+    /// The protocol that the coordinator speaks, or zero if it is too old to say.
+    pub protocol: u32,
     /// Whether the coordinator outlives the command that uses it.
     pub standing: bool,
     pub nodes: Vec<NodeStatus>,

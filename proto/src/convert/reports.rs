@@ -6,7 +6,7 @@ use super::required;
 use crate::{Invalid, wire};
 
 impl From<ClusterStatus> for wire::StatusReply {
-    fn from(ClusterStatus { version, standing, nodes, archives }: ClusterStatus) -> Self {
+    fn from(ClusterStatus { version, protocol, standing, nodes, archives }: ClusterStatus) -> Self {
         let node = |status: NodeStatus| wire::NodeStatus {
             node: Some((&status.node).into()),
             tasks_in_hand: status.tasks_in_hand,
@@ -20,6 +20,7 @@ impl From<ClusterStatus> for wire::StatusReply {
         };
         Self {
             version,
+            protocol,
             standing,
             nodes: nodes.into_iter().map(node).collect(),
             archives: archives.into_iter().map(size).collect(),
@@ -44,6 +45,7 @@ impl TryFrom<wire::StatusReply> for ClusterStatus {
         };
         Ok(Self {
             version: reply.version,
+            protocol: reply.protocol,
             standing: reply.standing,
             nodes: reply.nodes.into_iter().map(node).collect::<Result<_, Invalid>>()?,
             archives: reply.archives.into_iter().map(size).collect::<Result<_, Invalid>>()?,
