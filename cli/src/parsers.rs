@@ -7,6 +7,8 @@ use std::str::FromStr;
 use anyhow::ensure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::{ParseError, VariantArray};
+use tunefinch_evolve::SpecError;
+use tunefinch_evolve::melody::Control;
 use tunefinch_tune::{Meter, abc};
 
 /// The longest audio that `render` and `morph` write.
@@ -19,6 +21,13 @@ where
 {
     let names = T::VARIANTS.iter().map(|&variant| -> &str { variant.into() });
     PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+/// Checks the control too, so that a refusal names its flag.
+pub fn parse_control<T: Control>(text: &str) -> Result<T, SpecError> {
+    let control: T = text.parse()?;
+    control.check()?;
+    Ok(control)
 }
 
 pub fn parse_meter(text: &str) -> Result<Meter, &'static str> {

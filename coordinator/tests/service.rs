@@ -4,9 +4,10 @@ use std::net::Ipv4Addr;
 use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
-use tunefinch_coordinator::{BUILT_IN_STYLE, Config, Coordinator, Home, RELEASE};
+use tunefinch_coordinator::scheduler::Change;
+use tunefinch_coordinator::{BUILT_IN_STYLE, Config, Coordinator, Home, RELEASE, store};
 use tunefinch_evolve::jobs::{Album, JobRequest, Train, Work};
-use tunefinch_evolve::{ContentHash, JobState, Name};
+use tunefinch_evolve::{Checkpoint, ContentHash, JobState, Name, Opaque};
 use tunefinch_proto::{Client, Trust, style_file};
 
 const TUNE: &str = "X:1\nM:6/8\nL:1/8\nK:G\n|:GAB d2B|cde dBG|ABc e2c|BAF G3:|\n\n";
@@ -65,8 +66,26 @@ async fn job_reports_its_release_and_dates() {
     assert!(dates.map(Option::unwrap).is_sorted());
 }
 
+#[tokio::test]
+async fn verify_finds_a_checkpoint_that_its_algorithm_could_not_read() {
+    let folder = TempDir::new().unwrap();
+    let (coordinator, client) = start(&folder);
+    let job = client.submit(Album::default().sounds()).await.unwrap().id;
+    assert!(client.verify(None).await.unwrap().faults.is_empty());
+    drop(client);
+    coordinator.shut_down().await.unwrap();
+
+    let checkpoint = Checkpoint { island: Opaque::of(&"rot"), ..Checkpoint::default() }.into();
+    let rot = Change::Checkpoint { job, island: 2, checkpoint };
+    store::open(folder.path()).unwrap().write(vec![rot]).unwrap();
+    let (_coordinator, client) = start(&folder);
+    let faults = client.verify(None).await.unwrap().faults;
+    assert_eq!(faults, ["job 1: the checkpoint of island 2 is malformed"]);
+}
+
 #[test]
 fn built_in_style_is_in_todays_format() {
+    assert!(style_file::write(&style_file::read(BUILT_IN_STYLE).unwrap()) == BUILT_IN_STYLE);
     assert!(style_file::upgrade(BUILT_IN_STYLE).unwrap() == BUILT_IN_STYLE);
 }
 

@@ -1,5 +1,7 @@
 //! A style as one file: a signature, the format's number, a checksum, and the style's record.
 
+use std::borrow::Cow;
+
 use prost::Message;
 use tunefinch_evolve::ContentHash;
 use tunefinch_tune::style::Style;
@@ -13,7 +15,8 @@ const SIGNATURE: &[u8; 16] = b"tunefinch style\n";
 /// Why a file is not a style that can be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum StyleFileError {
-    #[error("this is not a tunefinch style: {0}")]
+    /// It has no signature, and this is why it is not of format 1 either.
+    #[error("{0}")]
     Foreign(String),
     #[error("the style has format {0}, and this release reads formats 1 to {FORMAT}")]
     Format(u32),
@@ -25,18 +28,25 @@ pub enum StyleFileError {
 
 /// The file of `style`. The same style always gives the same bytes.
 pub fn write(style: &Style) -> Vec<u8> {
-    let body = records::Style::from(style).encode_to_vec();
-    [SIGNATURE, &FORMAT.to_le_bytes()[..], blake3::hash(&body).as_bytes(), &body].concat()
+    file_of(&style.into())
 }
 
 /// The style in a file of any released format.
 pub fn read(file: &[u8]) -> Result<Style, StyleFileError> {
-    record_in(file)?.try_into().map_err(malformed)
+    let record = match body_of(file)? {
+        Some(body) => records::Style::decode(body).map_err(|error| malformed(error.into()))?,
+        None => format_1_record(file)?,
+    };
+    record.try_into().map_err(malformed)
 }
 
-/// A file of any released format as one of today's, once it is known to hold a style.
-pub fn upgrade(file: &[u8]) -> Result<Vec<u8>, StyleFileError> {
-    Ok(write(&read(file)?))
+/// A file of any released format as one of today's. It goes from record to record, so no change to
+/// [`Style`] can change the result.
+pub fn upgrade(file: &[u8]) -> Result<Cow<'_, [u8]>, StyleFileError> {
+    Ok(match body_of(file)? {
+        Some(_) => file.into(),
+        None => file_of(&format_1_record(file)?).into(),
+    })
 }
 
 /// The digest of the training job that made `style`, which no change of format changes.
@@ -44,13 +54,14 @@ pub fn digest(style: &Style) -> ContentHash {
     ContentHash::from_bytes(format1::style_digest(style.into()))
 }
 
-fn record_in(file: &[u8]) -> Result<records::Style, StyleFileError> {
-    // Format 1 had no signature.
-    let Some(rest) = file.strip_prefix(SIGNATURE) else {
-        return format1::style(file).map_err(|Invalid(reason)| {
-            StyleFileError::Foreign(reason.chars().take(100).collect())
-        });
-    };
+fn file_of(record: &records::Style) -> Vec<u8> {
+    let body = record.encode_to_vec();
+    [SIGNATURE, &FORMAT.to_le_bytes()[..], blake3::hash(&body).as_bytes(), &body].concat()
+}
+
+/// The encoded record, once it has been checked. `None` if there is no signature, as in format 1.
+fn body_of(file: &[u8]) -> Result<Option<&[u8]>, StyleFileError> {
+    let Some(rest) = file.strip_prefix(SIGNATURE) else { return Ok(None) };
     let (&format, rest) = rest.split_first_chunk().ok_or(StyleFileError::Checksum)?;
     let format = u32::from_le_bytes(format);
     if format != FORMAT {
@@ -60,7 +71,12 @@ fn record_in(file: &[u8]) -> Result<records::Style, StyleFileError> {
     if blake3::hash(body).as_bytes() != checksum {
         return Err(StyleFileError::Checksum);
     }
-    records::Style::decode(body).map_err(|error| malformed(error.into()))
+    Ok(Some(body))
+}
+
+fn format_1_record(file: &[u8]) -> Result<records::Style, StyleFileError> {
+    format1::style(file)
+        .map_err(|Invalid(reason)| StyleFileError::Foreign(reason.chars().take(100).collect()))
 }
 
 fn malformed(Invalid(reason): Invalid) -> StyleFileError {

@@ -15,6 +15,7 @@ use tunefinch_tune::abc;
 use crate::delivery::Delivery;
 use crate::options::{ForceOption, Globals, InitOption, SearchOptions, WishOptions};
 use crate::output::notice;
+use crate::parsers::parse_control;
 
 #[derive(Args)]
 pub struct ComposeCommand {
@@ -34,16 +35,16 @@ pub struct ComposeCommand {
     #[command(flatten)]
     wishes: WishOptions,
     /// The order of its eight-bar parts, such as AABB or ABAC
-    #[arg(long)]
+    #[arg(long, value_parser = parse_control::<Form>)]
     form: Option<Form>,
     /// The lowest and highest note, such as D4..B5, 62..83 or D..b
-    #[arg(long, value_name = "LOW..HIGH")]
+    #[arg(long, value_name = "LOW..HIGH", value_parser = parse_control::<Compass>)]
     range: Option<Compass>,
     /// Chords to write over, again and again: "G C D7 G", or "G | C D7" for two in a bar
-    #[arg(long)]
+    #[arg(long, value_parser = parse_control::<Progression>)]
     chords: Option<Progression>,
     /// Where one of the eight characteristics must lie, such as energetic=1.2..1.6; may be repeated
-    #[arg(long, value_name = "NAME=LOW..HIGH")]
+    #[arg(long, value_name = "NAME=LOW..HIGH", value_parser = parse_control::<Target>)]
     target: Vec<Target>,
     /// A tune of yours to finish or rewrite, with --keep
     #[arg(long, value_name = "FILE.abc", requires = "keep", group = "source")]

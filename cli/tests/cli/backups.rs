@@ -117,6 +117,14 @@ fn restore_adds_to_a_home_and_replaces_nothing_unasked() {
 }
 
 #[test]
+fn backup_whose_tune_was_retitled_is_still_restored_only_once() {
+    let sandbox = released_home();
+    rewritten(&sandbox, "edited", |text| text.replacen(r#""abc":"T:"#, r#""abc":"T:My "#, 1));
+    let added = [(); 2].map(|()| sandbox.json("archive restore edited --home other"));
+    assert_eq!([&added[0]["tunes"], &added[1]["tunes"]], [3, 0]);
+}
+
+#[test]
 fn damaged_backup_is_refused_before_anything_is_added() {
     let sandbox = released_home();
     let whole = std::fs::read(sandbox.path("backup.jsonl.gz")).unwrap();

@@ -168,5 +168,5 @@ fn style(name: Name, listed_as: ContentHash, file: &[u8]) -> Result<Item, Invali
     if ContentHash::of(file) != listed_as {
         return Err(Invalid(format!("style '{name}' does not match its hash")));
     }
-    Ok(Item::Style { name, listed_as, file: style_file::upgrade(file)? })
+    Ok(Item::Style { name, listed_as, file: style_file::upgrade(file)?.into() })
 }

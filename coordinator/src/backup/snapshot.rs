@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tunefinch_evolve::{ArchiveSize, ContentHash, JobRecord, Name};
+use tunefinch_evolve::{Algorithm, ArchiveSize, ContentHash, JobId, JobRecord, Name};
 
 use crate::Refusal;
 use crate::catalog::Stars;
@@ -11,6 +11,8 @@ use crate::scheduler::Scheduler;
 /// What a store held at one moment. Entries are only ever appended, so their numbers are enough.
 pub(crate) struct Snapshot {
     pub(super) jobs: Vec<JobRecord>,
+    /// The algorithm of each job that this release runs.
+    pub(super) algorithms: BTreeMap<JobId, Algorithm>,
     pub(super) styles: BTreeMap<Name, ContentHash>,
     pub(super) archives: Vec<ArchiveSize>,
     pub(super) stars: Stars,
@@ -24,7 +26,9 @@ impl Snapshot {
             return Err(Refusal::NoArchive(name.clone()));
         }
         let is_wanted = |name: &Name| only.is_none_or(|only| only == name);
+        let algorithm = |job: &JobRecord| Some((job.id, scheduler.check_can_run(job).ok()?));
         Ok(Self {
+            algorithms: scheduler.records().filter_map(algorithm).collect(),
             jobs: scheduler.records().filter(|job| is_wanted(&job.spec.archive)).cloned().collect(),
             styles: catalog.styles.clone(),
             archives: catalog.sizes().into_iter().filter(|size| is_wanted(&size.name)).collect(),

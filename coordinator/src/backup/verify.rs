@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use tunefinch_evolve::{ContentHash, JobId, JobRecord, Progress, Verdict};
+use tunefinch_evolve::{Algorithm, ContentHash, JobId, JobRecord, Progress, Verdict};
+use tunefinch_proto::records::decode_options;
 
 use super::Snapshot;
 use crate::StoreError;
@@ -44,7 +45,7 @@ pub(crate) fn verify(snapshot: &Snapshot, store: &Store) -> Verdict {
     for job in &snapshot.jobs {
         checked.jobs += 1;
         let recount = recounts.remove(&job.id).unwrap_or_default();
-        if let Err(fault) = check_job(job, &recount, store) {
+        if let Err(fault) = check_job(job, snapshot.algorithms.get(&job.id), &recount, store) {
             faults.push(format!("job {}: {fault}", job.id));
         }
     }
@@ -58,7 +59,12 @@ fn check_blob(store: &Store, hash: ContentHash) -> Result<(), String> {
     if ContentHash::of(&bytes) == hash { Ok(()) } else { Err(format!("blobs/{hash} is damaged")) }
 }
 
-fn check_job(job: &JobRecord, recount: &Progress, store: &Store) -> Result<(), String> {
+fn check_job(
+    job: &JobRecord,
+    algorithm: Option<&Algorithm>,
+    recount: &Progress,
+    store: &Store,
+) -> Result<(), String> {
     if recount.found != job.progress.found {
         return Err(format!(
             "it found {} entries, and {} are there",
@@ -69,7 +75,14 @@ fn check_job(job: &JobRecord, recount: &Progress, store: &Store) -> Result<(), S
     if recount.digest != job.progress.digest && job.spec.plan.style_made().is_none() {
         return Err("its entries do not give its digest".into());
     }
-    store.checkpoints(job.id).map_err(|error| error.to_string())?;
+    decode_options(&job.spec.options).map_err(|error| format!("its options: {error}"))?;
+    for (island, checkpoint) in store.checkpoints(job.id).map_err(|error| error.to_string())? {
+        if let Some(algorithm) = algorithm
+            && !(algorithm.is_well_formed)(&checkpoint.island, &checkpoint.emigrants)
+        {
+            return Err(format!("the checkpoint of island {island} is malformed"));
+        }
+    }
     // The next epoch may have replaced its weights since the snapshot.
     let is_replaced = |hash: ContentHash| {
         store

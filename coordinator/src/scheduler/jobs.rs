@@ -105,9 +105,17 @@ impl Scheduler {
 
     /// The jobs that stop and go on with job `id`, itself among them, oldest first.
     fn group(&self, id: JobId) -> Result<Vec<JobId>, Refusal> {
-        let first = self.record(id)?.group();
-        let members = self.records().filter(|job| job.id == first || job.group() == first);
-        Ok(members.map(|member| member.id).collect())
+        let mut first = self.record(id)?;
+        while let Some(earlier) = first.joins.and_then(|earlier| self.records.get(&earlier)) {
+            first = earlier;
+        }
+        let mut members = vec![first.id];
+        for later in self.records.range(first.id..).map(|(_, record)| record) {
+            if later.joins.is_some_and(|earlier| members.contains(&earlier)) {
+                members.push(later.id);
+            }
+        }
+        Ok(members)
     }
 
     pub(super) fn next_job_id(&self) -> JobId {
@@ -115,7 +123,7 @@ impl Scheduler {
     }
 
     /// The algorithm that goes on from a job's checkpoints, if it has them and the nodes run it.
-    pub(super) fn check_can_run(&self, record: &JobRecord) -> Result<Algorithm, Refusal> {
+    pub(crate) fn check_can_run(&self, record: &JobRecord) -> Result<Algorithm, Refusal> {
         if record.status == Status::CutOff {
             return Err(Refusal::NoCheckpoints(record.id));
         }

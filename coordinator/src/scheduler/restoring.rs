@@ -103,16 +103,17 @@ fn stands_for(own: &JobRecord, backed_up: &JobRecord) -> bool {
     if own.idempotency_key != backed_up.idempotency_key || !is_same(&own.spec, &backed_up.spec) {
         return false;
     }
-    // Without a key, or with one that a program chose, two jobs of one spec may still have started
-    // from different archives or styles.
-    if own.idempotency_key == 0 || own.status == Status::Done && backed_up.status == Status::Done {
+    // Without a key, two jobs of one spec may have started from different archives. A style with
+    // another hash may be another style, or the same one in another format.
+    let are_done = own.status == Status::Done && backed_up.status == Status::Done;
+    if own.idempotency_key == 0 || are_done && own.spec.styles != backed_up.spec.styles {
         return own.progress.cursor == backed_up.progress.cursor
             && own.progress.digest == backed_up.progress.digest;
     }
     own.status == Status::CutOff || own.progress.cursor >= backed_up.progress.cursor
 }
 
-/// The hashes of their styles are left out, since a change of format changes those.
+/// Compares all but the hashes of their styles.
 fn is_same(own: &JobSpec, other: &JobSpec) -> bool {
     own.seed == other.seed
         && own.archive == other.archive

@@ -1,14 +1,17 @@
 //! The Styles and Blobs services.
 
+use std::borrow::Cow;
+
 use tonic::{Request, Response, Status, Streaming};
 use tunefinch_evolve::{ContentHash, Name, NamedStyle};
+use tunefinch_proto::style_file::StyleFileError;
 use tunefinch_proto::wire::blobs_server::Blobs;
 use tunefinch_proto::wire::styles_server::Styles;
 use tunefinch_proto::{CHUNK_BYTES, Invalid, MAX_BLOB_BYTES, style_file, wire};
 
 use super::{Reply, Service};
-use crate::BUILT_IN_STYLE;
 use crate::store::Store;
+use crate::{BUILT_IN_STYLE, StoreError};
 
 #[tonic::async_trait]
 impl Styles for Service {
@@ -24,12 +27,7 @@ impl Styles for Service {
         let name = Name::try_from(name).map_err(Invalid::from)?;
         let sent = hash.parse().map_err(Invalid::from)?;
         let file = self.blob(sent).await?;
-        let store_upgraded = move |store: &Store| match style_file::upgrade(&file) {
-            Ok(upgraded) if upgraded == file && store.blobs.contains(sent) => Ok(Ok(sent)),
-            Ok(upgraded) => Ok(Ok(store.blobs.put(&upgraded)?)),
-            Err(error) => Ok(Err(Invalid::from(error))),
-        };
-        let hash = self.on_disk(store_upgraded).await??;
+        let hash = self.on_disk(move |store| Ok(store_style(store, sent, &file))).await??;
         let named = NamedStyle { name: name.clone(), hash, built_in: false };
         self.scheduler
             .durably(move |scheduler| scheduler.name_style(name, hash, replace))
@@ -44,6 +42,18 @@ impl Styles for Service {
         let name = Name::try_from(request.into_inner().name).map_err(Invalid::from)?;
         self.scheduler.durably(move |scheduler| scheduler.remove_style(name)).await??;
         Ok(Response::new(wire::RemoveStyleReply {}))
+    }
+}
+
+/// Checks the style in blob `sent`, and returns the blob that holds it in today's format.
+fn store_style(store: &Store, sent: ContentHash, file: &[u8]) -> Result<ContentHash, Status> {
+    style_file::read(file).map_err(|error| match error {
+        StyleFileError::Foreign(why) => Invalid(format!("this is not a tunefinch style: {why}")),
+        other => other.into(),
+    })?;
+    match style_file::upgrade(file).map_err(Invalid::from)? {
+        Cow::Borrowed(_) if store.blobs.contains(sent) => Ok(sent),
+        upgraded => Ok(store.blobs.put(&upgraded).map_err(StoreError::from)?),
     }
 }
 

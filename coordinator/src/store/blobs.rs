@@ -43,8 +43,8 @@ impl Blobs {
     }
 
     /// The name of every blob.
-    pub(super) fn hashes(&self) -> io::Result<Vec<ContentHash>> {
-        let mut hashes = Vec::new();
+    pub(super) fn hashes(&self) -> io::Result<BTreeSet<ContentHash>> {
+        let mut hashes = BTreeSet::new();
         for file in fs::read_dir(&self.0)? {
             hashes.extend(hash_naming(&file?));
         }

@@ -29,21 +29,16 @@ const BATCH_BYTES: usize = 4 << 20;
 pub fn open(home: &Path) -> Result<Store, StoreError> {
     let format = check_format(home)?;
     if format.is_none() && home.join(STORE).try_exists()? {
-        let reason = format!("{} has lost its `format` file", home.display());
+        let reason = format!(
+            "{} is missing; write {FORMAT} in it, or 1 if the home has never been migrated",
+            home.join("format").display()
+        );
         return Err(StoreError::Damaged(reason));
     }
     let blobs = Blobs::open(home.join("blobs"))?;
     match format {
         None => mark_format(home)?,
-        Some(1) => {
-            tracing::info!(home = %home.display(), "migrating the store to format {FORMAT}");
-            if let Err(error) = build_new_store(home, &blobs) {
-                // The disk may be full, and the old release can still use the home.
-                let _ = remove_store(&home.join(NEW_STORE));
-                return Err(error);
-            }
-            mark_format(home)?;
-        }
+        Some(1) => migrate(home, &blobs)?,
         Some(_) => {}
     }
     if format.is_some() && home.join(NEW_STORE).try_exists()? {
@@ -52,6 +47,20 @@ pub fn open(home: &Path) -> Result<Store, StoreError> {
         sync_folder(home)?;
     }
     Ok(Store::new(Pages::open(&home.join(STORE))?, blobs))
+}
+
+fn migrate(home: &Path, blobs: &Blobs) -> Result<(), StoreError> {
+    tracing::info!(home = %home.display(), "migrating the store to format {FORMAT}");
+    let old_blobs = blobs.hashes()?;
+    let result = build_new_store(home, blobs).and_then(|()| Ok(mark_format(home)?));
+    // The disk may be full, and the earlier release can still use the home.
+    if result.is_err() && check_format(home)? == Some(1) {
+        remove_store(&home.join(NEW_STORE))?;
+        for &new in blobs.hashes()?.difference(&old_blobs) {
+            blobs.remove(new);
+        }
+    }
+    result
 }
 
 fn build_new_store(home: &Path, blobs: &Blobs) -> Result<(), StoreError> {
@@ -81,7 +90,8 @@ fn upgrade_blobs(blobs: &Blobs) -> Result<NewHashes, StoreError> {
         if ContentHash::of(&bytes) != old {
             continue;
         }
-        let Ok(upgraded) = style_file::upgrade(&bytes).or_else(|_| format1::weights(&bytes)) else {
+        let style = style_file::upgrade(&bytes).map(Vec::from);
+        let Ok(upgraded) = style.or_else(|_| format1::weights(&bytes)) else {
             continue;
         };
         let new = blobs.put(&upgraded)?;

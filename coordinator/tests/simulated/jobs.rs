@@ -81,6 +81,18 @@ fn either_job_of_a_group_stops_and_resumes_both_and_no_other() {
 }
 
 #[test]
+fn job_that_joins_any_member_of_a_group_is_in_that_group() {
+    for named in 0..3 {
+        let mut cluster = Cluster::new();
+        let [first, second] = submit_album(&mut cluster);
+        let third = JobRequest { album_sounds: Some(second), ..compose_request(2, Init::Random) };
+        let group = [first, second, cluster.submit(third)];
+        cluster.scheduler.cancel(group[named]).unwrap();
+        assert!(group.iter().all(|&job| cluster.state(job) == JobState::Stopped), "{named}");
+    }
+}
+
+#[test]
 fn group_is_resumed_whole_or_not_at_all() {
     let mut cluster = Cluster::new();
     let album = submit_album(&mut cluster);

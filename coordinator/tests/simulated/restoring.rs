@@ -1,11 +1,13 @@
 //! How the scheduler takes in the jobs of a backup.
 
-use tunefinch_coordinator::Refusal;
-use tunefinch_evolve::jobs::JobRequest;
-use tunefinch_evolve::novelty::FeatureSet;
-use tunefinch_evolve::{Candidates, Inventory, Name};
+use std::sync::Arc;
 
-use crate::cluster::{Cluster, discover_request};
+use tunefinch_coordinator::Refusal;
+use tunefinch_evolve::jobs::{Init, JobRequest};
+use tunefinch_evolve::novelty::FeatureSet;
+use tunefinch_evolve::{Candidates, ContentHash, Inventory, Name};
+
+use crate::cluster::{Cluster, compose_request, discover_request};
 use crate::nodes::run_task;
 
 #[test]
@@ -32,23 +34,25 @@ fn job_being_restored_counts_only_what_has_arrived_and_keeps_its_archive_to_its_
 }
 
 #[test]
-fn finished_jobs_with_one_key_and_request_are_the_same_only_if_they_found_the_same() {
-    let keyed = JobRequest { idempotency_key: 1, ..discover_request(1, 1) };
-    let run_after = |earlier: Option<JobRequest>| {
+fn finished_job_is_known_again_unless_both_its_style_and_its_digest_differ() {
+    let other = ContentHash::of(b"other");
+    for (has_other_style, has_other_digest, is_new) in
+        [(false, false, false), (true, false, false), (false, true, false), (true, true, true)]
+    {
         let mut cluster = Cluster::new();
-        if let Some(earlier) = earlier {
-            cluster.submit(earlier);
+        let job =
+            cluster.submit(JobRequest { idempotency_key: 1, ..compose_request(1, Init::Random) });
+        cluster.run_tasks(10_000);
+        let mut backed_up = cluster.record(job);
+        if has_other_style {
+            Arc::make_mut(&mut backed_up.spec).styles.insert(Name::built_in_style(), other);
         }
-        let job = cluster.submit(keyed.clone());
-        cluster.run_tasks(100);
-        (cluster.record(job), cluster)
-    };
-    let (same, mut cluster) = run_after(None);
-    let (on_another_archive, _) = run_after(Some(discover_request(2, 1)));
+        if has_other_digest {
+            backed_up.progress.digest = other;
+        }
 
-    let mut added = Inventory::default();
-    cluster.scheduler.restore_jobs(&[same], &mut added);
-    assert_eq!(added.jobs, 0);
-    cluster.scheduler.restore_jobs(&[on_another_archive], &mut added);
-    assert_eq!(added.jobs, 1);
+        let mut added = Inventory::default();
+        cluster.scheduler.restore_jobs(&[backed_up], &mut added);
+        assert_eq!(added.jobs == 1, is_new, "{has_other_style} {has_other_digest}");
+    }
 }

@@ -24,7 +24,7 @@ impl JobKind for Scales {
     const ALGORITHM: Algorithm = Algorithm {
         kind: "scales",
         version: 7,
-        can_go_on_from: |outcome, _| matches!(outcome.island.read::<String>(), Ok(Some(_))),
+        is_well_formed: |island, _| matches!(island.read::<String>(), Ok(Some(_))),
     };
 
     fn plan(&self, islands: Option<u64>) -> Result<Plan, SpecError> {

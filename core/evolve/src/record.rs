@@ -52,11 +52,6 @@ pub struct JobRecord {
 }
 
 impl JobRecord {
-    /// The id of the first job of its group, which may be itself.
-    pub fn group(&self) -> JobId {
-        self.joins.unwrap_or(self.id)
-    }
-
     /// The styles, corpus and weights that it would go on from.
     pub fn blobs_needed(&self) -> Vec<ContentHash> {
         if !self.status.can_go_on() {

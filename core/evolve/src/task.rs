@@ -147,8 +147,8 @@ pub struct Algorithm {
     pub kind: &'static str,
     /// Rises whenever a checkpoint would be read, or a task would come out, differently.
     pub version: u32,
-    /// Whether later tasks could start from the opaque parts of this outcome of the numbered task.
-    pub can_go_on_from: fn(&Outcome, u64) -> bool,
+    /// Whether a task could have left an island with this state and these emigrants.
+    pub is_well_formed: fn(island: &Opaque, emigrants: &Opaque) -> bool,
 }
 
 impl Outcome {
@@ -174,8 +174,13 @@ impl Outcome {
             (_, Candidates::None) => true,
             _ => return Err(BadOutcome::Product),
         };
-        let is_finite = self.training.as_ref().is_none_or(Training::is_finite);
-        if are_well_formed && is_finite && (algorithm.can_go_on_from)(self, number) {
+        let has_each_epoch = |training: &Training| {
+            training.epochs.len() as u64 == number + 1 && training.is_finite()
+        };
+        if are_well_formed
+            && self.training.as_ref().is_none_or(has_each_epoch)
+            && (algorithm.is_well_formed)(&self.island, &self.emigrants)
+        {
             Ok(())
         } else {
             Err(BadOutcome::Malformed)

@@ -634,21 +634,8 @@ struct Controls {
     form: Option<Vec<u8>>,
     range: Option<(u8, u8)>,
     chords: Option<Vec<Vec<u8>>>,
-    targets: Vec<(Characteristic, Bounds)>,
+    targets: Vec<(String, Bounds)>,
     source: Option<Source>,
-}
-
-#[derive(Deserialize, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-enum Characteristic {
-    Energetic,
-    ProgressionDissonant,
-    KeyDissonant,
-    Rhythmic,
-    RhythmicallyThematic,
-    TonallyThematic,
-    Range,
-    Center,
 }
 
 #[derive(Deserialize)]
@@ -694,7 +681,11 @@ impl From<Compose> for records::Compose {
     fn from(compose: Compose) -> Self {
         let Controls { form, range, chords, targets, source } = compose.controls;
         let letter = |part: u8| char::from(b'A'.saturating_add(part));
-        let target = |(which, Bounds { start, end })| format!("{which}={start}..{end}");
+        let target = |(characteristic, Bounds { start, end })| records::Target {
+            characteristic,
+            low: start,
+            high: end,
+        };
         let (source, keep) = source.map(|source| (source.abc, source.keep)).unzip();
         Self {
             count: compose.count,

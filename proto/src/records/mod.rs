@@ -24,7 +24,7 @@ pub use job::{
     Checkpoint, Epoch, Job, Plan, Product, Progress, Run, Sampled, SoundsMade, Spec, StyleMade,
     Training, TunesMade,
 };
-pub use options::{Compose, Discover, Method, Sample, Train, Wishes, Work};
+pub use options::{Compose, Discover, Method, Sample, Target, Train, Wishes, Work};
 pub use style::{Clue, CountRow, CountTable, Exemplar, Spread, Style, StyleName};
 
 /// The format of the store, of backups and of style files.

@@ -96,7 +96,7 @@ pub struct Wishes {
     pub meter: Option<Meter>,
 }
 
-/// A composing job. `form`, `range`, `chords` and `targets` are as on the command line.
+/// A composing job. `form`, `range` and `chords` are as on the command line.
 #[derive(Clone, PartialEq, Message, Serialize, Deserialize)]
 pub struct Compose {
     #[prost(uint64, tag = 1)]
@@ -115,8 +115,8 @@ pub struct Compose {
     pub range: Option<String>,
     #[prost(string, optional, tag = 8)]
     pub chords: Option<String>,
-    #[prost(string, repeated, tag = 9)]
-    pub targets: Vec<String>,
+    #[prost(message, repeated, tag = 9)]
+    pub targets: Vec<Target>,
     /// The user's own tune, in ABC.
     #[prost(string, optional, tag = 10)]
     pub source: Option<String>,
@@ -126,6 +126,17 @@ pub struct Compose {
     pub most_copied: u32,
     #[prost(bool, tag = 13)]
     pub migration: bool,
+}
+
+/// Where one characteristic must lie.
+#[derive(Clone, PartialEq, Message, Serialize, Deserialize)]
+pub struct Target {
+    #[prost(string, tag = 1)]
+    pub characteristic: String,
+    #[prost(double, required, tag = 2)]
+    pub low: f64,
+    #[prost(double, required, tag = 3)]
+    pub high: f64,
 }
 
 /// A sampling job.

@@ -8,7 +8,7 @@ use tunefinch_evolve::jobs::{
     CellKind, Choices, Compose, Discover, FitnessKind, Init, JobRequest, Optimiser, Recipe, Sample,
     Schedule, Train, Variant, Wishes, Work,
 };
-use tunefinch_evolve::melody::{ComposedTune, Controls, Source};
+use tunefinch_evolve::melody::{ComposedTune, Controls, Source, Target};
 use tunefinch_evolve::novelty::{Dynamics, ExtraDescriptors, Method, Metric, Profile, View};
 use tunefinch_evolve::{
     ContentHash, EntryId, Epoch, JobRecord, Name, Progress, Provenance, Sampled, Status, Training,
@@ -17,7 +17,7 @@ use tunefinch_proto::submission;
 use tunefinch_sound::analysis::{Descriptors, Motion, PaperFeatures};
 use tunefinch_sound::ctrnn::{Network, Shape, Transfer};
 use tunefinch_tune::abc::{parse_key, read_tune};
-use tunefinch_tune::measure::Characteristics;
+use tunefinch_tune::measure::{Characteristic, Characteristics};
 use tunefinch_tune::style::{Harmoniser, Sketch, Style};
 use tunefinch_tune::{Chord, Dance, Meter};
 
@@ -83,7 +83,7 @@ pub fn style() -> Style {
     Style { model: b"a model".to_vec(), ..learned }
 }
 
-/// Some are at the very edge of what their types can hold, which therefore may not shrink.
+/// One network has the largest shape of format 2, which therefore may not shrink.
 pub fn works() -> Vec<Work> {
     let improved =
         Discover { evaluations: Some(5000), count: 7, ..Discover::new(Method::Improved) };
@@ -98,7 +98,7 @@ pub fn works() -> Vec<Work> {
         form: Some("AABBCCDDABCD".parse().unwrap()),
         range: Some("24..108".parse().unwrap()),
         chords: Some("G | C#m F7 | Bbdim |".repeat(32).parse().unwrap()),
-        targets: vec!["energetic=1.2..1.6".parse().unwrap(), "center=70..".parse().unwrap()],
+        targets: Characteristic::ALL.map(|which| Target(which, 0.25..=1.0)).into(),
         source: None,
     };
     let source = Some(Source { abc: JIG.into(), keep: "A".into() });

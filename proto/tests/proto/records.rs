@@ -2,12 +2,12 @@
 
 use prost::Message;
 use serde_json::{Value, json};
-use tunefinch_evolve::jobs::{Sample, Work};
-use tunefinch_evolve::melody::ComposedTune;
+use tunefinch_evolve::jobs::{Compose, FitnessKind, JobReport, Sample, Work};
+use tunefinch_evolve::melody::{ComposedTune, Controls};
 use tunefinch_evolve::novelty::Profile;
 use tunefinch_evolve::{ContentHash, JobRecord, JobSnapshot, JobState};
 use tunefinch_proto::records::{self, BackupLine, decode_options, encode_options};
-use tunefinch_proto::{report, style_file};
+use tunefinch_proto::{report, style_file, wire};
 use tunefinch_sound::ctrnn::{Network, Transfer};
 
 use crate::examples::{job, name, network, profile, style, tune, works};
@@ -102,22 +102,32 @@ fn stored_bytes_are_those_of_format_2() {
     let style = ContentHash::of(&style_file::write(&style()));
     assert_eq!(
         [protobuf, json, style].map(|hash| hash.to_string()[..16].to_owned()),
-        ["9c55699cb835d1dc", "c5a35ee9946f3ebc", "c53a1566f1daddf0"]
+        ["62047fcf693ab262", "bce90a0c15114876", "c53a1566f1daddf0"]
     );
 }
 
 #[test]
 fn job_that_would_be_refused_today_is_still_reported() {
-    let usual = Sample::new(name("mine"));
-    let lavish = Work::Sample(Sample { count: 1 << 40, temperature: 99.0, ..usual.clone() });
-    assert!(lavish.plan(None).is_err());
-    let mut record = records::Job::from(&job(Work::Sample(usual)));
-    record.spec.work = encode_options(&lavish);
-    record.spec.islands = 1 << 20;
+    let compose = Compose::new(name("mine"), FitnessKind::Style);
+    let with = |controls| Work::Compose(Compose { controls, ..compose.clone() });
+    let none = Controls::default;
+    for lavish in [
+        Work::Sample(Sample { count: 1 << 40, temperature: 99.0, ..Sample::new(name("mine")) }),
+        with(Controls { form: "ABCDEFABCDEFA".parse().ok(), ..none() }),
+        with(Controls { range: "1..2".parse().ok(), ..none() }),
+        with(Controls { chords: "G C D |".repeat(200).parse().ok(), ..none() }),
+        with(Controls { targets: vec!["rhythmic=5..9".parse().unwrap()], ..none() }),
+    ] {
+        assert!(lavish.plan(None).is_err(), "{lavish:?}");
+        let mut record = records::Job::from(&job(Work::Compose(compose.clone())));
+        record.spec.work = encode_options(&lavish);
+        record.spec.islands = 1 << 20;
 
-    let record = stored(record).try_into().unwrap();
-    let report = report(JobSnapshot { record, state: JobState::Done, advice: None }).unwrap();
-    assert_eq!((report.request.work, report.request.islands), (lavish, Some(1 << 20)));
+        let record = stored(record).try_into().unwrap();
+        let sent = report(JobSnapshot { record, state: JobState::Done, advice: None }).unwrap();
+        let request = JobReport::try_from(wire::Job::from(sent)).unwrap().request;
+        assert_eq!((request.work, request.islands), (lavish, Some(1 << 20)));
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::examples::style;
 fn style_comes_back_from_its_file_which_needs_no_upgrade() {
     let file = style_file::write(&style());
     assert_eq!(style_file::read(&file), Ok(style()));
-    assert_eq!(style_file::upgrade(&file), Ok(file));
+    assert_eq!(style_file::upgrade(&file).unwrap(), file);
 }
 
 #[test]

@@ -27,8 +27,7 @@ fn blobs_of(home: &Path) -> Blobs {
 
 /// A hash of every record, and of the name of every blob.
 fn contents(home: &Path) -> ContentHash {
-    let mut blobs = blobs_of(home).hashes().unwrap();
-    blobs.sort();
+    let blobs = blobs_of(home).hashes().unwrap();
     let records = hash_of_records(&Pages::open(&home.join(STORE)).unwrap()).unwrap();
     blobs.iter().fold(records, |hash, blob| hash.followed_by(blob.to_string().as_bytes()))
 }
@@ -44,7 +43,7 @@ fn migrated_contents(home: &Path) -> ContentHash {
 #[test]
 fn released_home_always_becomes_the_same_bytes() {
     let (_folder, home) = released_home();
-    assert_eq!(migrated_contents(&home).to_string()[..16], *"143c5c8424fb60fd");
+    assert_eq!(migrated_contents(&home).to_string()[..16], *"c8257ed0002c4b75");
 }
 
 #[test]
@@ -76,15 +75,15 @@ fn migration_that_died_at_any_step_is_completed_by_the_next_opening() {
 }
 
 #[test]
-fn home_with_a_record_that_cannot_be_read_is_refused_and_stays_in_format_1() {
+fn home_with_a_record_that_cannot_be_read_is_refused_and_stays_as_it_was() {
     let (_folder, home) = released_home();
-    let old_store = || Pages::open(&home.join(STORE)).unwrap();
-    old_store().write([(key(JOB, None, &[999]), Some(b"rot".to_vec()))].into()).unwrap();
-    let before = hash_of_records(&old_store()).unwrap();
+    let rotten = [(key(JOB, None, &[999]), Some(b"rot".to_vec()))];
+    Pages::open(&home.join(STORE)).unwrap().write(rotten.into()).unwrap();
+    let before = contents(&home);
 
     assert!(matches!(open(&home), Err(StoreError::Damaged(_))));
     assert_eq!(check_format(&home).unwrap(), Some(1));
-    assert_eq!(hash_of_records(&old_store()).unwrap(), before);
+    assert_eq!(contents(&home), before);
     assert!(!home.join(NEW_STORE).exists());
 }
 

@@ -8,7 +8,7 @@ use super::sizing::{Sizing, TaskSizes};
 use super::{JobKind, Sample, Wishes};
 use crate::limits::check_range;
 use crate::melody::{Controls, MAX_CANDIDATES, MelodyIsland, Original};
-use crate::{Algorithm, Name, Opaque, Outcome, Plan, Product, Role, SpecError};
+use crate::{Algorithm, Name, Opaque, Plan, Product, Role, SpecError};
 
 const MAX_COUNT: u64 = 100_000;
 
@@ -120,6 +120,7 @@ impl Compose {
     }
 
     fn check(&self) -> Result<(), SpecError> {
+        self.controls.check()?;
         check_range("count", self.count, 1..=MAX_COUNT)?;
         check_range("the longest copied passage", self.most_copied.into(), 5..=u32::MAX.into())?;
         let original = self.original()?;
@@ -180,7 +181,7 @@ fn refuse(reason: &str) -> Result<(), SpecError> {
 }
 
 impl JobKind for Compose {
-    const ALGORITHM: Algorithm = Algorithm { kind: "compose", version: 1, can_go_on_from };
+    const ALGORITHM: Algorithm = Algorithm { kind: "compose", version: 1, is_well_formed };
 
     fn plan(&self, islands: Option<u64>) -> Result<Plan, SpecError> {
         self.check()?;
@@ -205,7 +206,7 @@ impl JobKind for Compose {
     }
 }
 
-fn can_go_on_from(outcome: &Outcome, _number: u64) -> bool {
-    let Ok(Some(island)) = outcome.island.read::<MelodyIsland>() else { return false };
-    island.is_well_formed() && outcome.emigrants == Opaque::of(&island.emigrants())
+fn is_well_formed(island: &Opaque, emigrants: &Opaque) -> bool {
+    let Ok(Some(island)) = island.read::<MelodyIsland>() else { return false };
+    island.is_well_formed() && *emigrants == Opaque::of(&island.emigrants())
 }

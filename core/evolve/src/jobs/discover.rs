@@ -7,7 +7,7 @@ use super::sizing::{Sizing, TASKS_PER_ISLAND, TaskSizes};
 use crate::ainet::{Population, Steering};
 use crate::limits::check_range;
 use crate::novelty::{ExtraDescriptors, Method};
-use crate::{Algorithm, Name, Opaque, Outcome, Plan, Product, Role, SpecError};
+use crate::{Algorithm, Name, Opaque, Plan, Product, Role, SpecError};
 
 const MAX_EVALUATIONS: u64 = 10_000_000_000;
 const MAX_COUNT: u64 = 100_000;
@@ -146,7 +146,7 @@ impl Discover {
 }
 
 impl JobKind for Discover {
-    const ALGORITHM: Algorithm = Algorithm { kind: "discover", version: 1, can_go_on_from };
+    const ALGORITHM: Algorithm = Algorithm { kind: "discover", version: 1, is_well_formed };
 
     fn plan(&self, islands: Option<u64>) -> Result<Plan, SpecError> {
         self.check()?;
@@ -185,7 +185,7 @@ impl JobKind for Discover {
     }
 }
 
-fn can_go_on_from(outcome: &Outcome, _number: u64) -> bool {
-    let Ok(Some(population)) = outcome.island.read::<Population>() else { return false };
-    population.is_well_formed() && outcome.emigrants == Opaque::of(&population.emigrants())
+fn is_well_formed(island: &Opaque, emigrants: &Opaque) -> bool {
+    let Ok(Some(population)) = island.read::<Population>() else { return false };
+    population.is_well_formed() && *emigrants == Opaque::of(&population.emigrants())
 }

@@ -6,7 +6,7 @@ use tunefinch_tune::abc;
 use tunefinch_tune::measure::Grid;
 
 use super::{Choices, JobKind, Settings};
-use crate::{Algorithm, ContentHash, Name, Outcome, Plan, Product, Role, SpecError, Training};
+use crate::{Algorithm, ContentHash, Name, Opaque, Plan, Product, Role, SpecError, Training};
 
 /// Parts the books of a corpus, so that one's file header does not reach into the next.
 pub const BOOK_BREAK: char = '\u{c}';
@@ -92,7 +92,7 @@ impl Train {
 }
 
 impl JobKind for Train {
-    const ALGORITHM: Algorithm = Algorithm { kind: "train", version: 1, can_go_on_from };
+    const ALGORITHM: Algorithm = Algorithm { kind: "train", version: 1, is_well_formed };
 
     /// Training is one island whose tasks are epochs.
     fn plan(&self, _islands: Option<u64>) -> Result<Plan, SpecError> {
@@ -112,8 +112,7 @@ impl JobKind for Train {
     }
 }
 
-/// The island's state is what the task reports, with an epoch for each task so far.
-fn can_go_on_from(outcome: &Outcome, number: u64) -> bool {
-    let Ok(Some(training)) = outcome.island.read::<Training>() else { return false };
-    training.epochs.len() as u64 == number + 1 && outcome.training == Some(training)
+/// The island's state is how the training stands.
+fn is_well_formed(island: &Opaque, _emigrants: &Opaque) -> bool {
+    matches!(island.read::<Training>(), Ok(Some(training)) if training.is_finite())
 }

@@ -1,6 +1,7 @@
 //! What a musician may demand of composed tunes, beside their type, key and meter.
 //!
-//! Each control reads and writes the text that the command line and gRPC share.
+//! Each control reads and writes the text that the command line and gRPC share. Its limits are
+//! checked apart from that, since a stored job is read whatever today's limits are.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -10,6 +11,15 @@ use tunefinch_tune::measure::Characteristic;
 use tunefinch_tune::{Chord, ChordSymbol, Key, NoteName, abc};
 
 use crate::SpecError;
+
+const NOT_A_FORM: &str = "a form is up to 12 letters for up to 4 parts, such as AABB or ABAC";
+const NOT_A_RANGE: &str = "a range is LOW..HIGH between C1 and C8, such as D4..B5, 62..83 or D..b";
+
+/// A control that is written as text.
+pub trait Control: FromStr<Err = SpecError> {
+    /// Checks that a new job may ask for it.
+    fn check(&self) -> Result<(), SpecError>;
+}
 
 fn unmet(reason: impl ToString) -> SpecError {
     SpecError::Unmet(reason.to_string())
@@ -23,6 +33,16 @@ pub struct Controls {
     pub chords: Option<Progression>,
     pub targets: Vec<Target>,
     pub source: Option<Source>,
+}
+
+impl Controls {
+    /// Checks each control by itself.
+    pub(crate) fn check(&self) -> Result<(), SpecError> {
+        self.form.iter().try_for_each(Control::check)?;
+        self.range.iter().try_for_each(Control::check)?;
+        self.chords.iter().try_for_each(Control::check)?;
+        self.targets.iter().try_for_each(Control::check)
+    }
 }
 
 /// A tune of the user's own to build on.
@@ -50,21 +70,24 @@ impl FromStr for Form {
         let mut heard = Vec::new();
         let mut parts = Vec::new();
         for letter in text.trim().to_ascii_uppercase().chars() {
+            if !letter.is_ascii_uppercase() {
+                return Err(unmet(NOT_A_FORM));
+            }
             let part = heard.iter().position(|&own| own == letter).unwrap_or(heard.len());
             if part == heard.len() {
                 heard.push(letter);
             }
             parts.push(part as u8);
-            if !letter.is_ascii_uppercase() || heard.len() > 4 || parts.len() > 12 {
-                return Err(not_a_form());
-            }
         }
-        if parts.is_empty() { Err(not_a_form()) } else { Ok(Self(parts)) }
+        Ok(Self(parts))
     }
 }
 
-fn not_a_form() -> SpecError {
-    unmet("a form is up to 12 letters for up to 4 parts, such as AABB or ABAC")
+impl Control for Form {
+    fn check(&self) -> Result<(), SpecError> {
+        let fits = self.parts() <= 4 && (1..=12).contains(&self.0.len());
+        if fits { Ok(()) } else { Err(unmet(NOT_A_FORM)) }
+    }
 }
 
 impl fmt::Display for Form {
@@ -90,9 +113,7 @@ fn parse_pitch(text: &str) -> Option<u8> {
         })?;
         tune.pitches_mut().next().map(|pitch| pitch.number().into())
     };
-    u8::try_from(text.parse().ok().or_else(named).or_else(in_abc)?)
-        .ok()
-        .filter(|pitch| (24..=108).contains(pitch))
+    u8::try_from(text.parse().ok().or_else(named).or_else(in_abc)?).ok()
 }
 
 impl FromStr for Compass {
@@ -102,12 +123,21 @@ impl FromStr for Compass {
         let ends = text
             .split_once("..")
             .and_then(|(low, high)| parse_pitch(low.trim()).zip(parse_pitch(high.trim())));
-        match ends.ok_or_else(|| {
-            unmet("a range is LOW..HIGH between C1 and C8, such as D4..B5, 62..83 or D..b")
-        })? {
-            (low, high) if high >= low + 4 => Ok(Self(low, high)),
-            _ => Err(unmet("a range must rise by four semitones or more")),
+        let (low, high) = ends.ok_or_else(|| unmet(NOT_A_RANGE))?;
+        Ok(Self(low, high))
+    }
+}
+
+impl Control for Compass {
+    fn check(&self) -> Result<(), SpecError> {
+        let Self(low, high) = *self;
+        if ![low, high].iter().all(|pitch| (24..=108).contains(pitch)) {
+            return Err(unmet(NOT_A_RANGE));
         }
+        if high < low + 4 {
+            return Err(unmet("a range must rise by four semitones or more"));
+        }
+        Ok(())
     }
 }
 
@@ -149,6 +179,13 @@ impl FromStr for Progression {
             .map(|bar| bar.split(is_gap).filter(|name| !name.is_empty()).map(chord).collect());
         let mut bars: Vec<Vec<Chord>> = bars.collect::<Result<_, _>>()?;
         bars.retain(|bar| !bar.is_empty());
+        Ok(Self(bars))
+    }
+}
+
+impl Control for Progression {
+    fn check(&self) -> Result<(), SpecError> {
+        let Self(bars) = self;
         let fits = (1..=96).contains(&bars.len()) && bars.iter().all(|bar| bar.len() <= 2);
         if !fits {
             return Err(unmet(
@@ -156,7 +193,7 @@ impl FromStr for Progression {
                  \"G | C D7\"",
             ));
         }
-        Ok(Self(bars))
+        Ok(())
     }
 }
 
@@ -172,7 +209,18 @@ impl fmt::Display for Progression {
 
 /// Where one characteristic must lie.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Target(pub(crate) Characteristic, pub(crate) RangeInclusive<f64>);
+pub struct Target(pub Characteristic, pub RangeInclusive<f64>);
+
+/// The most that a tune can have of a characteristic.
+fn ceiling(which: Characteristic) -> f64 {
+    match which {
+        Characteristic::ProgressionDissonant
+        | Characteristic::KeyDissonant
+        | Characteristic::Rhythmic => 1.0,
+        Characteristic::TonallyThematic => 24.0,
+        _ => 127.0,
+    }
+}
 
 impl FromStr for Target {
     type Err = SpecError;
@@ -184,13 +232,6 @@ impl FromStr for Target {
         let which = Characteristic::ALL.into_iter().find(|which| which.name() == name).ok_or_else(
             || unmet(format!("a target is NAME=LOW..HIGH, where NAME is one of {}", names())),
         )?;
-        let most = match which {
-            Characteristic::ProgressionDissonant
-            | Characteristic::KeyDissonant
-            | Characteristic::Rhythmic => 1.0,
-            Characteristic::TonallyThematic => 24.0,
-            _ => 127.0,
-        };
         let end = |text: &str, open: f64| {
             if text.trim().is_empty() {
                 Some(open)
@@ -200,14 +241,23 @@ impl FromStr for Target {
         };
         let (low, high) = bounds
             .split_once("..")
-            .and_then(|(low, high)| end(low, 0.0).zip(end(high, most)))
+            .and_then(|(low, high)| end(low, 0.0).zip(end(high, ceiling(which))))
             .ok_or_else(|| unmet(format!("expected {name}=LOW..HIGH")))?;
+        Ok(Self(which, low..=high))
+    }
+}
+
+impl Control for Target {
+    fn check(&self) -> Result<(), SpecError> {
+        let name = self.0.name();
+        let most = ceiling(self.0);
+        let (low, high) = self.1.clone().into_inner();
         if low > high.min(most) || high < 0.0 {
             return Err(unmet(format!(
                 "no tune has {name} from {low} to {high}: it lies between 0 and {most}"
             )));
         }
-        Ok(Self(which, low..=high))
+        Ok(())
     }
 }
 

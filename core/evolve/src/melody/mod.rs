@@ -17,7 +17,7 @@ mod task;
 mod title;
 
 pub use composed::ComposedTune;
-pub use controls::{Compass, Controls, Form, Progression, Source, Target};
+pub use controls::{Compass, Control, Controls, Form, Progression, Source, Target};
 pub use draft::Draft;
 pub use island::MelodyIsland;
 pub(crate) use original::Original;

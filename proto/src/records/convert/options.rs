@@ -5,7 +5,7 @@ use std::str::FromStr;
 use tunefinch_evolve::SpecError;
 use tunefinch_evolve::ainet::Steering;
 use tunefinch_evolve::jobs::{Choices, Compose, Discover, Sample, Train, Wishes, Work};
-use tunefinch_evolve::melody::{Controls, Source};
+use tunefinch_evolve::melody::{Controls, Source, Target};
 use tunefinch_evolve::novelty::{ExtraDescriptors, Method};
 
 use super::words::Word;
@@ -121,6 +121,20 @@ impl TryFrom<records::Wishes> for Wishes {
     }
 }
 
+impl From<Target> for records::Target {
+    fn from(Target(characteristic, bounds): Target) -> Self {
+        Self { characteristic: characteristic.word(), low: *bounds.start(), high: *bounds.end() }
+    }
+}
+
+impl TryFrom<records::Target> for Target {
+    type Error = Invalid;
+
+    fn try_from(target: records::Target) -> Result<Self, Invalid> {
+        Ok(Self(Word::from_word(&target.characteristic)?, target.low..=target.high))
+    }
+}
+
 impl From<&Compose> for records::Compose {
     fn from(compose: &Compose) -> Self {
         let Controls { form, range, chords, targets, source } = compose.controls.clone();
@@ -134,7 +148,7 @@ impl From<&Compose> for records::Compose {
             form: form.map(|form| form.to_string()),
             range: range.map(|range| range.to_string()),
             chords: chords.map(|chords| chords.to_string()),
-            targets: targets.iter().map(ToString::to_string).collect(),
+            targets: targets.into_iter().map(Into::into).collect(),
             source,
             keep: keep.unwrap_or_default(),
             most_copied: compose.most_copied,
@@ -151,7 +165,7 @@ impl TryFrom<records::Compose> for Compose {
             form: parsed(compose.form)?,
             range: parsed(compose.range)?,
             chords: parsed(compose.chords)?,
-            targets: compose.targets.iter().map(|text| text.parse()).collect::<Result<_, _>>()?,
+            targets: convert_all(compose.targets)?,
             source: compose.source.map(|abc| Source { abc, keep: compose.keep }),
         };
         Ok(Self {

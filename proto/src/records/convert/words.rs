@@ -4,6 +4,7 @@ use tunefinch_evolve::Role;
 use tunefinch_evolve::jobs::{CellKind, FitnessKind, Init, Optimiser, Recipe, Schedule, Variant};
 use tunefinch_evolve::novelty::Metric;
 use tunefinch_sound::ctrnn::Transfer;
+use tunefinch_tune::measure::Characteristic;
 use tunefinch_tune::{Dance, Mode};
 
 use crate::Invalid;
@@ -66,4 +67,14 @@ words!(Dance {
     Hornpipe = "Hornpipe",
     Polka = "Polka",
     SlipJig = "SlipJig",
+});
+words!(Characteristic {
+    Energetic = "Energetic",
+    ProgressionDissonant = "ProgressionDissonant",
+    KeyDissonant = "KeyDissonant",
+    Rhythmic = "Rhythmic",
+    RhythmicallyThematic = "RhythmicallyThematic",
+    TonallyThematic = "TonallyThematic",
+    Range = "Range",
+    Center = "Center",
 });
