@@ -46,6 +46,14 @@ struct Checkpoint {
     best: Option<Weights>,
 }
 
+/// What an epoch goes on from.
+pub struct LastEpoch<'a> {
+    /// The state of the job's island.
+    pub training: Training,
+    /// The blob that the state names.
+    pub blob: &'a [u8],
+}
+
 /// What an epoch leaves.
 pub enum Learned {
     /// The checkpoint that the next epoch starts from.
@@ -59,12 +67,14 @@ pub struct EpochRunner<'a> {
     pub job: JobId,
     pub train: &'a Train,
     pub books: &'a str,
-    /// The books' tunes, all with chords, and the harmoniser that found any missing chords.
-    pub tunes: &'a (Vec<Tune>, Harmoniser),
+    /// The books' tunes, all with chords.
+    pub tunes: &'a [Tune],
+    /// The harmoniser that found any chords that were missing.
+    pub harmoniser: &'a Harmoniser,
     /// The style being fine-tuned.
     pub base: Option<&'a Style>,
-    /// The training as the last epoch left it, with the blob that it names.
-    pub so_far: Option<(Training, &'a [u8])>,
+    /// `None` for the first epoch.
+    pub last: Option<LastEpoch<'a>>,
 }
 
 impl EpochRunner<'_> {
@@ -78,8 +88,8 @@ impl EpochRunner<'_> {
         let base = self.base.map(|base| Model::from_onnx(&base.model)).transpose()?;
         let settings = self.settings(base.as_ref());
         let corpus = self.corpus(&settings, base.as_ref());
-        let (mut training, mut checkpoint) = match self.so_far.take() {
-            Some((training, blob)) => (training, codec::decode(blob)?),
+        let (mut training, mut checkpoint) = match self.last.take() {
+            Some(LastEpoch { training, blob }) => (training, codec::decode(blob)?),
             None => (Training::default(), self.first_checkpoint(&settings, &corpus, base, rng)?),
         };
         let vocabulary = Vocabulary::parse(&checkpoint.vocabulary)
@@ -110,9 +120,8 @@ impl EpochRunner<'_> {
             return Ok((training, Learned::Weights(codec::encode(&checkpoint))));
         }
 
-        let (tunes, harmoniser) = self.tunes;
-        let mut style =
-            Style::learn(tunes, harmoniser.clone(), self.base).ok_or(TrainError::NoTunes)?;
+        let mut style = Style::learn(self.tunes, self.harmoniser.clone(), self.base)
+            .ok_or(TrainError::NoTunes)?;
         let card = Card {
             architecture: settings.architecture,
             variant: settings.variant,
@@ -145,7 +154,7 @@ impl EpochRunner<'_> {
         if is_typed {
             Corpus::typed(self.books, settings.variant)
         } else {
-            Corpus::canonical(&self.tunes.0, settings.variant)
+            Corpus::canonical(self.tunes, settings.variant)
         }
     }
 
@@ -156,8 +165,7 @@ impl EpochRunner<'_> {
         base: Option<Model>,
         rng: &mut impl Rng,
     ) -> Result<Checkpoint, TrainError> {
-        let (tunes, _) = self.tunes;
-        if corpus.is_empty() || tunes.iter().all(|tune| Characteristics::of(tune).is_err()) {
+        if corpus.is_empty() || self.tunes.iter().all(|tune| Characteristics::of(tune).is_err()) {
             return Err(TrainError::NoTunes);
         }
         let (vocabulary, weights) = match base {

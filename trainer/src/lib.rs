@@ -10,6 +10,7 @@ mod schedule;
 mod text;
 mod training_task;
 
+pub use epoch::LastEpoch;
 pub use node::run_trainer;
 pub use onnx::{Backend, Card, Model, ModelError};
 pub use sampling_task::LoadedStyle;

@@ -12,7 +12,7 @@ use tunefinch_proto::{Client, style_file};
 use tunefinch_tune::style::Style;
 use tunefinch_worker::{Assignment, BlobCache, NodeError, Runner, TaskError, pull_tasks};
 
-use crate::{LoadedStyle, Tunebooks, train_epoch};
+use crate::{LastEpoch, LoadedStyle, Tunebooks, train_epoch};
 
 /// Pulls training and sampling tasks until `stop`, or until the coordinator refuses it.
 pub async fn run_trainer(
@@ -85,8 +85,8 @@ impl Runner for TrainingRunner {
         };
         let unwanted = assignment.unwanted.clone();
         let epoch = move || {
-            let so_far = training.map(|training| (training, weights.as_slice()));
-            train_epoch(&task, &train, &books, base.as_deref(), so_far, || unwanted.is_cancelled())
+            let last = training.map(|training| LastEpoch { training, blob: &weights });
+            train_epoch(&task, &train, &books, base.as_deref(), last, || unwanted.is_cancelled())
         };
         let output = assignment.compute(&self.pool, epoch).await??;
         let blob = client.put_blob(&output.blob).await?;

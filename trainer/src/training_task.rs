@@ -8,12 +8,13 @@ use tunefinch_tune::abc::read_book;
 use tunefinch_tune::style::{Harmoniser, Style};
 use tunefinch_worker::TaskError;
 
-use crate::epoch::{EpochRunner, Learned};
+use crate::epoch::{EpochRunner, LastEpoch, Learned};
 
 /// A corpus that has been read, and given any chords that it lacked.
 pub struct Tunebooks {
     text: String,
-    tunes: (Vec<Tune>, Harmoniser),
+    tunes: Vec<Tune>,
+    harmoniser: Harmoniser,
 }
 
 impl Tunebooks {
@@ -24,7 +25,7 @@ impl Tunebooks {
         let mut tunes: Vec<Tune> = entries.filter_map(|entry| entry.tune.ok()).collect();
         let borrowed = || style_file::read(chords_from).map(|style| style.harmoniser);
         let harmoniser = Style::harmonise_book(&mut tunes, borrowed).map_err(TaskError::failed)?;
-        Ok(Self { text, tunes: (tunes, harmoniser) })
+        Ok(Self { text, tunes, harmoniser })
     }
 }
 
@@ -37,18 +38,24 @@ pub struct EpochOutput {
     digest: Option<ContentHash>,
 }
 
-/// `base` is the style being fine-tuned. `so_far` is the island's state with the blob that it
-/// names, unless this is the first epoch.
+/// Runs the task. `base` is the style being fine-tuned, and `last` is `None` for the first epoch.
 pub fn train_epoch(
     task: &Task,
     train: &Train,
     books: &Tunebooks,
     base: Option<&Style>,
-    so_far: Option<(Training, &[u8])>,
+    last: Option<LastEpoch<'_>>,
     is_called_off: impl Fn() -> bool,
 ) -> Result<EpochOutput, TaskError> {
-    let runner =
-        EpochRunner { job: task.job, train, books: &books.text, tunes: &books.tunes, base, so_far };
+    let runner = EpochRunner {
+        job: task.job,
+        train,
+        books: &books.text,
+        tunes: &books.tunes,
+        harmoniser: &books.harmoniser,
+        base,
+        last,
+    };
     let (training, learned) =
         runner.run_epoch(&mut task.rng(), is_called_off).map_err(TaskError::failed)?;
     Ok(match learned {

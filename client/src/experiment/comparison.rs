@@ -59,7 +59,7 @@ impl Technique {
     }
 }
 
-/// Those that are valid ABC.
+/// The composed tunes that are valid ABC.
 pub(super) fn readable(composed: &[ComposedTune]) -> Vec<Tune> {
     composed.iter().filter_map(|tune| abc::read_tune(&tune.numbered(1)).ok()).collect()
 }

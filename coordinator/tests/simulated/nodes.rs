@@ -9,7 +9,7 @@ use tunefinch_evolve::novelty::Library;
 use tunefinch_evolve::{ArchiveSize, Node, Outcome, Role, Task, Training, ainet, melody};
 use tunefinch_proto::records::decode_options;
 use tunefinch_proto::style_file;
-use tunefinch_trainer::{LoadedStyle, Tunebooks, train_epoch};
+use tunefinch_trainer::{LastEpoch, LoadedStyle, Tunebooks, train_epoch};
 use tunefinch_tune::style::Style;
 
 use crate::scales::Scales;
@@ -54,8 +54,9 @@ fn epoch(task: &Task, train: &Train, store: &Store) -> Outcome {
     let books = Tunebooks::read(store.blobs.get(train.corpus).unwrap(), BUILT_IN_STYLE).unwrap();
     let training: Option<Training> = task.start.island.read().unwrap();
     let weights = training.as_ref().map(|training| store.blobs.get(training.blob).unwrap());
-    let so_far = training.zip(weights.as_deref());
-    let output = train_epoch(task, train, &books, None, so_far, || false).unwrap();
+    let last =
+        training.zip(weights.as_deref()).map(|(training, blob)| LastEpoch { training, blob });
+    let output = train_epoch(task, train, &books, None, last, || false).unwrap();
     let blob = store.blobs.put(&output.blob).unwrap();
     output.into_outcome(blob)
 }

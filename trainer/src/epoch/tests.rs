@@ -36,7 +36,8 @@ type Stored = (Training, Learned);
 struct Job {
     train: Train,
     books: String,
-    tunes: (Vec<Tune>, Harmoniser),
+    tunes: Vec<Tune>,
+    harmoniser: Harmoniser,
 }
 
 impl Job {
@@ -52,7 +53,7 @@ impl Job {
         let books = random_jigs();
         let tunes: Vec<_> =
             read_book(&books).into_iter().map(|entry| entry.tune.unwrap()).collect();
-        Self { train, books, tunes: (tunes, Harmoniser::default()) }
+        Self { train, books, tunes, harmoniser: Harmoniser::default() }
     }
 
     fn runner<'a>(&'a self, before: Option<&'a Stored>) -> EpochRunner<'a> {
@@ -61,9 +62,10 @@ impl Job {
             train: &self.train,
             books: &self.books,
             tunes: &self.tunes,
+            harmoniser: &self.harmoniser,
             base: None,
-            so_far: before.map(|(training, learned)| match learned {
-                Learned::Weights(blob) => (training.clone(), blob.as_slice()),
+            last: before.map(|(training, learned)| match learned {
+                Learned::Weights(blob) => LastEpoch { training: training.clone(), blob },
                 Learned::Style(_) => panic!("the style came early"),
             }),
         }

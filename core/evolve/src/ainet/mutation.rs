@@ -19,7 +19,7 @@ const QUANTILES: usize = 1024;
 /// Whether a network's dt is one of its genes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum TimeStep {
-    /// It is always the paper's.
+    /// Every network has the paper's time step.
     Fixed,
     Evolved,
 }

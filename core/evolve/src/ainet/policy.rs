@@ -98,7 +98,7 @@ pub(super) enum Success {
 #[derive(Clone, Copy)]
 pub(super) enum Retirement {
     Never,
-    /// Those that are inaudible, or have been idle for this many generations.
+    /// Cells that are inaudible, or have been idle for this many generations.
     IdleFor(u32),
 }
 

@@ -23,7 +23,8 @@ mod x86 {
     struct Paired(Avx512);
 
     fn detect() -> Option<Paired> {
-        Level::new().as_avx512().filter(|_| is_x86_feature_detected!("avx512bf16")).map(Paired)
+        let avx512 = Level::new().as_avx512()?;
+        is_x86_feature_detected!("avx512bf16").then_some(Paired(avx512))
     }
 
     pub fn is_available() -> bool {

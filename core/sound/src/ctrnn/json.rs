@@ -29,28 +29,39 @@ pub struct Patch {
     pub inputs: Vec<f32>,
 }
 
+/// Each key is spelt out, since users' files and the authors' program depend on it.
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "a network with inputNodes and hiddenNodes")]
+#[serde(expecting = "a network with inputNodes and hiddenNodes")]
 struct Config {
-    i_ns: Option<usize>,
-    h_ns: Option<usize>,
-    o_ns: Option<usize>,
+    #[serde(rename = "iNs")]
+    input_neurons: Option<usize>,
+    #[serde(rename = "hNs")]
+    hidden_neurons: Option<usize>,
+    #[serde(rename = "oNs")]
+    output_neurons: Option<usize>,
+    #[serde(rename = "dt")]
     dt: Option<f32>,
+    #[serde(rename = "inputs")]
     inputs: Option<Vec<f32>>,
+    #[serde(rename = "inputNodes")]
     input_nodes: Vec<Node>,
+    #[serde(rename = "hiddenNodes")]
     hidden_nodes: Vec<Node>,
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct Node {
-    w: Vec<f32>,
-    t: f32,
+    #[serde(rename = "w")]
+    weights: Vec<f32>,
+    #[serde(rename = "t")]
+    time_constant: f32,
+    #[serde(rename = "gain")]
     gain: f32,
+    #[serde(rename = "bias")]
     bias: f32,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "sineCoefficient", skip_serializing_if = "Option::is_none")]
     sine_coefficient: Option<f32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "frequencyMultiplier", skip_serializing_if = "Option::is_none")]
     frequency_multiplier: Option<f32>,
 }
 
@@ -75,7 +86,9 @@ impl Config {
     fn into_patch(self) -> Result<Patch, JsonError> {
         let inputs = self.input_nodes.len();
         let hidden = self.hidden_nodes.len();
-        for (key, stated, found) in [("iNs", self.i_ns, inputs), ("hNs", self.h_ns, hidden)] {
+        for (key, stated, found) in
+            [("iNs", self.input_neurons, inputs), ("hNs", self.hidden_neurons, hidden)]
+        {
             if let Some(stated) = stated.filter(|&stated| stated != found) {
                 return Err(JsonError::NeuronCount { key, stated, found });
             }
@@ -88,17 +101,17 @@ impl Config {
         let mut genes = Vec::with_capacity(shape.gene_count());
         for (index, node) in nodes().enumerate() {
             if index < inputs {
-                genes.push(*node.w.first().ok_or(JsonError::InputWeight(index))?);
-            } else if node.w.len() == shape.neurons() {
-                genes.extend(&node.w);
+                genes.push(*node.weights.first().ok_or(JsonError::InputWeight(index))?);
+            } else if node.weights.len() == shape.neurons() {
+                genes.extend(&node.weights);
             } else {
                 return Err(JsonError::HiddenWeights {
                     index: index - inputs,
                     expected: shape.neurons(),
-                    found: node.w.len(),
+                    found: node.weights.len(),
                 });
             }
-            genes.extend([node.t, node.gain, node.bias]);
+            genes.extend([node.time_constant, node.gain, node.bias]);
             if has_sine {
                 genes.push(node.sine_coefficient.unwrap_or_default());
                 genes.push(node.frequency_multiplier.unwrap_or_default());
@@ -116,21 +129,22 @@ impl Network {
     pub fn to_json(&self) -> Value {
         let shape = self.shape();
         let mut nodes = self.neurons().map(|neuron| Node {
-            w: neuron.weights.to_vec(),
-            t: neuron.time_constant,
+            weights: neuron.weights.to_vec(),
+            time_constant: neuron.time_constant,
             gain: neuron.gain,
             bias: neuron.bias,
             sine_coefficient: neuron.sine.map(|sine| sine.share),
             frequency_multiplier: neuron.sine.map(|sine| sine.frequency),
         });
-        serde_json::json!(Config {
-            i_ns: Some(shape.inputs()),
-            h_ns: Some(shape.hidden()),
-            o_ns: Some(1),
+        let config = Config {
+            input_neurons: Some(shape.inputs()),
+            hidden_neurons: Some(shape.hidden()),
+            output_neurons: Some(1),
             dt: Some(self.dt()),
             inputs: Some(shape.standard_inputs()),
             input_nodes: nodes.by_ref().take(shape.inputs()).collect(),
             hidden_nodes: nodes.collect(),
-        })
+        };
+        serde_json::to_value(config).expect("plain data always encodes")
     }
 }

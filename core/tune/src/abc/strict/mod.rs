@@ -74,7 +74,7 @@ impl Strict {
     pub fn new(pulse: Pulse, unit: Beats, limits: Limits) -> Option<Self> {
         let steps = |text: &str| {
             let length = multiplier.parse(text).ok()?.of(unit)?.over(Beats::SIXTEENTH);
-            u8::try_from(length.to_integer()).ok().filter(|_| length.is_integer())
+            if length.is_integer() { u8::try_from(length.to_integer()).ok() } else { None }
         };
         let lengths = LENGTHS.map(|text| steps(text).unwrap_or(0));
         if !lengths.contains(&1) {
