@@ -163,14 +163,14 @@ impl Delivery {
     async fn deliver_album(
         &self,
         cluster: &Cluster,
-        jobs: [JobReport; 2],
+        jobs: album::AlbumJobs,
         output: Output,
     ) -> Result<()> {
         let folder = self.out.clone().unwrap_or_else(|| unused_path("album", ""));
         let album = album::write(cluster, jobs, &folder, self.writer).await?;
         let json = AlbumJson {
-            sound_job: album.sound_job.id,
-            sound_digest: album.sound_job.digest,
+            sound_job: album.jobs.sounds.id,
+            sound_digest: album.jobs.sounds.digest,
             tracks: album.tracks,
             out: folder.to_string_lossy(),
         };
@@ -179,7 +179,7 @@ impl Delivery {
             counted(album.tracks, "track"),
             folder.join("index.html").display()
         );
-        print(output, &album.tune_job, json, &text)
+        print(output, &album.jobs.tunes, json, &text)
     }
 
     fn deliver_style(&self, job: &JobReport, name: &Name, output: Output) -> Result<()> {

@@ -20,11 +20,17 @@ use crate::{sounds, styles, tunes};
 
 const CONTENTS: [&str; 5] = ["index.html", "tunes.abc", "tracks", "midi", "sounds"];
 
+/// The two jobs of an album.
+#[derive(Clone, Debug)]
+pub struct AlbumJobs {
+    pub sounds: JobReport,
+    pub tunes: JobReport,
+}
+
 /// An album that has been written.
 #[derive(Clone, Debug)]
 pub struct WrittenAlbum {
-    pub sound_job: JobReport,
-    pub tune_job: JobReport,
+    pub jobs: AlbumJobs,
     pub tracks: usize,
 }
 
@@ -36,8 +42,8 @@ pub async fn make(
     writer: Writer,
 ) -> Result<WrittenAlbum> {
     check_folder(folder, writer)?;
-    let [sound_job, tune_job] = submit(tracker, album).await?;
-    let jobs = finish(tracker, sound_job.id, tune_job.id).await?;
+    let started = submit(tracker, album).await?;
+    let jobs = finish(tracker, started.sounds.id, started.tunes.id).await?;
     write(tracker.cluster(), jobs, folder, writer).await
 }
 
@@ -51,44 +57,43 @@ pub fn check_folder(folder: &Path, writer: Writer) -> Result<()> {
     Ok(writer.check_folder(folder)?)
 }
 
-/// Starts the job for the sounds and the job for the tunes, and returns them in that order.
-pub async fn submit(tracker: &JobTracker, album: &Album) -> Result<[JobReport; 2]> {
-    // An unknown style must be found out before the first job starts.
+/// Starts the job for the sounds and the job for the tunes.
+pub async fn submit(tracker: &JobTracker, album: &Album) -> Result<AlbumJobs> {
+    // Whatever would refuse the second job must be found out before the first starts.
+    album.check()?;
     styles::named(tracker.cluster(), &album.style).await?;
-    let sound_job = tracker.submit(album.sounds()).await?;
-    let tune_job = tracker.submit(album.tunes(&sound_job)).await?;
-    Ok([sound_job, tune_job])
+    let sounds = tracker.submit(album.sounds()).await?;
+    let tunes = tracker.submit(album.tunes(&sounds)).await?;
+    Ok(AlbumJobs { sounds, tunes })
 }
 
-/// Waits for both jobs, and returns them in the order of [`submit`].
-pub async fn finish(
-    tracker: &JobTracker,
-    sound_job: JobId,
-    tune_job: JobId,
-) -> Result<[JobReport; 2]> {
-    Ok([tracker.finish(sound_job).await?, tracker.finish(tune_job).await?])
+/// Waits for both jobs.
+pub async fn finish(tracker: &JobTracker, sound_job: JobId, tune_job: JobId) -> Result<AlbumJobs> {
+    let sounds = tracker.finish_for(sound_job, tune_job).await?;
+    let tunes = tracker.finish(tune_job).await?;
+    Ok(AlbumJobs { sounds, tunes })
 }
 
 /// Plays the tunes of one finished job on the sounds of the other, and writes all the files.
 pub async fn write(
     cluster: &Cluster,
-    [sound_job, tune_job]: [JobReport; 2],
+    jobs: AlbumJobs,
     folder: &Path,
     writer: Writer,
 ) -> Result<WrittenAlbum> {
-    let composed = tunes::collect(cluster, &tune_job).await?;
+    let composed = tunes::collect(cluster, &jobs.tunes).await?;
     let tunes: Vec<Tune> =
         composed.iter().map(|tune| abc::read_tune(&tune.numbered(1))).collect::<Result<_, _>>()?;
-    let cast = cast(cluster, &sound_job, tunes.len()).await?;
+    let cast = cast(cluster, &jobs.sounds, tunes.len()).await?;
     let tracks = tracks(&tunes, &cast);
     write_tracks(&tracks, folder, writer, cluster.observer())?;
     sounds_of(&tracks).par_iter().try_for_each(|cast| {
         sounds::write_sound(&cast.sound, &cast.take, &folder.join("sounds"), writer)
     })?;
     writer.write(&folder.join("tunes.abc"), abc::write_book(&tunes).as_bytes())?;
-    let seed = tune_job.request.seed.unwrap_or_default();
+    let seed = jobs.tunes.request.seed.unwrap_or_default();
     writer.write(&folder.join("index.html"), page(&tracks, seed).as_bytes())?;
-    Ok(WrittenAlbum { sound_job, tune_job, tracks: tracks.len() })
+    Ok(WrittenAlbum { jobs, tracks: tracks.len() })
 }
 
 /// The job's own sounds come first, and then the rest of its archive.

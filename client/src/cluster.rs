@@ -130,22 +130,26 @@ impl Cluster {
 
     /// Starts a job. A random key keeps a call that is repeated from starting a second one.
     pub async fn submit(&self, request: JobRequest) -> Result<JobReport> {
-        // A coordinator of another release has other defaults, which would go unnoticed.
-        if self.status().await?.protocol != PROTOCOL {
-            return Err(Error::OtherProtocol);
-        }
+        self.check_protocol().await?;
         let request = &JobRequest { idempotency_key: rand::random(), ..request };
         self.call(|client| async move { client.submit(request.clone()).await }).await
     }
 
     /// Stops a job, with the rest of its group.
     pub async fn cancel(&self, id: JobId) -> Result<JobReport> {
+        self.check_protocol().await?;
         self.call(|client| async move { client.cancel(id).await }).await
     }
 
     /// Goes on with a job, and the rest of its group.
     pub async fn resume(&self, id: JobId) -> Result<JobReport> {
+        self.check_protocol().await?;
         self.call(|client| async move { client.resume(id).await }).await
+    }
+
+    /// A coordinator of another release has other defaults and groups, which would go unnoticed.
+    async fn check_protocol(&self) -> Result<()> {
+        if self.status().await?.protocol == PROTOCOL { Ok(()) } else { Err(Error::OtherProtocol) }
     }
 
     /// How the cluster stands, jobs aside.

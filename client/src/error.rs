@@ -47,10 +47,7 @@ pub enum Error {
 
     #[error("--detach needs a standing coordinator: start one with `tunefinch coordinator`")]
     CannotDetach,
-    #[error(
-        "the coordinator is of another release, and would read the job differently; run the \
-             same release on both"
-    )]
+    #[error("the coordinator is of another release; start it again with this one")]
     OtherProtocol,
     #[error("job {id} failed: {reason}")]
     JobFailed { id: JobId, reason: String },

@@ -68,7 +68,9 @@ pub fn read_text(path: &Path, limit_bytes: u64) -> Result<String, FileError> {
 
 /// Certificates or a key.
 pub fn read_pem(path: &Path) -> Result<Vec<u8>, FileError> {
-    let text = read_text(path, MAX_PEM_BYTES)?;
+    let bytes = read(path, MAX_PEM_BYTES)?;
+    // This follows a byte-order mark, as in a copy that was saved on Windows.
+    let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
     if !text.contains("-----BEGIN ") {
         return Err(FileError::NotPem(path.to_owned()));
     }

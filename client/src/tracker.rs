@@ -75,8 +75,14 @@ impl JobTracker {
 
     /// The job once it is done. One that lost its coordinator is resumed.
     pub async fn finish(&self, id: JobId) -> Result<JobReport> {
+        self.finish_for(id, id).await
+    }
+
+    /// As [`Self::finish`], for a job that another of its group, `wanted`, needs. The group is
+    /// resumed in that one's name, so that [`HeldJobs::latest`] is the job whose result is wanted.
+    pub(crate) async fn finish_for(&self, id: JobId, wanted: JobId) -> Result<JobReport> {
         self.cluster.observer().send(Event::WaitStarted);
-        let job = self.wait_until_done(id).await;
+        let job = self.wait_until_done(id, wanted).await;
         self.cluster.observer().send(Event::StageEnded);
         job
     }
@@ -104,7 +110,7 @@ impl JobTracker {
         HeldJobs { cluster: &self.cluster, started: self.started.lock().await }
     }
 
-    async fn wait_until_done(&self, id: JobId) -> Result<JobReport> {
+    async fn wait_until_done(&self, id: JobId, wanted: JobId) -> Result<JobReport> {
         loop {
             let job = self.report(id, PROGRESS_INTERVAL).await?;
             match job.state {
@@ -112,7 +118,7 @@ impl JobTracker {
                 JobState::Failed(reason) => return Err(Error::JobFailed { id, reason }),
                 JobState::Stopped => return Err(Error::JobStopped(id)),
                 JobState::Interrupted => {
-                    self.resume(id).await?;
+                    self.resume(wanted).await?;
                 }
                 JobState::Waiting(_) | JobState::Running => {}
             }

@@ -55,3 +55,18 @@ async fn a_program_makes_an_album_and_hears_of_its_progress() {
     assert!(matches!(again, Err(Error::AlbumExists(_))), "{again:?}");
     assert_eq!(*heard.lock().unwrap(), ["discover", "compose", "track", "track"]);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_album_that_would_be_refused_starts_no_search() {
+    let scratch = tempfile::tempdir().unwrap();
+    let options = ClusterOptions { home: Some(scratch.path().into()), ..ClusterOptions::default() };
+    let submit = async |cluster: &Cluster| {
+        for tracks in [0, Album::MAX_TRACKS + 1] {
+            let request = Album { tracks, ..Album::default() };
+            let refusal = album::submit(&JobTracker::new(cluster), &request).await.unwrap_err();
+            assert_eq!(refusal.to_string(), format!("tracks must be from 1 to 99, not {tracks}"));
+        }
+        cluster.call(|client| async move { client.jobs(0, false).await }).await
+    };
+    assert_eq!(Cluster::with(&options, submit).await.unwrap(), []);
+}

@@ -18,7 +18,7 @@ pub struct AlbumCommand {
     out: Option<PathBuf>,
     /// Tunes to compose and play
     #[arg(long, value_name = "N", default_value_t = Album::DEFAULT_TRACKS)]
-    #[arg(value_parser = value_parser!(u64).range(1..=99))]
+    #[arg(value_parser = value_parser!(u64).range(1..=Album::MAX_TRACKS))]
     tracks: u64,
     /// Networks to try in the search for sounds
     #[arg(long, value_name = "N", default_value_t = Album::DEFAULT_EVALUATIONS)]
@@ -49,8 +49,8 @@ impl AlbumCommand {
         delivery.check_album()?;
         Cluster::with(&globals.cluster(), async |cluster| {
             let tracker = delivery.tracker(cluster)?;
-            let [_, tune_job] = album::submit(&tracker, &album).await?;
-            delivery.deliver(&tracker, &tune_job, globals.output()).await
+            let jobs = album::submit(&tracker, &album).await?;
+            delivery.deliver(&tracker, &jobs.tunes, globals.output()).await
         })
         .await
     }

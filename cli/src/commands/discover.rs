@@ -19,7 +19,7 @@ pub struct DiscoverCommand {
     #[arg(long, value_name = "N")]
     evaluations: Option<u64>,
     /// Sounds to write to --out; the paper's method stops at this many
-    #[arg(long, value_name = "N", default_value_t = 100)]
+    #[arg(long, value_name = "N", default_value_t = Discover::DEFAULT_COUNT)]
     count: u64,
     /// A folder for the most varied sounds, each as ID.wav and ID.json
     #[arg(long, value_name = "DIR")]

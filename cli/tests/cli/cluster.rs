@@ -63,6 +63,24 @@ fn ctrl_c_keeps_committed_work_and_the_job_resumes() {
 }
 
 #[test]
+fn ctrl_c_while_waiting_for_an_interrupted_album_names_the_album_and_stops_both_jobs() {
+    let sandbox = Sandbox::new();
+    let album = sandbox.spawn("album --tracks 99 --evaluations 10000000 --threads 1");
+    sandbox.wait_for(2, "job", 0);
+    drop(album);
+    std::fs::remove_file(sandbox.path("home/address")).unwrap();
+    let before = count(&sandbox.lines("jobs list")[0]["evaluations"]);
+
+    let waiting = sandbox.spawn("jobs wait 2 --out mine --threads 1");
+    sandbox.wait_for_progress(1, before);
+    waiting.signal("INT");
+    let said = String::from_utf8(waiting.finish().stderr).unwrap();
+    assert!(said.contains("tunefinch jobs resume 2 --out=mine"), "{said}");
+    let jobs = sandbox.lines("jobs list");
+    assert!(jobs[0]["state"] == "stopped" && jobs[1]["state"] != "interrupted", "{jobs:?}");
+}
+
+#[test]
 fn job_goes_on_when_its_killed_coordinator_starts_again() {
     let sandbox = Sandbox::new();
     let (coordinator, url) = sandbox.coordinator("127.0.0.1:0");

@@ -1,8 +1,9 @@
 //! An album: a sound search and a composing job, which are stopped and resumed as a group.
 
 use super::{Compose, Discover, FitnessKind, Init, JobReport, JobRequest, Work};
-use crate::Name;
+use crate::limits::check_range;
 use crate::novelty::Method;
+use crate::{Name, SpecError};
 
 /// What an album is asked for.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +39,13 @@ impl Album {
     pub const DEFAULT_TRACKS: u64 = 8;
     /// Enough to find a sound for each part of each track.
     pub const DEFAULT_EVALUATIONS: u64 = 60_000;
+    /// Track numbers have two digits.
+    pub const MAX_TRACKS: u64 = 99;
+
+    /// Checks what the plans of its two jobs do not.
+    pub fn check(&self) -> Result<(), SpecError> {
+        check_range("tracks", self.tracks, 1..=Self::MAX_TRACKS)
+    }
 
     /// The search for its sounds, which is submitted first.
     pub fn sounds(&self) -> JobRequest {
