@@ -4,7 +4,8 @@
 //! pieces of at most 4 KB, under its key plus a piece number, and those stay in sled's one file.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{self, File};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -61,15 +62,33 @@ pub fn wait_until_closed(folder: &Path) {
     }
 }
 
+/// sled writes a snapshot as it opens, and `conf` just before it first makes `db`. If it is killed
+/// meanwhile, it later calls the store corrupt, though it needs nothing from either file. Returns
+/// whether there was such a file.
+fn remove_half_written(folder: &Path) -> io::Result<bool> {
+    let mut has_removed = false;
+    for file in fs::read_dir(folder)? {
+        let path = file?.path();
+        let is_snapshot = path.extension().is_some_and(|extension| extension == "generating");
+        if is_snapshot || path.ends_with("conf") && !folder.join("db").exists() {
+            fs::remove_file(path)?;
+            has_removed = true;
+        }
+    }
+    Ok(has_removed)
+}
+
 impl Pages {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
-        let is_new = !folder.exists();
-        wait_until_closed(folder);
-        let db = sled::Config::new()
-            .path(folder)
-            .cache_capacity(CACHE_BYTES)
-            .flush_every_ms(None)
-            .open()?;
+        let is_new = !folder.join("db").exists();
+        let open = || {
+            wait_until_closed(folder);
+            sled::Config::new().path(folder).cache_capacity(CACHE_BYTES).flush_every_ms(None).open()
+        };
+        let db = match open() {
+            Err(sled::Error::Corruption { .. }) if remove_half_written(folder)? => open()?,
+            opened => opened?,
+        };
         if is_new {
             folder.ancestors().take(2).try_for_each(sync_folder)?;
         }
@@ -143,7 +162,19 @@ mod tests {
             put(&Pages::open(folder.path()).unwrap(), "key", Some(value.clone()));
             assert!(all(&Pages::open(folder.path()).unwrap()) == [("key".into(), value)]);
         }
-        assert_eq!(std::fs::read_dir(folder.path().join("blobs")).unwrap().count(), 0);
+        assert_eq!(fs::read_dir(folder.path().join("blobs")).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn store_that_was_killed_while_it_opened_opens_whole() {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("conf"), "segment_size: 524288\n").unwrap();
+        for key in ["a", "b"] {
+            put(&Pages::open(folder.path()).unwrap(), key, Some(vec![1]));
+        }
+        fs::write(folder.path().join("snap.0000000FFFFFFFFF.generating"), "half").unwrap();
+        let records = all(&Pages::open(folder.path()).unwrap());
+        assert_eq!(records, [("a".into(), vec![1]), ("b".into(), vec![1])]);
     }
 
     #[test]
