@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use backon::Retryable;
@@ -30,6 +31,8 @@ const NODE_NAME: &str = "embedded";
 pub struct Cluster {
     options: Arc<ClusterOptions>,
     link: Arc<Mutex<Link>>,
+    /// Whether the link's coordinator is known to speak our protocol.
+    has_checked_protocol: Arc<AtomicBool>,
 }
 
 enum Link {
@@ -63,7 +66,11 @@ fn is_busy(error: &Error) -> bool {
 
 impl Cluster {
     fn new(options: &ClusterOptions, link: Link) -> Self {
-        Self { options: Arc::new(options.clone()), link: Arc::new(Mutex::new(link)) }
+        Self {
+            options: Arc::new(options.clone()),
+            link: Arc::new(Mutex::new(link)),
+            has_checked_protocol: Arc::default(),
+        }
     }
 
     /// Runs `work`, and then shuts down whatever was started for it.
@@ -149,7 +156,13 @@ impl Cluster {
 
     /// A coordinator of another release has other defaults and groups, which would go unnoticed.
     async fn check_protocol(&self) -> Result<()> {
-        if self.status().await?.protocol == PROTOCOL { Ok(()) } else { Err(Error::OtherProtocol) }
+        if !self.has_checked_protocol.load(Ordering::Relaxed)
+            && self.status().await?.protocol != PROTOCOL
+        {
+            return Err(Error::OtherProtocol);
+        }
+        self.has_checked_protocol.store(true, Ordering::Relaxed);
+        Ok(())
     }
 
     /// How the cluster stands, jobs aside.
@@ -201,6 +214,7 @@ impl Cluster {
         let mut link = self.link.lock().await;
         if matches!(*link, Link::Unconnected) {
             *link = self.connect().await?;
+            self.has_checked_protocol.store(false, Ordering::Relaxed);
         }
         match &mut *link {
             Link::Embedded(client, embedded) => {

@@ -1,4 +1,4 @@
-//! A style as one file: a signature, the format's number, a checksum, and the style's record.
+//! A style as one file: a signature, the format's number, a CRC-32, and the style's record.
 
 use std::borrow::Cow;
 
@@ -56,7 +56,7 @@ pub fn digest(style: &Style) -> ContentHash {
 
 fn file_of(record: &records::Style) -> Vec<u8> {
     let body = record.encode_to_vec();
-    [SIGNATURE, &FORMAT.to_le_bytes()[..], blake3::hash(&body).as_bytes(), &body].concat()
+    [&SIGNATURE[..], &FORMAT.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat()
 }
 
 /// The encoded record, once it has been checked. `None` if there is no signature, as in format 1.
@@ -67,8 +67,8 @@ fn body_of(file: &[u8]) -> Result<Option<&[u8]>, StyleFileError> {
     if format != FORMAT {
         return Err(StyleFileError::Format(format));
     }
-    let (checksum, body) = rest.split_first_chunk().ok_or(StyleFileError::Checksum)?;
-    if blake3::hash(body).as_bytes() != checksum {
+    let (&checksum, body) = rest.split_first_chunk().ok_or(StyleFileError::Checksum)?;
+    if crc32fast::hash(body) != u32::from_le_bytes(checksum) {
         return Err(StyleFileError::Checksum);
     }
     Ok(Some(body))

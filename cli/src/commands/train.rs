@@ -113,14 +113,14 @@ impl From<ModelOptions> for Choices {
 impl TrainCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         let corpus = Corpus::read(&self.paths, notice)?;
-        let train = Train {
+        let mut train = Train {
             replace: self.force.writer().overwrite,
             from: self.from,
             from_scratch: self.from_scratch,
             choices: self.model.into(),
             ..Train::new(self.name, corpus.hash())
         };
-        if let Some(base) = train.usual_base(corpus.tunes.len()) {
+        if let Some(base) = train.choose_base(corpus.tunes.len()) {
             notice(format_args!(
                 "With only {}, fine-tuning style '{base}'; --from-scratch starts from nothing",
                 counted(corpus.tunes.len(), "tune")

@@ -3,6 +3,7 @@
 use std::f32::consts::FRAC_PI_4;
 
 use ebur128::{EbuR128, Mode};
+use rayon::prelude::*;
 use tunefinch_sound::SAMPLE_RATE;
 use tunefinch_sound::audio::peak;
 
@@ -35,7 +36,7 @@ pub fn stems_of_mix(stems: &[Stem]) -> impl Iterator<Item = Vec<f32>> {
     let length = whole.len();
     stems.iter().map(move |stem| {
         let mut stereo = vec![0.0; length];
-        stem.add_to(&mut stereo, gain);
+        stem.add_to(&mut stereo, gain * stem.gain());
         stereo
     })
 }
@@ -44,20 +45,24 @@ pub fn stems_of_mix(stems: &[Stem]) -> impl Iterator<Item = Vec<f32>> {
 fn unmastered(stems: &[Stem]) -> (Vec<f32>, f32) {
     let frames = stems.iter().map(|stem| stem.samples.len()).max().unwrap_or(0);
     let mut stereo = vec![0.0; 2 * frames];
-    for stem in stems {
-        stem.add_to(&mut stereo, 1.0);
+    let gains: Vec<f32> = stems.par_iter().map(Stem::gain).collect();
+    for (stem, gain) in stems.iter().zip(gains) {
+        stem.add_to(&mut stereo, gain);
     }
     let gain = gain_to_reach(TARGET_LUFS, &stereo, 2).min(CEILING / peak(&stereo));
     (stereo, gain)
 }
 
 impl Stem {
-    fn add_to(&self, stereo: &mut [f32], master_gain: f32) {
-        let own_gain = match self.level_db {
+    /// The gain that brings it to its level.
+    fn gain(&self) -> f32 {
+        match self.level_db {
             Some(level_db) => gain_to_reach(TARGET_LUFS + level_db, &self.samples, 1),
             None => 1.0,
-        };
-        let gain = master_gain * own_gain;
+        }
+    }
+
+    fn add_to(&self, stereo: &mut [f32], gain: f32) {
         let (right, left) = ((self.pan + 1.0) * FRAC_PI_4).sin_cos();
         for (frame, sample) in stereo.chunks_exact_mut(2).zip(&self.samples) {
             frame[0] += gain * left * sample;

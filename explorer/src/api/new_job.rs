@@ -146,7 +146,9 @@ impl TrainForm {
         let (corpus, left_out) = compute(move || read_corpus(self.books)).await?;
         notes.extend(left_out);
         let hash = in_time(corpus.upload(&backend.cluster)).await?;
-        let train = Train { replace: self.replace, ..Train::new(name, hash) };
+        let mut train = Train { replace: self.replace, ..Train::new(name, hash) };
+        // The coordinator would choose the same, but only by reading the tunes again.
+        train.choose_base(corpus.tunes.len());
         Ok(JobRequest::new(Work::Train(train)))
     }
 }

@@ -26,7 +26,7 @@ impl From<Entry> for wire::Entry {
         };
         Self {
             id,
-            archive: entry.archive.to_string(),
+            archive: entry.archive.into(),
             job: entry.job,
             content: Some(content),
             starred: entry.starred,

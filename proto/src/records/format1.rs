@@ -1056,8 +1056,8 @@ impl From<Style> for records::Style {
             pitch_counts: style.habits.pitches.into_tables(),
             chords: style.harmoniser.chords,
             clues: style.harmoniser.weights.into_iter().map(clue).collect(),
-            fingerprints: style.fingerprints.into_iter().map(ByteBuf::into_vec).collect(),
-            model: style.model.into_vec(),
+            fingerprints: style.fingerprints.into_iter().map(|own| own.into_vec().into()).collect(),
+            model: style.model.into_vec().into(),
         }
     }
 }
@@ -1081,8 +1081,8 @@ impl From<records::Style> for Style {
                 pitches: Counts::from_tables(style.pitch_counts),
             },
             harmoniser: Harmoniser { chords: style.chords, weights },
-            fingerprints: convert_all(style.fingerprints),
-            model: style.model.into(),
+            fingerprints: style.fingerprints.into_iter().map(ByteBuf::from).collect(),
+            model: ByteBuf::from(style.model),
         }
     }
 }

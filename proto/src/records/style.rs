@@ -1,6 +1,7 @@
 //! The records of a style, and of its name.
 
 use prost::Message;
+use prost::bytes::Bytes;
 
 use super::{Key, Meter};
 
@@ -36,12 +37,12 @@ pub struct Style {
     pub chords: Vec<u8>,
     #[prost(message, repeated, tag = 8)]
     pub clues: Vec<Clue>,
-    /// A Bloom filter for each book.
-    #[prost(bytes = "vec", repeated, tag = 9)]
-    pub fingerprints: Vec<Vec<u8>>,
+    /// A Bloom filter for each book. prost would copy megabytes twice into a `Vec`.
+    #[prost(bytes = "bytes", repeated, tag = 9)]
+    pub fingerprints: Vec<Bytes>,
     /// An ONNX file.
-    #[prost(bytes = "vec", tag = 10)]
-    pub model: Vec<u8>,
+    #[prost(bytes = "bytes", tag = 10)]
+    pub model: Bytes,
 }
 
 /// How one characteristic varies over the book.

@@ -102,7 +102,7 @@ fn stored_bytes_are_those_of_format_2() {
     let style = ContentHash::of(&style_file::write(&style()));
     assert_eq!(
         [protobuf, json, style].map(|hash| hash.to_string()[..16].to_owned()),
-        ["62047fcf693ab262", "bce90a0c15114876", "c53a1566f1daddf0"]
+        ["62047fcf693ab262", "bce90a0c15114876", "a1877a8b97e80738"]
     );
 }
 

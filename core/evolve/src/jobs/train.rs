@@ -24,7 +24,7 @@ pub struct Train {
     pub replace: bool,
     /// The style whose model is fine-tuned.
     pub from: Option<Name>,
-    /// Starts from random weights. With neither this nor `from`, see [`Self::usual_base`].
+    /// Starts from random weights. With neither this nor `from`, see [`Self::choose_base`].
     pub from_scratch: bool,
     pub choices: Choices,
 }
@@ -42,29 +42,39 @@ impl Train {
         }
     }
 
-    /// The style that is fine-tuned, unasked, on a corpus of `tunes` that can be learned from.
-    pub fn usual_base(&self, tunes: usize) -> Option<Name> {
-        let is_open = self.from.is_none() && !self.from_scratch && !self.choices.shape_the_model();
-        (is_open && tunes < ENOUGH_TUNES).then(Name::built_in_style)
+    /// Whether it is still open which model the training starts from.
+    fn lacks_base(&self) -> bool {
+        self.from.is_none() && !self.from_scratch
     }
 
-    /// Sets either `from` or `from_scratch`, reading no more of the corpus than that takes.
-    pub(super) fn choose_base<E>(
+    /// Sets `from` or `from_scratch`, unless one is set, for a corpus of `tunes` that can be
+    /// learned from. Returns the style, if it chose to fine-tune one.
+    pub fn choose_base(&mut self, tunes: usize) -> Option<&Name> {
+        if !self.lacks_base() {
+            return None;
+        }
+        if tunes < ENOUGH_TUNES && !self.choices.shape_the_model() {
+            self.from = Some(Name::built_in_style());
+        } else {
+            self.from_scratch = true;
+        }
+        self.from.as_ref()
+    }
+
+    /// Chooses the base, reading no more of the corpus than that takes.
+    pub(super) fn fill_defaults<E>(
         &mut self,
         read_blob: impl FnOnce(ContentHash) -> Result<Vec<u8>, E>,
     ) -> Result<(), E> {
-        let depends_on_corpus = self.usual_base(0).is_some();
-        if depends_on_corpus {
+        let mut usable = 0;
+        if self.lacks_base() && !self.choices.shape_the_model() {
             let corpus = read_blob(self.corpus)?;
             let books = String::from_utf8_lossy(&corpus);
             let entries = books.split(BOOK_BREAK).flat_map(abc::entries);
             let tunes = entries.filter_map(|entry| entry.tune.ok());
-            let usable = tunes.filter(|tune| Grid::of(tune).is_ok());
-            self.from = self.usual_base(usable.take(ENOUGH_TUNES).count());
+            usable = tunes.filter(|tune| Grid::of(tune).is_ok()).take(ENOUGH_TUNES).count();
         }
-        if self.from.is_none() {
-            self.from_scratch = true;
-        }
+        self.choose_base(usable);
         Ok(())
     }
 

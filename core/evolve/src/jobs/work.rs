@@ -58,7 +58,7 @@ impl Work {
         read_blob: impl FnOnce(ContentHash) -> Result<Vec<u8>, E>,
     ) -> Result<(), E> {
         match self {
-            Self::Train(train) => train.choose_base(read_blob),
+            Self::Train(train) => train.fill_defaults(read_blob),
             Self::Discover(_) | Self::Compose(_) | Self::Sample(_) => Ok(()),
         }
     }

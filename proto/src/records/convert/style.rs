@@ -27,8 +27,8 @@ impl From<&Style> for records::Style {
             pitch_counts: tables_of(&style.habits.pitches),
             chords: style.harmoniser.chords.iter().copied().map(u8::from).collect(),
             clues: style.harmoniser.weights.iter().map(clue).collect(),
-            fingerprints: style.fingerprints.0.clone(),
-            model: style.model.clone(),
+            fingerprints: style.fingerprints.0.iter().cloned().map(Into::into).collect(),
+            model: style.model.clone().into(),
         }
     }
 }
@@ -60,8 +60,8 @@ impl TryFrom<records::Style> for Style {
                 chords: style.chords.into_iter().map(Chord::from).collect(),
                 weights: style.clues.into_iter().map(clue).collect::<Result<_, Invalid>>()?,
             },
-            fingerprints: Fingerprints(style.fingerprints),
-            model: style.model,
+            fingerprints: Fingerprints(style.fingerprints.into_iter().map(Vec::from).collect()),
+            model: style.model.into(),
         })
     }
 }
