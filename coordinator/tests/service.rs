@@ -85,7 +85,7 @@ async fn verify_finds_a_checkpoint_that_its_algorithm_could_not_read() {
 
 #[test]
 fn built_in_style_is_in_todays_format() {
-    assert!(style_file::write(&style_file::read(BUILT_IN_STYLE).unwrap()) == BUILT_IN_STYLE);
+    assert!(style_file::write(&style_file::read(BUILT_IN_STYLE).unwrap()).file == BUILT_IN_STYLE);
     assert!(style_file::upgrade(BUILT_IN_STYLE).unwrap() == BUILT_IN_STYLE);
 }
 

@@ -26,9 +26,19 @@ pub enum StyleFileError {
     Malformed(String),
 }
 
-/// The file of `style`. The same style always gives the same bytes.
-pub fn write(style: &Style) -> Vec<u8> {
-    file_of(&style.into())
+/// A style as it is stored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Written {
+    pub file: Vec<u8>,
+    /// The digest of the job that learned it, which no change of format changes.
+    pub digest: ContentHash,
+}
+
+/// Encodes `style`. The same style always gives the same bytes.
+pub fn write(style: &Style) -> Written {
+    let record = style.into();
+    let file = file_of(&record);
+    Written { file, digest: ContentHash::from_bytes(format1::style_digest(record)) }
 }
 
 /// The style in a file of any released format.
@@ -49,14 +59,14 @@ pub fn upgrade(file: &[u8]) -> Result<Cow<'_, [u8]>, StyleFileError> {
     })
 }
 
-/// The digest of the training job that made `style`, which no change of format changes.
-pub fn digest(style: &Style) -> ContentHash {
-    ContentHash::from_bytes(format1::style_digest(style.into()))
-}
-
 fn file_of(record: &records::Style) -> Vec<u8> {
-    let body = record.encode_to_vec();
-    [&SIGNATURE[..], &FORMAT.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat()
+    let mut file = [&SIGNATURE[..], &FORMAT.to_le_bytes(), &[0; 4]].concat();
+    let header = file.len();
+    file.reserve_exact(record.encoded_len());
+    record.encode(&mut file).expect("a vector always has room");
+    let checksum = crc32fast::hash(&file[header..]);
+    file[header - 4..header].copy_from_slice(&checksum.to_le_bytes());
+    file
 }
 
 /// The encoded record, once it has been checked. `None` if there is no signature, as in format 1.

@@ -2,7 +2,7 @@
 
 use tunefinch_evolve::jobs::{BOOK_BREAK, Train};
 use tunefinch_evolve::{Candidates, ContentHash, Opaque, Outcome, Task, Training};
-use tunefinch_proto::style_file;
+use tunefinch_proto::style_file::{self, Written};
 use tunefinch_tune::Tune;
 use tunefinch_tune::abc::read_book;
 use tunefinch_tune::style::{Harmoniser, Style};
@@ -61,8 +61,8 @@ pub fn train_epoch(
     Ok(match learned {
         Learned::Weights(blob) => EpochOutput { blob, training, digest: None },
         Learned::Style(style) => {
-            let digest = Some(style_file::digest(&style));
-            EpochOutput { blob: style_file::write(&style), training, digest }
+            let Written { file, digest } = style_file::write(&style);
+            EpochOutput { blob: file, training, digest: Some(digest) }
         }
     })
 }

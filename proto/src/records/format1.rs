@@ -5,6 +5,7 @@
 //! in order to go on. Nothing here may come from `core`, which is free to change.
 
 use std::collections::BTreeMap;
+use std::io::BufWriter;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -67,8 +68,12 @@ pub fn style(bytes: &[u8]) -> Result<records::Style, Invalid> {
 /// The digest of the training job that made `style`: the hash of its file in format 1. A seed
 /// thus keeps its digest, whichever format the style is stored in.
 pub fn style_digest(style: records::Style) -> [u8; 32] {
-    let file = rmp_serde::to_vec_named(&Style::from(style)).expect("plain data always encodes");
-    blake3::hash(&file).into()
+    let mut hasher = blake3::Hasher::new();
+    let mut file = BufWriter::with_capacity(1 << 16, &mut hasher);
+    rmp_serde::encode::write_named(&mut file, &Style::from(style))
+        .expect("a hasher takes anything");
+    drop(file);
+    hasher.finalize().into()
 }
 
 /// The blob that holds an unfinished training job's weights.
@@ -1027,7 +1032,7 @@ struct Habits {
 
 #[derive(Serialize, Deserialize)]
 struct Counts {
-    orders: Vec<BTreeMap<u64, Vec<[u32; 2]>>>,
+    orders: Vec<BTreeMap<u64, Vec<(u16, u32)>>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -1089,17 +1094,10 @@ impl From<records::Style> for Style {
 
 impl Counts {
     fn into_tables(self) -> Vec<records::CountTable> {
-        let row = |(context, followers): (u64, Vec<[u32; 2]>)| records::CountRow {
-            context,
-            followers: followers.into_flattened(),
-        };
-        let rows = self.orders.into_iter().map(|order| order.into_iter().map(row).collect());
-        rows.map(|rows| records::CountTable { rows }).collect()
+        self.orders.iter().map(Into::into).collect()
     }
 
     fn from_tables(tables: Vec<records::CountTable>) -> Self {
-        let entry = |row: records::CountRow| (row.context, row.followers.as_chunks().0.to_vec());
-        let order = |table: records::CountTable| table.rows.into_iter().map(entry).collect();
-        Self { orders: tables.into_iter().map(order).collect() }
+        Self { orders: convert_all(tables) }
     }
 }

@@ -25,7 +25,7 @@ pub use job::{
     Training, TunesMade,
 };
 pub use options::{Compose, Discover, Method, Sample, Target, Train, Wishes, Work};
-pub use style::{Clue, CountRow, CountTable, Exemplar, Spread, Style, StyleName};
+pub use style::{Clue, CountTable, Exemplar, Spread, Style, StyleName};
 
 /// The format of the store, of backups and of style files.
 pub const FORMAT: u32 = 2;

@@ -1,5 +1,7 @@
 //! The records of a style, and of its name.
 
+use std::collections::BTreeMap;
+
 use prost::Message;
 use prost::bytes::Bytes;
 
@@ -71,21 +73,47 @@ pub struct Exemplar {
     pub characteristics: Vec<f32>,
 }
 
-/// The contexts of one order, ascending.
+/// What followed each context of one order, and how often. Columns decode faster than rows would.
 #[derive(Clone, PartialEq, Message)]
 pub struct CountTable {
-    #[prost(message, repeated, tag = 1)]
-    pub rows: Vec<CountRow>,
+    /// In ascending order.
+    #[prost(fixed64, repeated, tag = 1)]
+    pub contexts: Vec<u64>,
+    /// How many different values followed each context.
+    #[prost(uint32, repeated, tag = 2)]
+    pub lengths: Vec<u32>,
+    /// Those values, context by context.
+    #[prost(uint32, repeated, tag = 3)]
+    pub values: Vec<u32>,
+    /// How often each value did.
+    #[prost(uint32, repeated, tag = 4)]
+    pub counts: Vec<u32>,
 }
 
-/// What followed one context, and how often.
-#[derive(Clone, PartialEq, Message)]
-pub struct CountRow {
-    #[prost(uint64, tag = 1)]
-    pub context: u64,
-    /// Each value, followed by its count.
-    #[prost(uint32, repeated, tag = 2)]
-    pub followers: Vec<u32>,
+/// Each value that followed a context with its count, by context.
+pub(super) type CountRows = BTreeMap<u64, Vec<(u16, u32)>>;
+
+impl From<&CountRows> for CountTable {
+    fn from(rows: &CountRows) -> Self {
+        let followers = || rows.values().flatten();
+        Self {
+            contexts: rows.keys().copied().collect(),
+            lengths: rows.values().map(|row| row.len() as u32).collect(),
+            values: followers().map(|&(value, _)| value.into()).collect(),
+            counts: followers().map(|&(_, count)| count).collect(),
+        }
+    }
+}
+
+impl From<CountTable> for CountRows {
+    fn from(table: CountTable) -> Self {
+        let mut followers = table.values.into_iter().map(|value| value as u16).zip(table.counts);
+        let rows = table
+            .lengths
+            .into_iter()
+            .map(|length| followers.by_ref().take(length as usize).collect());
+        table.contexts.into_iter().zip(rows).collect()
+    }
 }
 
 /// What one of the harmoniser's clues says for each of its chords.

@@ -99,10 +99,10 @@ fn stored_bytes_are_those_of_format_2() {
             _ => unreachable!(),
         });
     }
-    let style = ContentHash::of(&style_file::write(&style()));
+    let style = ContentHash::of(&style_file::write(&style()).file);
     assert_eq!(
         [protobuf, json, style].map(|hash| hash.to_string()[..16].to_owned()),
-        ["62047fcf693ab262", "bce90a0c15114876", "a1877a8b97e80738"]
+        ["62047fcf693ab262", "bce90a0c15114876", "6614495f75b8ed79"]
     );
 }
 

@@ -43,7 +43,7 @@ fn migrated_contents(home: &Path) -> ContentHash {
 #[test]
 fn released_home_always_becomes_the_same_bytes() {
     let (_folder, home) = released_home();
-    assert_eq!(migrated_contents(&home).to_string()[..16], *"830b2e1374f59f0c");
+    assert_eq!(migrated_contents(&home).to_string()[..16], *"121e6155a8199ae5");
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! A style to and from its record.
 
-use std::collections::BTreeMap;
-
 use tunefinch_tune::measure::{Spread, Summary};
 use tunefinch_tune::style::{Counts, Exemplar, Fingerprints, Habits, Harmoniser, Setting, Style};
 use tunefinch_tune::{Chord, Meter};
@@ -52,9 +50,9 @@ impl TryFrom<records::Style> for Style {
             },
             exemplars: convert_all(style.exemplars)?,
             habits: Habits {
-                chords: counts_of(style.chord_counts)?,
-                rhythms: counts_of(style.rhythm_counts)?,
-                pitches: counts_of(style.pitch_counts)?,
+                chords: counts_of(style.chord_counts),
+                rhythms: counts_of(style.rhythm_counts),
+                pitches: counts_of(style.pitch_counts),
             },
             harmoniser: Harmoniser {
                 chords: style.chords.into_iter().map(Chord::from).collect(),
@@ -91,22 +89,9 @@ impl TryFrom<records::Exemplar> for Exemplar {
 }
 
 fn tables_of(counts: &Counts) -> Vec<records::CountTable> {
-    let row = |(&context, followers): (_, &Vec<(u16, u32)>)| records::CountRow {
-        context,
-        followers: followers.iter().flat_map(|&(value, count)| [value.into(), count]).collect(),
-    };
-    let rows = counts.orders.iter().map(|order| order.iter().map(row).collect());
-    rows.map(|rows| records::CountTable { rows }).collect()
+    counts.orders.iter().map(Into::into).collect()
 }
 
-fn counts_of(tables: Vec<records::CountTable>) -> Result<Counts, Invalid> {
-    let follower = |&[value, count]: &[u32; 2]| u16::try_from(value).map(|value| (value, count));
-    let entry = |row: records::CountRow| {
-        let followers = row.followers.as_chunks().0.iter().map(follower);
-        Ok((row.context, followers.collect::<Result<_, _>>()?))
-    };
-    let order = |table: records::CountTable| {
-        table.rows.into_iter().map(entry).collect::<Result<BTreeMap<_, _>, Invalid>>()
-    };
-    Ok(Counts { orders: tables.into_iter().map(order).collect::<Result<_, _>>()? })
+fn counts_of(tables: Vec<records::CountTable>) -> Counts {
+    Counts { orders: tables.into_iter().map(Into::into).collect() }
 }
