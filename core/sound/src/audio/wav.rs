@@ -6,6 +6,9 @@ use hound::{SampleFormat, WavSpec, WavWriter};
 
 use crate::SAMPLE_RATE;
 
+/// Samples written at once. The writer buffers them, and a whole track would double its memory.
+const BLOCK: usize = 1 << 14;
+
 /// How a WAV file stores each sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -28,11 +31,13 @@ pub fn wav_bytes(
     let mut writer = WavWriter::new(&mut file, spec)?;
     match encoding {
         Encoding::Pcm16 => {
-            let mut block = writer.get_i16_writer(samples.len() as u32);
-            for sample in samples {
-                block.write_sample((sample * f32::from(i16::MAX)).round_ties_even() as i16);
+            for samples in samples.chunks(BLOCK) {
+                let mut block = writer.get_i16_writer(samples.len() as u32);
+                for sample in samples {
+                    block.write_sample((sample * f32::from(i16::MAX)).round_ties_even() as i16);
+                }
+                block.flush()?;
             }
-            block.flush()?;
         }
         Encoding::Float32 => {
             for &sample in samples {
