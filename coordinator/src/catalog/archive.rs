@@ -55,8 +55,24 @@ impl Archive {
     /// Adds a sound at the next position.
     pub fn push_sound(&mut self, job: JobId, profile: Profile) {
         self.note_place(profile.id, Place::Sound(self.sounds.len()));
+        self.load_sound(job, profile);
+    }
+
+    /// Adds a sound that cannot be found by its id until [`Self::index_ids`] is called.
+    pub(crate) fn load_sound(&mut self, job: JobId, profile: Profile) {
         self.sounds.push(profile);
         self.sound_jobs.push(job);
+    }
+
+    /// Indexes the loaded sounds by id, before any tune is added. One sort is far faster than a
+    /// million random insertions.
+    pub(crate) fn index_ids(&mut self) {
+        let sounds = (0..self.sounds.len()).map(Place::Sound);
+        let mut places: Vec<_> = sounds.map(|place| (self.id_at(place), place)).collect();
+        places.sort_unstable();
+        let copies = places.windows(2).filter(|pair| pair[0].0 == pair[1].0);
+        self.repeats = copies.map(|pair| pair[1].1).collect();
+        self.places = places.into_iter().collect();
     }
 
     /// Adds a tune at the next position.
@@ -135,10 +151,14 @@ impl Archive {
     }
 
     pub(super) fn passes(&self, filter: &Filter, place: Place) -> bool {
-        filter.job.map_or_else(|| !self.is_repeat(place), |job| job == self.job_at(place))
-            && match place {
-                Place::Sound(at) => filter.passes_sound(&self.sounds.profiles()[at as usize]),
-                Place::Tune(_) => true,
-            }
+        if let Place::Sound(at) = place
+            && !filter.passes_sound(&self.sounds.profiles()[at as usize])
+        {
+            return false;
+        }
+        match filter.job {
+            Some(job) => job == self.job_at(place),
+            None => !self.is_repeat(place),
+        }
     }
 }

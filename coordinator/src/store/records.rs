@@ -76,8 +76,11 @@ impl Store {
             check_position(&key, archive.sounds().len())?;
             let records::ProfilePack { job, profiles } = decode(&value)?;
             for profile in profiles {
-                archive.push_sound(job, profile.try_into()?);
+                archive.load_sound(job, profile.try_into()?);
             }
+        }
+        for size in catalog.sizes() {
+            catalog.archive_mut(&size.name).index_ids();
         }
         for record in self.pages.with_prefix(&[TUNE]) {
             let (key, value) = record?;

@@ -67,6 +67,7 @@ pub struct Filter {
 
 impl Filter {
     /// Whether a sound lies within the bounds; its job and star are not looked at.
+    #[inline]
     pub fn passes_sound(&self, profile: &Profile) -> bool {
         let within = |bounds: &Option<RangeInclusive<f32>>, value: Option<f32>| {
             bounds.as_ref().is_none_or(|bounds| value.is_some_and(|value| bounds.contains(&value)))
