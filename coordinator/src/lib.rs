@@ -17,6 +17,6 @@ pub mod store;
 pub use catalog::{Archive, Catalog};
 pub use home::{Home, HomeError, sync_folder};
 pub use refusal::Refusal;
-pub use release::{BUILT_IN_STYLE, RELEASE};
+pub use release::{BUILT_IN_STYLE, BUILT_IN_STYLE_HASH, RELEASE};
 pub use server::{Config, Coordinator, ServeError, Tls, from_here};
 pub use store::StoreError;

@@ -12,7 +12,6 @@ use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Identity, Server, ServerTlsConfig};
-use tunefinch_evolve::ContentHash;
 use tunefinch_evolve::jobs::Work;
 use tunefinch_proto::{KEEPALIVE, Token};
 
@@ -22,7 +21,7 @@ use crate::scheduler::Scheduler;
 use crate::scheduler_thread::SchedulerThread;
 use crate::service::Service;
 use crate::store::{self, Store, check_format};
-use crate::{BUILT_IN_STYLE, Home, HomeError, StoreError};
+use crate::{Home, HomeError, StoreError};
 
 /// A frozen peer would hold a graceful shutdown open for ever.
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(500);
@@ -136,8 +135,7 @@ impl Coordinator {
 
 /// Loads the store, and in a standing coordinator goes on with the jobs of the last.
 fn load_scheduler(store: &Store, standing: bool) -> Result<Scheduler, StoreError> {
-    let (mut catalog, records) = store.load()?;
-    catalog.built_in_style = ContentHash::of(BUILT_IN_STYLE);
+    let (catalog, records) = store.load()?;
     let mut scheduler =
         Scheduler::new(rand::random(), &Work::ALGORITHMS, SystemTime::now(), catalog, records);
     store.blobs.sweep(&scheduler.blobs_in_use())?;

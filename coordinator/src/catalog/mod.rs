@@ -11,6 +11,7 @@ use tunefinch_sound::analysis::Descriptors;
 pub use archive::{Archive, Place, Stars};
 
 use crate::Refusal;
+use crate::release::BUILT_IN_STYLE_HASH;
 
 /// Keeps a page of tunes within a message.
 const MAX_TUNES_PER_PAGE: usize = 400;
@@ -20,7 +21,6 @@ const MAX_TUNES_PER_PAGE: usize = 400;
 pub struct Catalog {
     archives: BTreeMap<Name, Archive>,
     pub styles: BTreeMap<Name, ContentHash>,
-    pub built_in_style: ContentHash,
     pub stars: Stars,
 }
 
@@ -60,7 +60,7 @@ impl Catalog {
         let mut styles: Vec<_> = own.collect();
         let name = Name::built_in_style();
         if !self.styles.contains_key(&name) {
-            styles.push(NamedStyle { name, hash: self.built_in_style, built_in: true });
+            styles.push(NamedStyle { name, hash: *BUILT_IN_STYLE_HASH, built_in: true });
         }
         styles
     }

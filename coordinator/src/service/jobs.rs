@@ -11,6 +11,7 @@ use tunefinch_proto::wire::jobs_server::Jobs;
 use tunefinch_proto::{Invalid, report, submission, wire};
 
 use super::{Reply, Service, bounded};
+use crate::release::BUILT_IN_STYLE_HASH;
 use crate::scheduler::Scheduler;
 use crate::store::Store;
 use crate::{BUILT_IN_STYLE, StoreError};
@@ -47,8 +48,7 @@ fn prepare(mut request: JobRequest, store: &Store) -> Result<Submission, Status>
     }
     // The built-in style is stored when first used, so that a job can still be resumed under a
     // release with another.
-    if plan.styles.contains(&Name::built_in_style())
-        && !store.blobs.contains(ContentHash::of(BUILT_IN_STYLE))
+    if plan.styles.contains(&Name::built_in_style()) && !store.blobs.contains(*BUILT_IN_STYLE_HASH)
     {
         store.blobs.put(BUILT_IN_STYLE).map_err(StoreError::from)?;
     }

@@ -10,6 +10,7 @@ use tunefinch_proto::wire::styles_server::Styles;
 use tunefinch_proto::{CHUNK_BYTES, Invalid, MAX_BLOB_BYTES, style_file, wire};
 
 use super::{Reply, Service};
+use crate::release::BUILT_IN_STYLE_HASH;
 use crate::store::Store;
 use crate::{BUILT_IN_STYLE, StoreError};
 
@@ -61,7 +62,7 @@ impl Service {
     async fn blob(&self, hash: ContentHash) -> Result<Vec<u8>, Status> {
         if self.store.blobs.contains(hash) {
             self.on_disk(move |store| Ok(store.blobs.get(hash)?)).await
-        } else if hash == ContentHash::of(BUILT_IN_STYLE) {
+        } else if hash == *BUILT_IN_STYLE_HASH {
             Ok(BUILT_IN_STYLE.to_vec())
         } else {
             Err(Status::not_found(format!("there is no blob {hash}")))

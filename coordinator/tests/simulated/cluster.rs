@@ -3,16 +3,15 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use tempfile::TempDir;
+use tunefinch_coordinator::Refusal;
 use tunefinch_coordinator::scheduler::Scheduler;
 use tunefinch_coordinator::store::{self, Store};
-use tunefinch_coordinator::{BUILT_IN_STYLE, Refusal};
 use tunefinch_evolve::jobs::{
     Choices, Compose, Discover, FitnessKind, Init, JobKind, JobRequest, Sample, Train, Work,
 };
 use tunefinch_evolve::novelty::Method;
 use tunefinch_evolve::{
-    Algorithm, ContentHash, EntryId, JobId, JobRecord, JobState, Lease, Name, Outcome, Role,
-    Submission,
+    Algorithm, EntryId, JobId, JobRecord, JobState, Lease, Name, Outcome, Role, Submission,
 };
 use tunefinch_proto::submission;
 
@@ -40,10 +39,7 @@ pub fn date(seconds: u64) -> SystemTime {
 }
 
 fn load(store: &Store, run: u64, algorithms: &[Algorithm]) -> Scheduler {
-    static HASH: std::sync::LazyLock<ContentHash> =
-        std::sync::LazyLock::new(|| ContentHash::of(BUILT_IN_STYLE));
-    let (mut catalog, records) = store.load().unwrap();
-    catalog.built_in_style = *HASH;
+    let (catalog, records) = store.load().unwrap();
     Scheduler::new(run, algorithms, date(0), catalog, records)
 }
 
