@@ -4,8 +4,9 @@
 //! styles, and JSON in backups. They are copied here, with the few rules that a stopped job needs
 //! in order to go on. Nothing here may come from `core`, which is free to change.
 
+mod digest;
+
 use std::collections::BTreeMap;
-use std::io::BufWriter;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -13,6 +14,7 @@ use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_bytes::{ByteArray, ByteBuf};
 
+pub use self::digest::style_digest;
 use crate::{Invalid, records};
 
 /// The only release that wrote format 1.
@@ -63,17 +65,6 @@ pub fn style_name(bytes: &[u8], hashes: &NewHashes) -> Result<records::StyleName
 /// A style's file.
 pub fn style(bytes: &[u8]) -> Result<records::Style, Invalid> {
     Ok(read::<Style>(bytes)?.into())
-}
-
-/// The digest of the training job that made `style`: the hash of its file in format 1. A seed
-/// thus keeps its digest, whichever format the style is stored in.
-pub fn style_digest(style: records::Style) -> [u8; 32] {
-    let mut hasher = blake3::Hasher::new();
-    let mut file = BufWriter::with_capacity(1 << 16, &mut hasher);
-    rmp_serde::encode::write_named(&mut file, &Style::from(style))
-        .expect("a hasher takes anything");
-    drop(file);
-    hasher.finalize().into()
 }
 
 /// The blob that holds an unfinished training job's weights.
@@ -1067,37 +1058,8 @@ impl From<Style> for records::Style {
     }
 }
 
-impl From<records::Style> for Style {
-    fn from(style: records::Style) -> Self {
-        let spread =
-            |records::Spread { mean, deviation, min, max }| Spread { mean, deviation, min, max };
-        let exemplar = |records::Exemplar { meter, key, dance, characteristics }| {
-            let key = Key { tonic: key.tonic, mode: key.mode };
-            (Setting { pulse: Meter(meter.0, meter.1), key, dance }, characteristics)
-        };
-        let spreads = style.spreads.into_iter().map(spread).collect();
-        let weights = style.clues.into_iter().map(|clue| (clue.clue, clue.weights)).collect();
-        Self {
-            targets: Summary { tunes: style.tunes, spreads },
-            exemplars: style.exemplars.into_iter().map(exemplar).collect(),
-            habits: Habits {
-                chords: Counts::from_tables(style.chord_counts),
-                rhythms: Counts::from_tables(style.rhythm_counts),
-                pitches: Counts::from_tables(style.pitch_counts),
-            },
-            harmoniser: Harmoniser { chords: style.chords, weights },
-            fingerprints: style.fingerprints.into_iter().map(ByteBuf::from).collect(),
-            model: ByteBuf::from(style.model),
-        }
-    }
-}
-
 impl Counts {
     fn into_tables(self) -> Vec<records::CountTable> {
         self.orders.iter().map(Into::into).collect()
-    }
-
-    fn from_tables(tables: Vec<records::CountTable>) -> Self {
-        Self { orders: convert_all(tables) }
     }
 }
