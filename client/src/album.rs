@@ -5,6 +5,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use tunefinch_evolve::JobId;
 use tunefinch_evolve::jobs::{Album, JobReport};
+use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_studio::StudioError;
 use tunefinch_studio::album::{Track, page, sounds_of, tracks};
 use tunefinch_studio::band::TRACKS_AT_ONCE;
@@ -82,8 +83,7 @@ pub async fn write(
     writer: Writer,
 ) -> Result<WrittenAlbum> {
     let composed = tunes::collect(cluster, &jobs.tunes).await?;
-    let tunes: Vec<Tune> =
-        composed.iter().map(|tune| abc::read_tune(&tune.numbered(1))).collect::<Result<_, _>>()?;
+    let tunes: Vec<Tune> = composed.iter().map(ComposedTune::read).collect::<Result<_, _>>()?;
     let cast = cast(cluster, &jobs.sounds, tunes.len()).await?;
     let tracks = tracks(&tunes, &cast);
     write_tracks(&tracks, folder, writer, cluster.observer())?;

@@ -57,7 +57,7 @@ fn local_client(coordinator: &Coordinator) -> Result<Client, ClientError> {
 }
 
 fn is_unreachable(error: &Error) -> bool {
-    matches!(error, Error::Client(ClientError::Unreachable(_)))
+    matches!(error, Error::Client(cause) if cause.is_unreachable())
 }
 
 fn is_busy(error: &Error) -> bool {

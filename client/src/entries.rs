@@ -3,7 +3,7 @@
 use tunefinch_evolve::novelty::Profile;
 use tunefinch_evolve::{Content, Entry};
 use tunefinch_sound::ctrnn::Network;
-use tunefinch_tune::{Tune, abc};
+use tunefinch_tune::Tune;
 
 use crate::error::{Error, Result};
 
@@ -23,7 +23,7 @@ pub fn network_of(entry: &Entry) -> Result<&Network> {
 /// Fails for a sound, and for an unconstrained sample that is no more than text.
 pub fn tune_of(entry: &Entry) -> Result<Tune> {
     match &entry.content {
-        Content::Tune(tune) => abc::read_tune(&tune.numbered(1)).map_err(Error::UnplayableSample),
+        Content::Tune(tune) => tune.read().map_err(Error::UnplayableSample),
         Content::Sound(..) => Err(Error::NotATune(entry.id())),
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use backon::Retryable;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-use tunefinch_proto::{Client, ClientError};
+use tunefinch_proto::Client;
 use tunefinch_worker::{NodeError, backoff};
 
 use crate::error::{Error, Result};
@@ -33,9 +33,7 @@ pub async fn await_coordinator(options: &ClusterOptions) -> Result<()> {
     let start = Instant::now();
     let may_pass = |error: &Error| {
         let is_passing = match error {
-            Error::Client(cause) | Error::FirstCall { cause, .. } => {
-                matches!(cause, ClientError::Unreachable(_))
-            }
+            Error::Client(cause) | Error::FirstCall { cause, .. } => cause.is_unreachable(),
             // The token and the home's address appear once the coordinator has started.
             _ => true,
         };

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use tunefinch_coordinator::{Config, Home};
 use tunefinch_evolve::ClusterStatus;
-use tunefinch_proto::{Client, ClientError, Token, Trust};
+use tunefinch_proto::{Client, Token, Trust};
 
 use crate::error::{Error, Result};
 use crate::events::Observer;
@@ -57,7 +57,7 @@ impl ClusterOptions {
         client.status().await.map_err(|cause| {
             let is_plain =
                 !url.starts_with("https") && self.tls_ca.is_none() && self.coordinator.is_some();
-            let may_need_tls = is_plain && matches!(cause, ClientError::Unreachable(_));
+            let may_need_tls = is_plain && cause.is_unreachable();
             Error::FirstCall { url, may_need_tls, cause }
         })
     }

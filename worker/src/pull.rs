@@ -101,11 +101,7 @@ async fn lease_despite_breaks(client: &Client, node: &Node) -> Result<Option<Lea
         }
     };
     let lease = || client.lease(node);
-    lease.retry(backoff()).sleep(sleep).when(is_unreachable).notify(tell_once).await
-}
-
-fn is_unreachable(error: &ClientError) -> bool {
-    matches!(error, ClientError::Unreachable(_))
+    lease.retry(backoff()).sleep(sleep).when(ClientError::is_unreachable).notify(tell_once).await
 }
 
 async fn beat(client: &Client, node: &Node, held: &Held) {
@@ -128,7 +124,7 @@ async fn carry_out(
 ) {
     let run = || async {
         match runner.run(&assignment).await {
-            Err(TaskError::Client(error)) if is_unreachable(&error) => Err(error),
+            Err(TaskError::Client(error)) if error.is_unreachable() => Err(error),
             result => Ok(result.map_err(|error| error.to_string())),
         }
     };
@@ -147,7 +143,7 @@ async fn carry_out(
 async fn hand_in(assignment: &Assignment, result: Result<Outcome, String>) {
     let finish = || assignment.client.finish(&assignment.lease, &result);
     match despite_breaks(assignment, finish).await {
-        Err(error) if !is_unreachable(&error) => tracing::warn!(%error, "result refused"),
+        Err(error) if !error.is_unreachable() => tracing::warn!(%error, "result refused"),
         _ => tracing::debug!(failure = result.err(), "task finished"),
     }
 }
@@ -160,6 +156,7 @@ async fn despite_breaks<T, F>(
 where
     F: Future<Output = Result<T, ClientError>>,
 {
-    let is_worth_it = |error: &_| is_unreachable(error) && !assignment.unwanted.is_cancelled();
+    let is_worth_it =
+        |error: &ClientError| error.is_unreachable() && !assignment.unwanted.is_cancelled();
     attempt.retry(backoff()).sleep(sleep).when(is_worth_it).await
 }

@@ -61,7 +61,7 @@ impl Technique {
 
 /// The composed tunes that are valid ABC.
 pub(super) fn readable(composed: &[ComposedTune]) -> Vec<Tune> {
-    composed.iter().filter_map(|tune| abc::read_tune(&tune.numbered(1)).ok()).collect()
+    composed.iter().filter_map(|tune| tune.read().ok()).collect()
 }
 
 /// The thesis's Table 1.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use csv::{Position, ReaderBuilder, StringRecord, Trim};
 use tunefinch_tune::abc;
+use tunefinch_tune::measure::Spread;
 
 use super::results::ResultsFolder;
 use super::survey::{FOLDER, KEY_FILE, KEY_HEADINGS, SHEET_HEADINGS};
@@ -88,10 +89,7 @@ fn table_2(by_technique: &BTreeMap<&str, Answers>) -> Table {
     let mut table =
         Table::new(["technique", "ratings", "average", "sd", "percent_human", "percent_computer"]);
     for (&technique, answers) in by_technique {
-        let count = answers.ratings.len() as f64;
-        let mean = answers.ratings.iter().sum::<f64>() / count;
-        let squares = answers.ratings.iter().map(|rating| (rating - mean).powi(2));
-        let deviation = (squares.sum::<f64>() / count).sqrt();
+        let Spread { mean, deviation, .. } = Spread::of(answers.ratings.iter().copied());
         let guesses = answers.human_guesses + answers.computer_guesses;
         let percent_human = 100.0 * answers.human_guesses as f64 / guesses as f64;
         table.push([

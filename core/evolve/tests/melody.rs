@@ -48,7 +48,7 @@ fn advance(compose: &Compose, start: Start<'_>) -> Advanced {
 }
 
 fn read(tune: &ComposedTune) -> Tune {
-    abc::read_tune(&tune.numbered(1)).unwrap()
+    tune.read().unwrap()
 }
 
 /// Several tunes, so that a check of each cannot pass for want of any.

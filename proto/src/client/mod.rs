@@ -34,6 +34,13 @@ pub enum ClientError {
     Malformed(String),
 }
 
+impl ClientError {
+    /// Whether the call is worth trying again.
+    pub fn is_unreachable(&self) -> bool {
+        matches!(self, Self::Unreachable(_))
+    }
+}
+
 fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
     std::iter::successors(error.source(), |&error| error.source()).last()
 }

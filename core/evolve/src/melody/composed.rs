@@ -72,6 +72,11 @@ impl ComposedTune {
         format!("X:{number}\n{}", self.abc)
     }
 
+    /// Parses its text. Only an unconstrained sample can fail.
+    pub fn read(&self) -> Result<Tune, abc::AbcError> {
+        abc::read_tune(&self.numbered(1))
+    }
+
     /// Whether its characteristics are finite.
     pub fn is_well_formed(&self) -> bool {
         self.characteristics.is_none_or(|values| values.0.iter().all(|value| value.is_finite()))

@@ -20,6 +20,21 @@ pub struct Spread {
     pub max: f64,
 }
 
+impl Spread {
+    /// With no values, the mean and the deviation are NaN.
+    pub fn of(values: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
+        let count = values.len() as f64;
+        let mean = values.clone().sum::<f64>() / count;
+        let squares = values.clone().map(|value| (value - mean) * (value - mean));
+        Self {
+            mean,
+            deviation: (squares.sum::<f64>() / count).sqrt(),
+            min: values.clone().fold(f64::MAX, f64::min),
+            max: values.fold(f64::MIN, f64::max),
+        }
+    }
+}
+
 /// The spread of all eight characteristics.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
@@ -34,19 +49,7 @@ impl Summary {
         if tunes.is_empty() {
             return None;
         }
-        let count = tunes.len() as f64;
-        let spread = |index: usize| {
-            let values = || tunes.iter().map(|tune| tune.0[index]);
-            let mean = values().sum::<f64>() / count;
-            let deviation =
-                (values().map(|value| (value - mean) * (value - mean)).sum::<f64>() / count).sqrt();
-            Spread {
-                mean,
-                deviation,
-                min: values().fold(f64::MAX, f64::min),
-                max: values().fold(f64::MIN, f64::max),
-            }
-        };
+        let spread = |index: usize| Spread::of(tunes.iter().map(|tune| tune.0[index]));
         Some(Self { tunes: tunes.len(), spreads: from_fn(spread) })
     }
 
