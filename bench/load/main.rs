@@ -128,7 +128,7 @@ async fn million(real: &Model) -> Result<bool> {
     let mut tokens = Vec::new();
     let mut next = Some(String::new());
     while let Some(token) = next {
-        let page = client.page(&archive, &Filter::default(), token.clone(), 500).await?;
+        let page = client.page(Some(&archive), &Filter::default(), token.clone(), 500).await?;
         if let Some(entry) = page.entries.choose(&mut rng) {
             ids.push(entry.id().to_string());
         }
@@ -146,7 +146,12 @@ async fn million(real: &Model) -> Result<bool> {
     {
         let list = percentile_99(async || {
             Ok(client
-                .page(&archive, &filter, tokens[rng.random_range(0..tokens.len())].clone(), 100)
+                .page(
+                    Some(&archive),
+                    &filter,
+                    tokens[rng.random_range(0..tokens.len())].clone(),
+                    100,
+                )
                 .await?)
         });
         met &= report(&format!("{name}, ms"), list.await?, 20.0);

@@ -3,16 +3,16 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use serde::Serialize;
 use tunefinch_client::files::{Writer, unused_path};
 use tunefinch_client::json::{Decimal, JobJson};
-use tunefinch_client::{Cluster, JobTracker, album, counted, plot, sounds, tunes};
+use tunefinch_client::{Cluster, Error, JobTracker, album, counted, plot, sounds, tunes};
 use tunefinch_evolve::jobs::{Discover, JobReport, JobRequest, Work};
 use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::{ContentHash, EntryId, JobId, Name};
 
-use crate::options::{ForceOption, Globals};
+use crate::options::{ForceOption, Globals, as_option, options_for};
 use crate::output::{Output, notice};
 use crate::signals::interruptible_tracker;
 
@@ -102,7 +102,7 @@ impl Delivery {
 
     /// A tracker whose jobs Ctrl-C stops, saying how to resume them with this delivery.
     pub fn tracker(&self, cluster: &Cluster) -> Result<JobTracker> {
-        Ok(interruptible_tracker(cluster, self.as_options())?.detached(self.detach))
+        Ok(interruptible_tracker(cluster, self.as_options(cluster)).detached(self.detach))
     }
 
     /// Fails before the job runs if its files could not be written.
@@ -133,10 +133,19 @@ impl Delivery {
         job: &JobReport,
         output: Output,
     ) -> Result<()> {
+        let options = self.as_options(tracker.cluster());
+        let command = |verb| format!("tunefinch jobs {verb} {}{options}", job.id);
         if self.detach {
-            let command = format!("tunefinch jobs wait {}{}", job.id, self.as_options());
-            return output.print(&JobJson::of(job), format!("Collect it with: {command}"));
+            let text = format!("Collect it with: {}", command("wait"));
+            return output.print(&JobJson::of(job), text);
         }
+        self.collect(tracker, job, output).await.map_err(|error| match error.downcast_ref() {
+            Some(Error::JobStopped(_)) => anyhow!("{error}; go on with `{}`", command("resume")),
+            _ => error,
+        })
+    }
+
+    async fn collect(&self, tracker: &JobTracker, job: &JobReport, output: Output) -> Result<()> {
         let cluster = tracker.cluster();
         if let Some(sound_job) = job.request.album_sounds {
             let jobs = album::finish(tracker, sound_job, job.id).await?;
@@ -146,18 +155,14 @@ impl Delivery {
         match &job.request.work {
             Work::Discover(discover) => self.deliver_sounds(cluster, &job, discover, output).await,
             Work::Compose(_) | Work::Sample(_) => self.deliver_tunes(cluster, &job, output).await,
-            Work::Train(train) => self.deliver_style(&job, &train.name, output),
+            Work::Train(train) => self.deliver_style(cluster, &job, &train.name, output),
         }
     }
 
     /// As options for `jobs wait` or `jobs resume`, quoted for a shell.
-    fn as_options(&self) -> String {
-        let Some(out) = &self.out else { return String::new() };
-        let mut out = out.to_string_lossy().into_owned();
-        if !out.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
-            out = format!("'{}'", out.replace('\'', r"'\''"));
-        }
-        format!(" --out={out}{}", if self.writer.overwrite { " --force" } else { "" })
+    fn as_options(&self, cluster: &Cluster) -> String {
+        let force = if self.out.is_some() && self.writer.overwrite { " --force" } else { "" };
+        format!("{}{force}{}", as_option("out", self.out.as_ref()), options_for(cluster.options()))
     }
 
     async fn deliver_album(
@@ -166,8 +171,8 @@ impl Delivery {
         jobs: album::AlbumJobs,
         output: Output,
     ) -> Result<()> {
-        let folder = self.out.clone().unwrap_or_else(|| unused_path("album", ""));
-        let album = album::write(cluster, jobs, &folder, self.writer).await?;
+        let album = album::write(cluster, jobs, self.out.as_deref(), self.writer).await?;
+        let folder = &album.folder;
         let json = AlbumJson {
             sound_job: album.jobs.sounds.id,
             sound_digest: album.jobs.sounds.digest,
@@ -182,7 +187,13 @@ impl Delivery {
         print(output, &album.jobs.tunes, json, &text)
     }
 
-    fn deliver_style(&self, job: &JobReport, name: &Name, output: Output) -> Result<()> {
+    fn deliver_style(
+        &self,
+        cluster: &Cluster,
+        job: &JobReport,
+        name: &Name,
+        output: Output,
+    ) -> Result<()> {
         let training = job.training.clone().unwrap_or_default();
         let path = self.out.clone().unwrap_or_else(|| unused_path(&format!("{name}-loss"), ".svg"));
         let svg = plot::losses(name, &training.epochs)?;
@@ -209,6 +220,7 @@ impl Delivery {
             text += &format!("\nThe losses are plotted in {path}.");
         }
         text += &format!("\nUse it with: tunefinch compose --style {name}");
+        text += &options_for(cluster.options());
         print(output, job, PlotJson { plot }, &text)
     }
 

@@ -1,5 +1,6 @@
 //! Options that several commands share.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
@@ -25,7 +26,8 @@ pub struct Globals {
     /// The coordinator's token [default: `token` in the home folder]
     #[arg(long, global = true, env = "TUNEFINCH_TOKEN_FILE", value_name = "FILE")]
     token_file: Option<PathBuf>,
-    /// For an https coordinator: the certificates to believe, in PEM [default: the system's]
+    /// For an https coordinator: the certificates to believe, in PEM
+    /// [default: the coordinator's own `tls.crt` beside the token, or else the system's]
     #[arg(long, global = true, env = "TUNEFINCH_TLS_CA", value_name = "FILE")]
     tls_ca: Option<PathBuf>,
     /// The name on its certificate [default: the host in its address]
@@ -66,6 +68,29 @@ impl Globals {
 
     pub fn output(&self) -> Output {
         Output::new(self.json)
+    }
+}
+
+/// The options by which another command would reach the same cluster.
+pub fn options_for(cluster: &ClusterOptions) -> String {
+    [
+        as_option("home", cluster.home.as_ref()),
+        as_option("coordinator", cluster.coordinator.as_ref()),
+        as_option("token-file", cluster.token_file.as_ref()),
+        as_option("tls-ca", cluster.tls_ca.as_ref()),
+        as_option("tls-name", cluster.tls_name.as_ref()),
+    ]
+    .concat()
+}
+
+/// ` --name=value`, quoted for a shell, or nothing if there is no value.
+pub fn as_option(name: &str, value: Option<impl AsRef<OsStr>>) -> String {
+    let Some(value) = value else { return String::new() };
+    let value = value.as_ref().to_string_lossy();
+    if value.chars().all(|c| c.is_alphanumeric() || "/._-:".contains(c)) {
+        format!(" --{name}={value}")
+    } else {
+        format!(" --{name}='{}'", value.replace('\'', r"'\''"))
     }
 }
 

@@ -1,10 +1,11 @@
 //! Answers the signals that ask a process to stop.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::Result;
 use tokio::time::timeout;
-use tunefinch_client::{Cluster, JobTracker};
+use tunefinch_client::{Cluster, HeldJobs, JobTracker, staging};
 
 use crate::output::notice;
 
@@ -12,35 +13,54 @@ const STOP_PATIENCE: Duration = Duration::from_secs(5);
 /// What a shell reports for a command that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
-/// A tracker whose jobs Ctrl-C stops before it ends the process. `resume_options` are those that
-/// would resume the last job with its output.
-pub fn interruptible_tracker(cluster: &Cluster, resume_options: String) -> Result<JobTracker> {
-    let tracker = JobTracker::new(cluster);
-    tokio::spawn(exit_on(stop_requested()?, tracker.clone(), resume_options));
-    Ok(tracker)
+/// The command's one tracker, and the options that would resume its last job with its output.
+static TRACKED: OnceLock<(JobTracker, String)> = OnceLock::new();
+
+/// Has Ctrl-C stop the command's jobs and remove its half-written files, and end the process.
+pub fn exit_cleanly_when_asked() -> Result<()> {
+    let signal = stop_requested()?;
+    tokio::spawn(async {
+        signal.await;
+        // The jobs stay held until the process ends, or the command would report them as stopped.
+        let mut held = None;
+        if let Some((tracker, resume_options)) = TRACKED.get() {
+            let stop = async {
+                stop_jobs(tracker, held.insert(tracker.hold().await), resume_options).await
+            };
+            match timeout(STOP_PATIENCE, stop).await {
+                Ok(Ok(())) => {}
+                Ok(Err(error)) => notice(format_args!("error: {error:#}")),
+                Err(_) => {
+                    notice(
+                        "error: the coordinator did not answer, so the job may still be running",
+                    );
+                }
+            }
+        }
+        staging::discard_all();
+        std::process::exit(INTERRUPTED);
+    });
+    Ok(())
 }
 
-async fn exit_on(signal: impl Future<Output = ()>, tracker: JobTracker, resume_options: String) {
-    signal.await;
-    // The jobs stay held until the process ends, or the command would report them as stopped.
-    let mut held = None;
-    let stop_jobs = async {
-        let jobs = held.insert(tracker.hold().await);
-        jobs.cancel_all().await?;
-        if let Some(id) = jobs.latest() {
-            notice(format_args!(
-                "Stopped. What was found is kept; \
-                 go on with: tunefinch jobs resume {id}{resume_options}"
-            ));
-        }
-        tracker.cluster().close().await
-    };
-    match timeout(STOP_PATIENCE, stop_jobs).await {
-        Ok(Ok(())) => {}
-        Ok(Err(error)) => notice(format_args!("error: {:#}", anyhow::Error::new(error))),
-        Err(_) => notice("error: the coordinator did not answer, so the job may still be running"),
+/// A tracker whose jobs Ctrl-C stops.
+pub fn interruptible_tracker(cluster: &Cluster, resume_options: String) -> JobTracker {
+    TRACKED.get_or_init(|| (JobTracker::new(cluster), resume_options)).0.clone()
+}
+
+async fn stop_jobs(
+    tracker: &JobTracker,
+    jobs: &mut HeldJobs<'_>,
+    resume_options: &str,
+) -> Result<()> {
+    jobs.cancel_all().await?;
+    jobs.clean_up().await?;
+    if let Some(id) = jobs.latest() {
+        notice(format_args!(
+            "Stopped. What was found is kept; go on with: tunefinch jobs resume {id}{resume_options}"
+        ));
     }
-    std::process::exit(INTERRUPTED);
+    Ok(tracker.cluster().close().await?)
 }
 
 /// Listens from the call on, and resolves at the first Ctrl-C or SIGTERM.

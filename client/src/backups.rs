@@ -1,21 +1,28 @@
-//! Writes, checks and restores backup files.
+//! Writes, checks and restores backup files, and salvages a damaged home as one.
 
 use std::fs::File;
 use std::path::Path;
 
-use tunefinch_coordinator::backup::inspect;
+use tempfile::NamedTempFile;
+use tunefinch_coordinator::backup::{self, inspect};
 use tunefinch_coordinator::sync_folder;
-use tunefinch_evolve::{Inventory, Name};
-use tunefinch_proto::MAX_BACKUP_BYTES;
+use tunefinch_evolve::{Inventory, Name, Verdict};
+use tunefinch_proto::{ClientError, MAX_BACKUP_BYTES};
 
 use crate::cluster::Cluster;
 use crate::error::{Error, Result};
-use crate::files::{FileError, Writer, folder_of, is_device, staged};
+use crate::files::{FileError, Writer, folder_of, is_device, is_taken, staged, unused_path};
 use crate::options::ClusterOptions;
 
 /// Reads a whole backup, and says what it holds.
 pub fn verify(path: &Path) -> Result<Inventory> {
     inspect(open(path)?).map_err(|cause| Error::in_file(path, cause))
+}
+
+/// Reads back all that a home holds, or one archive of it. It never makes a home.
+pub async fn verify_home(options: &ClusterOptions, archive: Option<&Name>) -> Result<Verdict> {
+    options.check_home_exists()?;
+    Cluster::call_once(options, |client| async move { client.verify(archive).await }).await
 }
 
 /// Backs up one archive or all of them. The file appears only once it has been read back whole.
@@ -25,31 +32,63 @@ pub async fn write(
     path: &Path,
     writer: Writer,
 ) -> Result<Inventory> {
-    writer.check_file(path)?;
-    if is_device(path) {
-        return Err(Error::BackupToDevice);
+    check_target(path, writer)?;
+    options.check_home_exists()?;
+    let downloaded = Cluster::call_once(options, |client| async move {
+        let mut file = staged(path)?;
+        match client.backup(archive, file.as_file_mut()).await {
+            Err(ClientError::Refused(fault)) => Ok((file, Some(fault))),
+            written => written.map(|()| (file, None)),
+        }
+    });
+    match downloaded.await {
+        Ok((file, None)) => keep(file, path, writer),
+        Ok((file, Some(fault))) => Err(keep_partial(file, fault, path)),
+        Err(cause) => Err(cause),
     }
-    let written = download(options, archive, path, writer).await;
-    written.map_err(|cause| Error::BackingUp { path: path.to_owned(), cause: Box::new(cause) })
+    .map_err(|cause| Error::BackingUp { path: path.to_owned(), cause: Box::new(cause) })
 }
 
-async fn download(
-    options: &ClusterOptions,
-    archive: Option<&Name>,
-    path: &Path,
-    writer: Writer,
-) -> Result<Inventory> {
-    let file = Cluster::call_once(options, |client| async move {
-        let mut file = staged(path)?;
-        client.backup(archive, file.as_file_mut()).await?;
-        Ok(file)
-    })
-    .await?;
+/// Writes all that can still be read of a home's store as a backup, and changes nothing there.
+pub fn salvage(options: &ClusterOptions, path: &Path, writer: Writer) -> Result<Inventory> {
+    check_target(path, writer)?;
+    if options.coordinator.is_some() {
+        return Err(Error::SalvageOfCoordinator);
+    }
+    options.check_home_exists()?;
+    let mut file = staged(path)?;
+    backup::salvage(&options.home()?, file.as_file_mut())?;
+    keep(file, path, writer)
+}
+
+fn check_target(path: &Path, writer: Writer) -> Result<()> {
+    writer.check_file(path)?;
+    if is_device(path) { Err(Error::BackupToDevice) } else { Ok(()) }
+}
+
+fn keep(file: NamedTempFile, path: &Path, writer: Writer) -> Result<Inventory> {
     file.as_file().sync_all()?;
     let held = inspect(open(file.path())?)?;
+    if held == Inventory::default() && verify(path).is_ok_and(|old| old != held) {
+        return Err(Error::EmptyBackup);
+    }
     writer.put_in_place(file, path)?;
     sync_folder(folder_of(path))?;
     Ok(held)
+}
+
+/// A backup that is whole but for some styles is worth keeping, though not in place of an earlier
+/// one, which may have them.
+fn keep_partial(file: NamedTempFile, fault: String, path: &Path) -> Error {
+    let path = if is_taken(path) {
+        unused_path(&format!("{}.partial", path.display()), "")
+    } else {
+        path.to_owned()
+    };
+    match keep(file, &path, Writer::default()) {
+        Ok(held) => Error::PartialBackup { fault, held, path },
+        Err(_) => ClientError::Refused(fault).into(),
+    }
 }
 
 /// Adds what a backup holds and the cluster lacks, and says what that was.

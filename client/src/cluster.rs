@@ -1,6 +1,5 @@
 //! A link to a coordinator: a named one, whichever serves the home folder, or one started here.
 
-use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -106,6 +105,11 @@ impl Cluster {
         matches!(*self.link.lock().await, Link::Embedded(..))
     }
 
+    /// How it was asked to find its coordinator.
+    pub fn options(&self) -> &ClusterOptions {
+        &self.options
+    }
+
     pub(crate) fn observer(&self) -> &Observer {
         &self.options.observer
     }
@@ -173,6 +177,13 @@ impl Cluster {
     /// Every entry of `archive` that passes `filter`. Sounds come without their networks.
     pub async fn list(&self, archive: &Name, filter: &Filter) -> Result<Vec<Entry>> {
         self.call(|client| async move { client.list(archive, filter, usize::MAX).await }).await
+    }
+
+    /// The archive that a listing is of, if it names none.
+    pub async fn archive_listed_by(&self, filter: &Filter) -> Result<Name> {
+        let of_job = &Filter { job: filter.job, ..Filter::default() };
+        let first = self.call(|client| async move { client.list(None, of_job, 1).await }).await?;
+        Ok(first.into_iter().next().map_or_else(Name::default_archive, |entry| entry.archive))
     }
 
     /// A whole entry for each id, which may be cut short; from any archive unless one is named.
@@ -247,15 +258,12 @@ impl Cluster {
 
     /// Starts the home's coordinator, or else links to the one that it has.
     fn start_or_join(&self) -> Result<Link> {
-        let config = self.options.coordinator_config(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)))?;
-        let error = match Coordinator::start(config) {
+        let error = match Coordinator::start(self.options.coordinator_config()?) {
             Ok(coordinator) => return self.embed(coordinator),
             Err(error) => Error::from(error),
         };
         match self.options.home()?.address() {
-            Some(url) if is_busy(&error) => {
-                Ok(Link::Remote(Client::new(&url, self.options.token()?, Trust::default())?))
-            }
+            Some(url) if is_busy(&error) => Ok(Link::Remote(self.options.home_client(&url)?)),
             _ => Err(error),
         }
     }

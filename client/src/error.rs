@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tokio::task::JoinError;
 use tunefinch_coordinator::backup::BackupError;
 use tunefinch_coordinator::{HomeError, ServeError};
-use tunefinch_evolve::{EntryId, JobId, Name, SpecError};
+use tunefinch_evolve::{EntryId, Inventory, JobId, Name, SpecError};
 use tunefinch_proto::ClientError;
 use tunefinch_proto::style_file::StyleFileError;
 use tunefinch_sound::audio::DecodeError;
@@ -20,6 +20,7 @@ use tunefinch_worker::NodeError;
 use crate::books::BookError;
 use crate::files::FileError;
 use crate::plot::PlotError;
+use crate::wording::listed;
 
 /// What this crate's calls return.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -35,11 +36,8 @@ pub enum Error {
     NoTokenInHome(HomeError),
     #[error("no coordinator serves this home; start one, or pass --coordinator")]
     HomeNotServed,
-    #[error(
-        "{url}{}: {cause}",
-        if *may_need_tls { " (if it serves TLS, start with https://)" } else { "" }
-    )]
-    FirstCall { url: String, may_need_tls: bool, cause: ClientError },
+    #[error("{url}: {cause}{hint}")]
+    FirstCall { url: String, hint: &'static str, cause: ClientError },
     #[error("the coordinator stopped")]
     CoordinatorStopped,
     #[error("the command is stopping")]
@@ -51,12 +49,14 @@ pub enum Error {
     OtherProtocol,
     #[error("job {id} failed: {reason}")]
     JobFailed { id: JobId, reason: String },
-    #[error("job {0} is stopped; go on with `tunefinch jobs resume {0}`")]
+    #[error("job {0} is stopped")]
     JobStopped(JobId),
     #[error(
         "the request cannot be met: style '{0}' gave no tunes that were new, original and as asked"
     )]
     NoTunes(Name),
+    #[error("the tunes of job {0} have been removed")]
+    TunesRemoved(JobId),
 
     #[error("the coordinator sent no entry")]
     NoEntry,
@@ -96,6 +96,12 @@ pub enum Error {
     AlbumExists(PathBuf),
     #[error("a backup is read back before it is trusted, so name a plain file")]
     BackupToDevice,
+    #[error("there is nothing to back up, so the backup that is there is kept")]
+    EmptyBackup,
+    #[error("{fault}. The rest, {}, is saved in {path}", listed(*held))]
+    PartialBackup { fault: String, held: Inventory, path: PathBuf },
+    #[error("salvage reads a home's own files, so run it beside them, without --coordinator")]
+    SalvageOfCoordinator,
     #[error("cannot back up to {path}: {cause}")]
     BackingUp { path: PathBuf, cause: Box<Error> },
     #[error("cannot restore {path}: {cause}")]
@@ -115,6 +121,8 @@ pub enum Error {
     Client(#[from] ClientError),
     #[error(transparent)]
     File(#[from] FileError),
+    #[error(transparent)]
+    Home(#[from] HomeError),
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 use tunefinch_tune::abc;
 
+use crate::staging;
+
 const MAX_PEM_BYTES: u64 = 4 << 20;
 
 /// Why a file could not be read or written.
@@ -100,7 +102,7 @@ pub fn unused_path(stem: &str, ending: &str) -> PathBuf {
 }
 
 /// A link counts even if it leads nowhere.
-fn is_taken(path: &Path) -> bool {
+pub(crate) fn is_taken(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
@@ -115,9 +117,11 @@ pub(crate) fn is_device(path: &Path) -> bool {
 
 /// A file beside `path` that is removed unless it is put in place.
 pub(crate) fn staged(path: &Path) -> io::Result<NamedTempFile> {
-    fs::create_dir_all(folder_of(path))?;
-    // It is made as any new file is, since a temporary file would be private to its owner.
-    tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))
+    staging::track(|| {
+        fs::create_dir_all(folder_of(path))?;
+        // It is made as any new file is, since a temporary file would be private to its owner.
+        tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))
+    })
 }
 
 /// Writes files whole or not at all. The default overwrites nothing.

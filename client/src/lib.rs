@@ -21,15 +21,18 @@ mod options;
 pub mod play;
 pub mod plot;
 pub mod recordings;
+pub mod removals;
 pub mod sounds;
+pub mod staging;
 pub mod styles;
 mod tracker;
 pub mod tunes;
-mod wording;
+
+use tunefinch_coordinator::wording;
 
 pub use cluster::Cluster;
 pub use error::{Error, Result, SurveyError};
 pub use events::{Event, Observer};
 pub use options::ClusterOptions;
 pub use tracker::{HeldJobs, JobTracker};
-pub use wording::counted;
+pub use wording::{counted, listed};

@@ -70,7 +70,7 @@ pub async fn run<F: Future<Output = Result<(), NodeError>>>(
     Ok(())
 }
 
-/// A home's next coordinator may have another port, and its last one's may become anyone's.
+/// A home's next coordinator may have another port.
 async fn address_changed(options: &ClusterOptions, url: &str) {
     while options.home().is_ok_and(|home| home.address().is_some_and(|now| now == url)) {
         sleep(ADDRESS_RECHECK).await;

@@ -1,16 +1,18 @@
 //! Which coordinator to use, and how to be let in by it.
 
-use std::net::SocketAddr;
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use tunefinch_coordinator::{Config, Home};
+use tunefinch_coordinator::{Config, Home, secrets};
 use tunefinch_evolve::ClusterStatus;
 use tunefinch_proto::{Client, Token, Trust};
 
 use crate::error::{Error, Result};
 use crate::events::Observer;
 use crate::files;
+
+const TLS_HINT: &str = ". If it serves TLS, put its tls.crt beside the token, or start with \
+    https://; if it was given --plaintext, start with http://";
 
 /// Where a cluster is. The default is the usual home folder, and whichever coordinator serves it.
 #[derive(Clone, Debug, Default)]
@@ -21,7 +23,7 @@ pub struct ClusterOptions {
     pub coordinator: Option<String>,
     /// The coordinator's token, if it is not the home's.
     pub token_file: Option<PathBuf>,
-    /// Certificates in PEM, to be believed in place of the system's.
+    /// Certificates in PEM, to be believed in place of the one beside the token, or the system's.
     pub tls_ca: Option<PathBuf>,
     /// The name on the coordinator's certificate, if not the host in its address.
     pub tls_name: Option<String>,
@@ -45,20 +47,25 @@ impl ClusterOptions {
         self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get))
     }
 
-    /// For a coordinator of the home that serves no TLS, and is not a standing one.
-    pub fn coordinator_config(&self, listen: SocketAddr) -> Result<Config> {
-        let home = self.home()?;
-        Ok(Config { home, listen, token_file: self.token_file()?, tls: None, standing: false })
+    /// Fails if a coordinator that was started for these options would make a new home.
+    pub fn check_home_exists(&self) -> Result<()> {
+        if self.coordinator.is_none() {
+            self.home()?.check_exists()?;
+        }
+        Ok(())
+    }
+
+    /// For a coordinator of the home that lasts as long as one command.
+    pub fn coordinator_config(&self) -> Result<Config> {
+        Ok(Config { token_file: self.token_file()?, ..Config::new(self.home()?) })
     }
 
     /// Asks a running coordinator how it stands, once and with no patience.
     pub async fn reach(&self) -> Result<ClusterStatus> {
         let (client, url) = self.client()?;
         client.status().await.map_err(|cause| {
-            let is_plain =
-                !url.starts_with("https") && self.tls_ca.is_none() && self.coordinator.is_some();
-            let may_need_tls = is_plain && cause.is_unreachable();
-            Error::FirstCall { url, may_need_tls, cause }
+            let may_be_tls = self.coordinator.is_some() && cause.is_unreachable();
+            Error::FirstCall { url, hint: if may_be_tls { TLS_HINT } else { "" }, cause }
         })
     }
 
@@ -78,19 +85,32 @@ impl ClusterOptions {
 
     /// A client of the coordinator that is named, or else of the home's; and its address.
     pub(crate) fn client(&self) -> Result<(Client, String)> {
-        let (url, trust) = match &self.coordinator {
-            Some(url) => {
-                let authority = self.tls_ca.as_deref().map(files::read_pem).transpose()?;
-                (url.clone(), Trust { authority, name: self.tls_name.clone() })
-            }
+        match &self.coordinator {
+            Some(url) => Ok((Client::new(url, self.token()?, self.trust(url)?)?, url.clone())),
             None => {
-                let home = self.home()?;
-                match home.address() {
-                    Some(url) if home.is_served() => (url, Trust::default()),
-                    _ => return Err(Error::HomeNotServed),
-                }
+                let url = self.home()?.address().ok_or(Error::HomeNotServed)?;
+                Ok((self.home_client(&url)?, url))
             }
+        }
+    }
+
+    /// A client that sends nothing to `url` unless the home's coordinator still listens there.
+    pub(crate) fn home_client(&self, url: &str) -> Result<Client> {
+        let home = self.home()?;
+        let expected = Some(url.to_owned());
+        Ok(Client::local(url, self.token()?, move || home.address() == expected)?)
+    }
+
+    fn trust(&self, url: &str) -> Result<Trust> {
+        let authority = match &self.tls_ca {
+            Some(path) => Some(files::read_pem(path)?),
+            None if url.starts_with("http://") => None,
+            None => files::read_pem(&secrets::certificate_beside(&self.token_file()?))
+                .ok()
+                .filter(|pem| secrets::is_own_certificate(pem)),
         };
-        Ok((Client::new(&url, self.token()?, trust)?, url))
+        let is_own = authority.as_deref().is_some_and(secrets::is_own_certificate);
+        let own_name = is_own.then(|| secrets::OWN_NAME.to_owned());
+        Ok(Trust { authority, name: self.tls_name.clone().or(own_name) })
     }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use tunefinch_evolve::ainet::Steering;
 use tunefinch_evolve::jobs::{Discover, JobReport};
 use tunefinch_evolve::novelty::{Profile, Sound};
-use tunefinch_evolve::{Content, EntryId, Filter, JobId, Kind, Name};
+use tunefinch_evolve::{Content, EntryId, Filter, Kind, Name};
 use tunefinch_sound::audio::Take;
 use tunefinch_studio::audition::{self, Audition};
 use tunefinch_studio::formats::mono_wav;
@@ -16,18 +16,26 @@ use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::files::Writer;
 use crate::json::{self, SoundFileJson};
+use crate::removals::warn_of_removed;
 use crate::wording::counted;
 
-/// The sounds in a job's archive: all of them, or only those that one job found.
-pub async fn profiles_of(
-    cluster: &Cluster,
-    job: &JobReport,
-    found_by: Option<JobId>,
-) -> Result<Vec<Profile>> {
+/// Which sounds of a job's archive. Neither takes in what other jobs have added since it started.
+#[derive(Clone, Copy, Debug)]
+pub enum Which {
+    Found,
+    /// Those that it found, and those that were there before.
+    Seen,
+}
+
+/// Some of the sounds in a job's archive.
+pub async fn profiles_of(cluster: &Cluster, job: &JobReport, which: Which) -> Result<Vec<Profile>> {
     if job.archive_size == 0 {
         return Ok(Vec::new());
     }
-    let filter = Filter { job: found_by, ..Filter::default() };
+    let filter = match which {
+        Which::Found => Filter { job: Some(job.id), ..Filter::default() },
+        Which::Seen => Filter { seen_by: Some(job.id), ..Filter::default() },
+    };
     profiles_in(cluster, &job.request.archive(), filter).await
 }
 
@@ -108,6 +116,7 @@ pub async fn collect(
     folder: Option<&Path>,
     writer: Writer,
 ) -> Result<Collected> {
+    warn_of_removed(cluster, job);
     let archive = job.request.archive();
     let count = discover.count as usize;
     let write = |auditions: Vec<Audition>, folder| {
@@ -115,7 +124,8 @@ pub async fn collect(
     };
     let mut collected = Collected::default();
     if let Steering::Match(target) = &discover.steering {
-        let mut profiles = profiles_of(cluster, job, Some(job.id)).await?;
+        // A match adds no sound that is already stored, however close that one is.
+        let mut profiles = profiles_of(cluster, job, Which::Seen).await?;
         sort_by_likeness(&mut profiles, target);
         collected.closest = profiles.first().map(|profile| Closest {
             id: profile.id,
@@ -129,10 +139,11 @@ pub async fn collect(
             collected.written = ids.len();
         }
     } else if let Some(folder) = folder {
-        // A free search that found too few is made up from the rest of its archive.
+        // A free search that found too few is made up from what its archive held before.
         let is_free = !discover.method.is_paper() && discover.steering == Steering::Free;
-        let found_by = if is_free && job.found < discover.count { None } else { Some(job.id) };
-        let profiles = profiles_of(cluster, job, found_by).await?;
+        let has_too_few = job.found - job.removed < discover.count;
+        let which = if is_free && has_too_few { Which::Seen } else { Which::Found };
+        let profiles = profiles_of(cluster, job, which).await?;
         let on_batch = |auditions| write(auditions, folder);
         collected.written = pick_varied(cluster, &archive, &profiles, count, on_batch).await?;
     }

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use tokio::sync::{Mutex, MutexGuard};
 use tunefinch_evolve::jobs::{JobReport, JobRequest};
-use tunefinch_evolve::{JobId, JobState};
+use tunefinch_evolve::{JobId, JobState, Name, Removal};
 
 use crate::cluster::Cluster;
 use crate::error::{Error, Result};
 use crate::events::Event;
+use crate::styles;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -19,7 +20,16 @@ pub struct JobTracker {
     cluster: Cluster,
     detached: bool,
     /// Locked while a job is being started, so that none escapes [`JobTracker::hold`].
-    started: Arc<Mutex<Vec<JobId>>>,
+    started: Arc<Mutex<Started>>,
+}
+
+#[derive(Default)]
+struct Started {
+    jobs: Vec<JobId>,
+    /// The names of archives and styles that are not to be kept.
+    scratch_names: Vec<Name>,
+    /// The jobs in those archives.
+    scratch_jobs: Vec<JobId>,
 }
 
 impl JobTracker {
@@ -51,7 +61,11 @@ impl JobTracker {
         self.check_detach().await?;
         let mut started = self.started.lock().await;
         let job = self.cluster.submit(request).await?;
-        started.push(job.id);
+        if started.scratch_names.contains(&job.request.archive()) {
+            started.scratch_jobs.push(job.id);
+        } else {
+            started.jobs.push(job.id);
+        }
         self.cluster.observer().send(Event::Submitted(&job));
         Ok(job)
     }
@@ -60,8 +74,10 @@ impl JobTracker {
     pub async fn resume(&self, id: JobId) -> Result<JobReport> {
         let mut started = self.started.lock().await;
         let job = self.cluster.resume(id).await?;
-        started.retain(|&other| other != id);
-        started.push(id);
+        if !started.scratch_jobs.contains(&id) {
+            started.jobs.retain(|&other| other != id);
+            started.jobs.push(id);
+        }
         Ok(job)
     }
 
@@ -105,6 +121,26 @@ impl JobTracker {
         self.finish(self.submit(request).await?.id).await
     }
 
+    /// A new name for an archive and a style that are not to be kept, nor that archive's jobs.
+    pub(crate) async fn scratch_name(&self) -> Result<Name> {
+        let name: Name = format!("experiment-{:08x}", rand::random::<u32>()).parse()?;
+        self.started.lock().await.scratch_names.push(name.clone());
+        Ok(name)
+    }
+
+    /// Runs `work`, and then removes all that has a scratch name, whether or not it went well.
+    pub(crate) async fn then_clean_up<T>(
+        &self,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let result = work.await;
+        if let Err(error) = self.hold().await.clean_up().await {
+            let warning = format!("warning: the experiment's archives remain, since {error}");
+            self.cluster.observer().notice(warning);
+        }
+        result
+    }
+
     /// Keeps jobs from being started or reported on, until the result is dropped.
     pub async fn hold(&self) -> HeldJobs<'_> {
         HeldJobs { cluster: &self.cluster, started: self.started.lock().await }
@@ -130,20 +166,48 @@ impl JobTracker {
 /// A tracker's jobs, while no more can be started.
 pub struct HeldJobs<'a> {
     cluster: &'a Cluster,
-    started: MutexGuard<'a, Vec<JobId>>,
+    started: MutexGuard<'a, Started>,
 }
 
 impl HeldJobs<'_> {
     /// Stops those that are under way. Their work is kept.
     pub async fn cancel_all(&self) -> Result<()> {
-        for &id in self.started.iter() {
+        for &id in &self.started.jobs {
             self.cluster.cancel(id).await?;
         }
         Ok(())
     }
 
-    /// The one that was submitted or resumed last.
+    /// Stops the jobs of an experiment, and removes them with all that they made.
+    pub async fn clean_up(&mut self) -> Result<()> {
+        let cluster = self.cluster;
+        let remove = async |removal: &Removal| {
+            cluster.call(|client| async move { client.remove(removal, true).await }).await
+        };
+        let names = std::mem::take(&mut self.started.scratch_names);
+        let jobs = std::mem::take(&mut self.started.scratch_jobs);
+        if jobs.is_empty() {
+            return Ok(());
+        }
+        for &id in &jobs {
+            cluster.cancel(id).await?;
+        }
+        remove(&Removal::Jobs(jobs)).await?;
+        for archive in cluster.status().await?.archives {
+            if names.contains(&archive.name) {
+                remove(&Removal::Archive(archive.name)).await?;
+            }
+        }
+        for style in cluster.call(|client| async move { client.styles().await }).await? {
+            if names.contains(&style.name) {
+                styles::remove(cluster, &style.name).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The one that was submitted or resumed last, experiments aside.
     pub fn latest(&self) -> Option<JobId> {
-        self.started.last().copied()
+        self.started.jobs.last().copied()
     }
 }

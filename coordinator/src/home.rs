@@ -5,10 +5,30 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use same_file::Handle;
 use tempfile::NamedTempFile;
 use tunefinch_proto::Token;
 
+use crate::secrets::{CERTIFICATE, PRIVATE_KEY, TOKEN};
+
 const LOCK_RETRY: Duration = Duration::from_millis(2);
+const ADDRESS: &str = "address";
+const LOCK: &str = "lock";
+/// The file that says what the store has acknowledged.
+pub(crate) const LEDGER: &str = "acknowledged";
+/// What a folder may hold and still count as empty: secrets that were put there for it, what a
+/// first start makes before it marks the folder as a home, and what systems leave in any folder.
+const NOT_IN_THE_WAY: [&str; 9] = [
+    TOKEN,
+    CERTIFICATE,
+    PRIVATE_KEY,
+    LOCK,
+    LEDGER,
+    "lost+found",
+    ".DS_Store",
+    "Thumbs.db",
+    "desktop.ini",
+];
 
 /// Why a home folder cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -19,9 +39,21 @@ pub enum HomeError {
     Token { path: PathBuf, reason: String },
     #[error("another coordinator already serves {}", .0.display())]
     Busy(PathBuf),
+    #[error(
+        "{} is not a tunefinch home, and holds other things, such as '{example}'; name an empty \
+         or a new folder",
+        path.display()
+    )]
+    Occupied { path: PathBuf, example: String },
+    #[error("there is no tunefinch home at {}", .0.display())]
+    Missing(PathBuf),
+    #[error("{} has no private key; put it at {}, or remove it", certificate.display(), key.display())]
+    NoKey { certificate: PathBuf, key: PathBuf },
+    #[error("cannot make a certificate: {0}")]
+    Certificate(#[from] rcgen::Error),
 }
 
-fn at(path: &Path) -> impl FnOnce(io::Error) -> HomeError {
+pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> HomeError {
     move |cause| HomeError::Io { path: path.to_owned(), cause }
 }
 
@@ -31,13 +63,16 @@ pub struct Home(PathBuf);
 
 /// Held for as long as a coordinator serves the home. The system frees it if the process dies.
 pub(crate) struct HomeLock {
-    address: PathBuf,
-    _file: File,
+    home: Home,
+    file: Handle,
 }
 
 impl Drop for HomeLock {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.address);
+        // If the home was deleted, the folder may be another coordinator's by now.
+        if Handle::from_path(self.home.0.join(LOCK)).is_ok_and(|now| now == self.file) {
+            self.home.withdraw_address();
+        }
     }
 }
 
@@ -54,7 +89,7 @@ impl Home {
 
     /// Where its own token is kept.
     pub fn token_file(&self) -> PathBuf {
-        self.0.join("token")
+        self.0.join(TOKEN)
     }
 
     /// Reads any token file, whether or not it is a home's.
@@ -67,18 +102,44 @@ impl Home {
 
     /// The URL of the coordinator that holds the lock, once it listens.
     pub fn address(&self) -> Option<String> {
-        fs::read_to_string(self.0.join("address")).ok()
+        if self.is_served() { fs::read_to_string(self.0.join(ADDRESS)).ok() } else { None }
+    }
+
+    /// Fails unless the folder has been made a home, which may have been damaged since.
+    pub fn check_exists(&self) -> Result<(), HomeError> {
+        let has = |name: &str| self.0.join(name).is_file();
+        if has("format") || has("store/db") && has("store/conf") || has(LEDGER) && has(TOKEN) {
+            return Ok(());
+        }
+        Err(HomeError::Missing(self.0.clone()))
+    }
+
+    /// Fails unless the folder is a home, or there is nothing in it to harm.
+    fn check_can_serve(&self) -> Result<(), HomeError> {
+        // The folder is listed first, since another process may be making it a home.
+        let files = fs::read_dir(&self.0).map_err(at(&self.0))?;
+        let is_harmless = |path: &Path| {
+            is_temporary(path) || NOT_IN_THE_WAY.iter().any(|name| path.ends_with(name))
+        };
+        match files.flatten().find(|file| !is_harmless(&file.path())) {
+            Some(other) if self.check_exists().is_err() => Err(HomeError::Occupied {
+                path: self.0.clone(),
+                example: other.file_name().to_string_lossy().into_owned(),
+            }),
+            _ => Ok(()),
+        }
     }
 
     /// Whether a live coordinator holds the lock.
-    pub fn is_served(&self) -> bool {
-        File::open(self.0.join("lock"))
+    fn is_served(&self) -> bool {
+        File::open(self.0.join(LOCK))
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     pub(crate) fn lock(&self) -> Result<HomeLock, HomeError> {
         fs::create_dir_all(&self.0).map_err(at(&self.0))?;
-        let path = self.0.join("lock");
+        self.check_can_serve()?;
+        let path = self.0.join(LOCK);
         let file = File::options().create(true).append(true).open(&path).map_err(at(&path))?;
         // `is_served` holds the lock for an instant, which must not turn a coordinator away.
         let again = |_| {
@@ -91,25 +152,19 @@ impl Home {
             Err(TryLockError::Error(cause)) => return Err(at(&path)(cause)),
         }
         // A dead coordinator's port may be anyone's by now, and must not be sent the token.
-        let address = self.0.join("address");
-        let _ = fs::remove_file(&address);
-        Ok(HomeLock { address, _file: file })
+        self.withdraw_address();
+        Ok(HomeLock { home: self.clone(), file: Handle::from_file(file).map_err(at(&path))? })
     }
 
-    pub(crate) fn ensure_token(path: &Path) -> Result<Token, HomeError> {
-        if path.symlink_metadata().is_err() {
-            // The thread's generator is a cryptographic one, seeded by the system.
-            let secret: [u8; 32] = rand::random();
-            let path = &std::path::absolute(path).map_err(at(path))?;
-            write_durably(path, format!("{}\n", hex::encode(secret)).as_bytes())
-                .map_err(at(path))?;
-            tracing::info!(file = %path.display(), "made a new token");
+    fn withdraw_address(&self) {
+        let path = self.0.join(ADDRESS);
+        if fs::read(&path).is_ok_and(|held| held.starts_with(b"http://")) {
+            let _ = fs::remove_file(path);
         }
-        Self::read_token(path)
     }
 
     pub(crate) fn publish_address(&self, url: &str) -> Result<(), HomeError> {
-        let path = self.0.join("address");
+        let path = self.0.join(ADDRESS);
         staged(&path, url.as_bytes())
             .and_then(|file| Ok(file.persist(&path)?))
             .map(drop)
@@ -122,6 +177,13 @@ fn staged(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
     file.write_all(bytes)?;
     Ok(file)
+}
+
+/// Whether `path` is named as [`staged`] names its files.
+pub(crate) fn is_temporary(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    name.strip_prefix(b".tmp")
+        .is_some_and(|rest| rest.len() == 6 && rest.iter().all(u8::is_ascii_alphanumeric))
 }
 
 /// After a crash or power loss, `path` is either as it was or whole.

@@ -10,13 +10,16 @@ mod release;
 mod routes;
 pub mod scheduler;
 mod scheduler_thread;
+pub mod secrets;
 mod server;
 mod service;
 pub mod store;
+pub mod wording;
 
 pub use catalog::{Archive, Catalog};
 pub use home::{Home, HomeError, sync_folder};
 pub use refusal::Refusal;
 pub use release::{BUILT_IN_STYLE, BUILT_IN_STYLE_HASH, RELEASE};
-pub use server::{Config, Coordinator, ServeError, Tls, from_here};
+pub use secrets::Tls;
+pub use server::{Config, Coordinator, ServeError, from_here};
 pub use store::StoreError;

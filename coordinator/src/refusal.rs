@@ -24,6 +24,30 @@ pub enum Refusal {
     NotASound(String),
     #[error("a style named '{0}' already exists; pass --force to replace it")]
     StyleExists(Name),
+    #[error("job {job} is training a style named '{name}'; choose another name, or cancel it")]
+    StyleInTraining { name: Name, job: JobId },
+    #[error(
+        "another style has taken the name '{0}', which this job may not replace; export that one \
+         if it is wanted, remove it with `tunefinch style remove {0}`, and resume the job"
+    )]
+    StyleNameTaken(Name),
+    #[error(
+        "job {0} has this idempotency key, and was asked for something else; use a new key, or none"
+    )]
+    KeyReused(JobId),
+    #[error("job {0} is under way; first stop it with `tunefinch jobs cancel {0}`")]
+    UnderWay(JobId),
+    #[error(
+        "job {0} is unfinished, and would go on from entries that this removes; first let it \
+         finish, or forget it with `tunefinch jobs remove {0}`, which keeps what it found"
+    )]
+    NeededByJob(JobId),
+    #[error("entries have been removed since this listing began; start it again")]
+    StaleListing,
+    #[error("a backup, a restore or a check is reading the store; try again when it is done")]
+    StoreInUse,
+    #[error("this coordinator serves no explorer; run `tunefinch explore` without --link")]
+    NoExplorer,
     #[error("the built-in style cannot be removed")]
     BuiltIn,
     #[error(

@@ -13,14 +13,16 @@ use tokio_util::sync::CancellationToken;
 
 use crate::StoreError;
 use crate::scheduler::Scheduler;
-use crate::store::Store;
+use crate::store::{Blobs, Store};
 
-/// How often leases are checked when nothing else happens.
+/// How often leases and the home are checked when nothing else happens.
 const TICK: Duration = Duration::from_millis(500);
 /// Bounds how long a commit can be put off by calls that keep coming.
 const MAX_CALLS_PER_SYNC: usize = 256;
+const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
-type Answer = Box<dyn FnOnce()>;
+/// Runs once its turn's commit is synced.
+type Answer = Box<dyn FnOnce(&Scheduler)>;
 type Call = Box<dyn FnOnce(&mut Scheduler) -> Option<Answer> + Send>;
 
 #[derive(Debug, thiserror::Error)]
@@ -52,7 +54,11 @@ impl SchedulerThread {
         let handle = Self { calls, commits, turns: turns.clone() };
         let thread = thread::spawn(move || {
             let _stop_on_exit = stopped.drop_guard();
-            take_turns(scheduler, &store, &inbox, &announce, &turns)
+            let result = take_turns(scheduler, &store, &inbox, &announce, &turns);
+            if let Err(error) = store.seal() {
+                tracing::debug!(%error, "the next start will check the store in full");
+            }
+            result
         });
         (handle, thread)
     }
@@ -62,7 +68,20 @@ impl SchedulerThread {
         &self,
         call: impl FnOnce(&mut Scheduler) -> T + Send + 'static,
     ) -> Result<T, Stopping> {
-        self.send(call, true).await
+        self.send(|scheduler, reply| {
+            let result = call(scheduler);
+            Some(Box::new(move |_| drop(reply.send(result))))
+        })
+        .await
+    }
+
+    /// Runs `call` when the store holds just what the scheduler does.
+    pub async fn between_commits<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&Scheduler) -> T + Send + 'static,
+    ) -> Result<T, Stopping> {
+        self.send(|_, reply| Some(Box::new(move |scheduler| drop(reply.send(call(scheduler))))))
+            .await
     }
 
     /// Answers at once: for leases, which a crash would void anyway.
@@ -70,24 +89,19 @@ impl SchedulerThread {
         &self,
         call: impl FnOnce(&mut Scheduler) -> T + Send + 'static,
     ) -> Result<T, Stopping> {
-        self.send(call, false).await
+        self.send(|scheduler, reply| {
+            let _ = reply.send(call(scheduler));
+            None
+        })
+        .await
     }
 
     async fn send<T: Send + 'static>(
         &self,
-        call: impl FnOnce(&mut Scheduler) -> T + Send + 'static,
-        after_sync: bool,
+        call: impl FnOnce(&mut Scheduler, oneshot::Sender<T>) -> Option<Answer> + Send + 'static,
     ) -> Result<T, Stopping> {
         let (reply, answered) = oneshot::channel();
-        let call: Call = Box::new(move |scheduler| {
-            let result = call(scheduler);
-            let answer = move || drop(reply.send(result));
-            if after_sync {
-                return Some(Box::new(answer));
-            }
-            answer();
-            None
-        });
+        let call: Call = Box::new(move |scheduler| call(scheduler, reply));
         self.calls.send(Some(call)).map_err(|_| Stopping)?;
         answered.await.map_err(|_| Stopping)
     }
@@ -110,6 +124,8 @@ fn take_turns(
     turns: &Histogram,
 ) -> Result<(), StoreError> {
     let mut stopping = false;
+    let mut last_check = Instant::now();
+    let mut last_sweep = Instant::now();
     while !stopping {
         let first = match inbox.recv_timeout(TICK) {
             Ok(call) => Some(call),
@@ -131,10 +147,23 @@ fn take_turns(
             store.write(changes)?;
             announce.send_replace(());
         }
+        if last_check.elapsed() >= TICK {
+            store.check_in_place()?;
+            last_check = Instant::now();
+        }
         for answer in answers {
-            answer();
+            answer(&scheduler);
+        }
+        if last_sweep.elapsed() >= SWEEP_INTERVAL {
+            sweep(&scheduler, store)?;
+            last_sweep = Instant::now();
         }
         turns.observe(start.elapsed().as_secs_f64());
     }
     Ok(())
+}
+
+/// Removes the blobs that nothing uses, unless they are new enough to be waiting for their jobs.
+pub fn sweep(scheduler: &Scheduler, store: &Store) -> Result<(), StoreError> {
+    Ok(store.blobs.sweep(&scheduler.blobs_in_use(), SystemTime::now() - Blobs::GRACE)?)
 }

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 use std::time::{Duration, SystemTime};
@@ -18,10 +18,10 @@ use tunefinch_proto::{KEEPALIVE, Token};
 use crate::home::HomeLock;
 use crate::routes::routes;
 use crate::scheduler::Scheduler;
-use crate::scheduler_thread::SchedulerThread;
+use crate::scheduler_thread::{SchedulerThread, sweep};
 use crate::service::Service;
-use crate::store::{self, Store, check_format};
-use crate::{Home, HomeError, StoreError};
+use crate::store::{self, Opened, Store, check_format};
+use crate::{Home, HomeError, StoreError, Tls, secrets};
 
 /// A frozen peer would hold a graceful shutdown open for ever.
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(500);
@@ -32,15 +32,29 @@ pub struct Config {
     pub listen: SocketAddr,
     /// A new token is written there if there is no such file.
     pub token_file: PathBuf,
+    /// With none, a coordinator that listens beyond loopback makes its own.
     pub tls: Option<Tls>,
+    /// Whether it makes none, and so takes the token in clear.
+    pub plaintext: bool,
     /// A standing coordinator outlives commands, and takes up the jobs of one that died.
     pub standing: bool,
+    /// The link to an explorer that this process serves, for those who have the token.
+    pub explorer_link: Option<String>,
 }
 
-/// A certificate chain and its private key, in PEM.
-pub struct Tls {
-    pub certificate: Vec<u8>,
-    pub key: Vec<u8>,
+impl Config {
+    /// For one command: on a free loopback port, with the home's own token.
+    pub fn new(home: Home) -> Self {
+        Self {
+            token_file: home.token_file(),
+            home,
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+            tls: None,
+            plaintext: false,
+            standing: false,
+            explorer_link: None,
+        }
+    }
 }
 
 /// Why a coordinator did not start, or stopped.
@@ -68,6 +82,8 @@ pub struct Coordinator {
     thread: JoinHandle<Result<(), StoreError>>,
     servers: JoinSet<()>,
     _lock: HomeLock,
+    /// Dropped after the lock, so that no other program gets a port that the home still names.
+    _sockets: Vec<TcpListener>,
 }
 
 impl Coordinator {
@@ -75,28 +91,44 @@ impl Coordinator {
     pub fn start(config: Config) -> Result<Self, ServeError> {
         check_format(config.home.path())?;
         let lock = config.home.lock()?;
-        let store = store::open(config.home.path())?;
-        let token = Home::ensure_token(&config.token_file)?;
-        let scheduler = load_scheduler(&store, config.standing)?;
+        let (scheduler, store) = load(store::open(config.home.path())?, config.standing)?;
+        let token = secrets::ensure_token(&config.token_file)?;
+        let tls = match config.tls {
+            None if !config.plaintext && !config.listen.ip().is_loopback() => {
+                Some(secrets::ensure_own_tls(&config.home, &config.token_file)?)
+            }
+            given => given,
+        };
 
-        let mut listeners = vec![Listener::bind(config.listen, config.tls.as_ref())?];
-        if config.tls.is_some() {
+        let mut sockets = Vec::new();
+        let mut listeners = vec![Listener::bind(config.listen, tls.as_ref(), &mut sockets)?];
+        if tls.is_some() {
             // Commands on this machine would not know the name on the certificate.
-            listeners.push(Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), None)?);
+            listeners.push(Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), None, &mut sockets)?);
         }
         let [url, local_url] = [0, listeners.len() - 1].map(|at| listeners[at].url.clone());
         config.home.publish_address(&local_url)?;
 
         let stopped = CancellationToken::new();
         let (scheduler, thread) = SchedulerThread::spawn(scheduler, store.clone(), stopped.clone());
-        let service = Service::new(scheduler.clone(), store, config.standing);
+        let service = Service::new(scheduler.clone(), store, config.standing, config.explorer_link);
         let routes = routes(service, token.clone());
         let servers = listeners
             .into_iter()
             .map(|listener| listener.serve(routes.clone(), stopped.clone()))
             .collect();
         tracing::info!(%url, home = %config.home.path().display(), "coordinator listening");
-        Ok(Self { url, local_url, token, stopped, scheduler, thread, servers, _lock: lock })
+        Ok(Self {
+            url,
+            local_url,
+            token,
+            stopped,
+            scheduler,
+            thread,
+            servers,
+            _lock: lock,
+            _sockets: sockets,
+        })
     }
 
     /// Where this machine reaches the port that it was asked to listen on.
@@ -133,12 +165,12 @@ impl Coordinator {
     }
 }
 
-/// Loads the store, and in a standing coordinator goes on with the jobs of the last.
-fn load_scheduler(store: &Store, standing: bool) -> Result<Scheduler, StoreError> {
-    let (catalog, records) = store.load()?;
+/// A standing coordinator goes on with the jobs of the last.
+fn load(opened: Opened, standing: bool) -> Result<(Scheduler, Store), StoreError> {
+    let Opened { store, catalog, jobs } = opened;
     let mut scheduler =
-        Scheduler::new(rand::random(), &Work::ALGORITHMS, SystemTime::now(), catalog, records);
-    store.blobs.sweep(&scheduler.blobs_in_use())?;
+        Scheduler::new(rand::random(), &Work::ALGORITHMS, SystemTime::now(), catalog, jobs);
+    sweep(&scheduler, &store)?;
     if standing {
         for (job, refusal) in scheduler.resume_interrupted(|job| store.checkpoints(job))? {
             match refusal {
@@ -147,7 +179,7 @@ fn load_scheduler(store: &Store, standing: bool) -> Result<Scheduler, StoreError
             }
         }
     }
-    Ok(scheduler)
+    Ok((scheduler, store))
 }
 
 /// `address` as this machine reaches it.
@@ -169,7 +201,12 @@ struct Listener {
 }
 
 impl Listener {
-    fn bind(address: SocketAddr, tls: Option<&Tls>) -> Result<Self, ServeError> {
+    /// Adds a second handle on its socket to `sockets`.
+    fn bind(
+        address: SocketAddr,
+        tls: Option<&Tls>,
+        sockets: &mut Vec<TcpListener>,
+    ) -> Result<Self, ServeError> {
         let mut server = Server::builder()
             .accept_http1(true)
             .http2_keepalive_interval(Some(KEEPALIVE))
@@ -184,7 +221,11 @@ impl Listener {
                 .map_err(|error| ServeError::Tls(error.source().unwrap_or(&error).to_string()))?;
         }
         let cannot_listen = |cause| ServeError::Listen { address, cause };
-        let incoming = TcpIncoming::bind(address).map_err(cannot_listen)?.with_nodelay(Some(true));
+        let socket = TcpListener::bind(address).map_err(cannot_listen)?;
+        socket.set_nonblocking(true).map_err(cannot_listen)?;
+        sockets.push(socket.try_clone().map_err(cannot_listen)?);
+        let socket = tokio::net::TcpListener::from_std(socket).map_err(cannot_listen)?;
+        let incoming = TcpIncoming::from(socket).with_nodelay(Some(true));
         let scheme = if tls.is_some() { "https" } else { "http" };
         let bound = incoming.local_addr().map_err(cannot_listen)?;
         Ok(Self { server, incoming, url: format!("{scheme}://{}", from_here(bound)) })

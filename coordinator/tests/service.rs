@@ -1,21 +1,18 @@
 //! What a gRPC client gets from a real coordinator, with no help from the command line.
 
-use std::net::Ipv4Addr;
 use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
 use tunefinch_coordinator::scheduler::Change;
-use tunefinch_coordinator::{BUILT_IN_STYLE, Config, Coordinator, Home, RELEASE, store};
+use tunefinch_coordinator::{BUILT_IN_STYLE, Config, Coordinator, Home, RELEASE, Refusal, store};
 use tunefinch_evolve::jobs::{Album, JobRequest, Train, Work};
-use tunefinch_evolve::{Checkpoint, ContentHash, JobState, Name, Opaque};
+use tunefinch_evolve::{Checkpoint, ContentHash, Filter, JobState, Name, Opaque, Removal};
 use tunefinch_proto::{Client, Trust, style_file};
 
 const TUNE: &str = "X:1\nM:6/8\nL:1/8\nK:G\n|:GAB d2B|cde dBG|ABc e2c|BAF G3:|\n\n";
 
 fn start(folder: &TempDir) -> (Coordinator, Client) {
-    let home = Home::new(folder.path().into());
-    let listen = (Ipv4Addr::LOCALHOST, 0).into();
-    let config = Config { token_file: home.token_file(), home, listen, tls: None, standing: true };
+    let config = Config { standing: true, ..Config::new(Home::new(folder.path().into())) };
     let coordinator = Coordinator::start(config).unwrap();
     let client = Client::new(coordinator.url(), coordinator.token(), Trust::default()).unwrap();
     (coordinator, client)
@@ -67,6 +64,31 @@ async fn job_reports_its_release_and_dates() {
 }
 
 #[tokio::test]
+async fn request_copied_from_a_job_starts_another_with_a_new_seed() {
+    let folder = TempDir::new().unwrap();
+    let (_coordinator, client) = start(&folder);
+    let first = client.submit(Album::default().sounds()).await.unwrap();
+    let seed = first.request.seed.map(|seed| seed + 1);
+    let second = client.submit(JobRequest { seed, ..first.request }).await.unwrap();
+    assert_eq!((second.id, second.request.seed), (first.id + 1, seed));
+}
+
+#[tokio::test]
+async fn page_token_from_before_a_removal_is_refused() {
+    let folder = TempDir::new().unwrap();
+    let (_coordinator, client) = start(&folder);
+    let job = client.submit(Album::default().sounds()).await.unwrap().id;
+    client.cancel(job).await.unwrap();
+    let filter = Filter::default();
+    let token = client.page(None, &filter, String::new(), 1).await.unwrap().later;
+    client.page(None, &filter, token.clone(), 1).await.unwrap();
+
+    client.remove(&Removal::Jobs(vec![job]), true).await.unwrap();
+    let refusal = client.page(None, &filter, token, 1).await.unwrap_err();
+    assert_eq!(refusal.to_string(), Refusal::StaleListing.to_string());
+}
+
+#[tokio::test]
 async fn verify_finds_a_checkpoint_that_its_algorithm_could_not_read() {
     let folder = TempDir::new().unwrap();
     let (coordinator, client) = start(&folder);
@@ -77,7 +99,7 @@ async fn verify_finds_a_checkpoint_that_its_algorithm_could_not_read() {
 
     let checkpoint = Checkpoint { island: Opaque::of(&"rot"), ..Checkpoint::default() }.into();
     let rot = Change::Checkpoint { job, island: 2, checkpoint };
-    store::open(folder.path()).unwrap().write(vec![rot]).unwrap();
+    store::open(folder.path()).unwrap().store.write(vec![rot]).unwrap();
     let (_coordinator, client) = start(&folder);
     let faults = client.verify(None).await.unwrap().faults;
     assert_eq!(faults, ["job 1: the checkpoint of island 2 is malformed"]);

@@ -45,6 +45,8 @@ export const state = {
   /** @type {Set<string>} */
   stars: new Set(),
   canEngrave: false,
+  /** Rises whenever entries or jobs are removed. */
+  removals: 0,
   /** Whether the coordinator has answered yet. */
   isKnown: false,
 };
@@ -93,6 +95,15 @@ async function refresh() {
   const after =
     (known.find((job) => job.state !== "done")?.job ?? (known.at(-1)?.job ?? 0) + 1) - 1;
   const reply = await get("state", { after: String(after) });
+  const hasRemoved = state.isKnown && reply.removals !== state.removals;
+  state.removals = reply.removals;
+  if (hasRemoved) {
+    // What is known may be gone, and the rest has moved, so all is read again.
+    state.jobs.clear();
+    await refresh();
+    announce("archive");
+    return;
+  }
   for (const job of /** @type {Job[]} */ (reply.jobs)) {
     state.jobs.set(job.job, job);
     if (isUnderWay(job) || !own.delete(job.job)) continue;

@@ -25,8 +25,12 @@ impl StartedJobs {
 
     /// Stops those that are under way. Their work is kept.
     pub async fn cancel_all(&self, cluster: &Cluster) -> Result<(), Error> {
-        for &id in self.0.lock().await.iter() {
-            cluster.cancel(id).await?;
+        let started = self.0.lock().await;
+        // The others have ended, and may have been removed.
+        for job in cluster.call(|client| async move { client.jobs(0, true).await }).await? {
+            if started.contains(&job.id) {
+                cluster.cancel(job.id).await?;
+            }
         }
         Ok(())
     }

@@ -115,7 +115,8 @@ pub async fn admit(State(gate): State<Gate>, request: Request, next: Next) -> Re
             return (StatusCode::FORBIDDEN, words).into_response();
         }
         Credentials::Missing => {
-            let words = "Open the link that tunefinch printed when it last started.";
+            let words = "Open the link that `tunefinch explore` printed; a coordinator's is \
+                         printed by `tunefinch explore --link`.";
             (StatusCode::UNAUTHORIZED, words).into_response()
         }
         Credentials::Link => (gate.cookie(), next.run(request).await).into_response(),

@@ -19,34 +19,46 @@ const MAX_UPLOAD_BYTES: usize = 64 << 20;
 
 /// Why the explorer could not start.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot listen on {address}: {cause}")]
-pub struct ListenError {
-    address: SocketAddr,
-    cause: io::Error,
+pub enum ListenError {
+    #[error("cannot listen on {address}: {cause}")]
+    Io { address: SocketAddr, cause: io::Error },
+    #[error(
+        "the explorer has no TLS, so on {0} anyone who can read the network could read its key; \
+         listen on 127.0.0.1 and use a tunnel, or pass --plaintext if the network is private"
+    )]
+    InClear(SocketAddr),
 }
 
 /// A server that has its port, and has yet to answer on it.
 pub struct Explorer {
     listener: TcpListener,
     gate: Gate,
-    url: String,
+    origin: String,
     started: StartedJobs,
 }
 
 impl Explorer {
-    /// Port 0 is any free one.
-    pub async fn bind(address: SocketAddr) -> Result<Self, ListenError> {
-        let cannot_listen = |cause| ListenError { address, cause };
+    /// Port 0 is any free one. An address beyond loopback needs `plaintext`.
+    pub async fn bind(address: SocketAddr, plaintext: bool) -> Result<Self, ListenError> {
+        if !plaintext && !address.ip().is_loopback() {
+            return Err(ListenError::InClear(address));
+        }
+        let cannot_listen = |cause| ListenError::Io { address, cause };
         let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
         let bound = listener.local_addr().map_err(cannot_listen)?;
         let gate = Gate::new(address.ip());
-        let url = format!("http://{}{}", from_here(bound), gate.entrance());
-        Ok(Self { listener, gate, url, started: StartedJobs::default() })
+        let origin = format!("http://{}", from_here(bound));
+        Ok(Self { listener, gate, origin, started: StartedJobs::default() })
     }
 
-    /// The link that lets a browser in.
-    pub fn url(&self) -> &str {
-        &self.url
+    /// Where it listens, which is no secret.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// The link that lets a browser in. It holds the key, so it must stay out of logs.
+    pub fn link(&self) -> String {
+        format!("{}{}", self.origin, self.gate.entrance())
     }
 
     /// The jobs that the page will have started or resumed, which outlast the server.

@@ -1,7 +1,7 @@
 //! Between a job as clients know it, and the same job as the scheduler does.
 
 use tunefinch_evolve::jobs::{JobReport, JobRequest};
-use tunefinch_evolve::{JobSnapshot, JobSpec, SpecError, Submission};
+use tunefinch_evolve::{Given, JobSnapshot, JobSpec, SpecError, Submission};
 
 use crate::Invalid;
 use crate::records::{decode_options, encode_options};
@@ -18,7 +18,13 @@ pub fn submission(request: &JobRequest, spare_seed: u64) -> Result<Submission, S
         plan: request.work.plan(request.islands)?,
         styles: Default::default(),
     };
-    Ok(Submission { spec, idempotency_key: request.idempotency_key, joins: request.album_sounds })
+    let idempotency_key = request.idempotency_key;
+    let given = Given {
+        seed: request.seed.is_some(),
+        archive: request.archive.is_some(),
+        key: idempotency_key != 0,
+    };
+    Ok(Submission { spec, idempotency_key, given, joins: request.album_sounds })
 }
 
 /// The job with its options spelt out. They are not checked against today's limits.

@@ -1,17 +1,17 @@
 //! The worker's copies of archives, which fetch only what is new.
 
-use std::convert::Infallible;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::time::{Duration, Instant};
 
-use quick_cache::sync::Cache;
-use quick_cache::{DefaultHashBuilder, Lifecycle, UnitWeighter};
 use tunefinch_evolve::Name;
 use tunefinch_evolve::novelty::Library;
 use tunefinch_proto::ClientError;
 
 use crate::Assignment;
 
-/// Copies of archives that no task is using are dropped beyond this many.
+/// Jobs get tasks by turns, so a copy that was used this lately will be needed again.
+const LATELY: Duration = Duration::from_secs(60);
+/// Of the other copies that no task is using, this many of the latest are kept.
 const KEPT: usize = 4;
 
 #[derive(Default)]
@@ -21,27 +21,17 @@ pub struct ArchiveCopy {
     length: tokio::sync::Mutex<u32>,
 }
 
-/// The coordinator's run as well as the archive's name: after a restart, the store may be another.
-type Key = (u64, Name);
-
-#[derive(Clone, Default)]
-struct KeepInUse;
-
-impl Lifecycle<Key, Arc<ArchiveCopy>> for KeepInUse {
-    type RequestState = ();
-
-    fn is_pinned(&self, _: &Key, copy: &Arc<ArchiveCopy>) -> bool {
-        Arc::strong_count(copy) > 1
-    }
+struct Held {
+    /// In another run, the archive of that name may hold other sounds.
+    run: u64,
+    archive: Name,
+    used: Instant,
+    copy: Arc<ArchiveCopy>,
 }
 
-pub struct Libraries(Cache<Key, Arc<ArchiveCopy>, UnitWeighter, DefaultHashBuilder, KeepInUse>);
-
-impl Default for Libraries {
-    fn default() -> Self {
-        Self(Cache::with(KEPT, KEPT as u64, UnitWeighter, Default::default(), KeepInUse))
-    }
-}
+/// The latest used comes first.
+#[derive(Default)]
+pub struct Libraries(Mutex<Vec<Held>>);
 
 impl Libraries {
     /// A copy that holds all that the task can see.
@@ -49,7 +39,7 @@ impl Libraries {
         let task = &assignment.lease.task;
         let archive = &task.spec.archive;
         let needed = task.start.view.end();
-        let copy = self.copy(assignment.lease.id.run, archive);
+        let copy = self.copy(assignment.lease.id.run, archive, Instant::now());
         let mut length = copy.length.lock().await;
         while *length < needed {
             let sounds = assignment.client.fetch_sounds(archive, *length, needed).await?;
@@ -63,10 +53,17 @@ impl Libraries {
         Ok(copy)
     }
 
-    fn copy(&self, run: u64, archive: &Name) -> Arc<ArchiveCopy> {
-        self.0.retain(|(own_run, _), copy| *own_run == run || Arc::strong_count(copy) > 1);
-        let new = || Ok::<_, Infallible>(Arc::default());
-        let Ok(copy) = self.0.get_or_insert_with(&(run, archive.clone()), new);
+    fn copy(&self, run: u64, archive: &Name, now: Instant) -> Arc<ArchiveCopy> {
+        let mut held = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = held.extract_if(.., |own| own.run == run && own.archive == *archive).next();
+        let copy = known.map(|own| own.copy).unwrap_or_default();
+        held.insert(0, Held { run, archive: archive.clone(), used: now, copy: copy.clone() });
+        let mut rank = 0;
+        held.retain(|own| {
+            rank += 1;
+            let may_be_needed = own.run == run && (rank <= KEPT || now - own.used < LATELY);
+            may_be_needed || Arc::strong_count(&own.copy) > 1
+        });
         copy
     }
 }
@@ -80,24 +77,27 @@ mod tests {
     }
 
     #[test]
-    fn copies_in_use_are_all_kept_and_idle_ones_only_up_to_the_limit() {
+    fn copies_of_jobs_that_take_turns_are_all_kept_and_old_ones_only_up_to_the_limit() {
         let libraries = Libraries::default();
-        let in_use: Vec<_> = (0..3 * KEPT).map(|number| libraries.copy(1, &name(number))).collect();
-        for (number, copy) in in_use.iter().enumerate() {
-            assert!(Arc::ptr_eq(copy, &libraries.copy(1, &name(number))), "{number}");
+        let now = Instant::now();
+        let take = |number| Arc::downgrade(&libraries.copy(1, &name(number), now));
+        let copies: Vec<_> = (0..3 * KEPT).map(take).collect();
+        for (number, copy) in copies.iter().enumerate() {
+            assert!(copy.strong_count() == 1 && copy.ptr_eq(&take(number)), "{number}");
         }
 
-        let idle: Vec<_> = in_use.into_iter().map(|copy| Arc::downgrade(&copy)).collect();
-        libraries.copy(1, &name(100));
-        assert_eq!(idle.iter().filter(|copy| copy.strong_count() > 0).count(), KEPT - 1);
+        let _in_use = copies[0].upgrade();
+        libraries.copy(1, &name(100), now + LATELY);
+        let kept: Vec<_> = (0..3 * KEPT).filter(|&at| copies[at].strong_count() > 0).collect();
+        assert_eq!(kept, [0, 9, 10, 11]);
     }
 
     #[test]
-    fn restarted_coordinator_gets_a_new_copy_and_the_old_one_is_freed() {
+    fn new_run_gets_a_new_copy_and_the_old_one_is_freed() {
         let libraries = Libraries::default();
-        let before = Arc::downgrade(&libraries.copy(1, &name(0)));
+        let before = Arc::downgrade(&libraries.copy(1, &name(0), Instant::now()));
         assert_eq!(before.strong_count(), 1);
-        libraries.copy(2, &name(0));
+        libraries.copy(2, &name(0), Instant::now());
         assert_eq!(before.strong_count(), 0);
     }
 }

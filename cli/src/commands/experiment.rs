@@ -117,7 +117,7 @@ impl Sounds {
         let seeds = (0..self.seeds).map(|offset| first.wrapping_add(offset)).collect();
         let experiment = SoundExperiment { count: self.count, seeds, out };
         let table = Cluster::with(&globals.cluster(), async |cluster| {
-            anyhow::Ok(experiment.run(&interruptible_tracker(cluster, String::new())?).await?)
+            anyhow::Ok(experiment.run(&interruptible_tracker(cluster, String::new())).await?)
         })
         .await?;
         print(globals, &table, &experiment.out)
@@ -141,7 +141,7 @@ impl Tunes {
             out,
         };
         let table = Cluster::with(&globals.cluster(), async |cluster| {
-            anyhow::Ok(experiment.run(&interruptible_tracker(cluster, String::new())?).await?)
+            anyhow::Ok(experiment.run(&interruptible_tracker(cluster, String::new())).await?)
         })
         .await?;
         print(globals, &table, &experiment.out)

@@ -7,6 +7,7 @@ use clap::Args;
 use serde::Serialize;
 use tunefinch_client::Cluster;
 use tunefinch_explorer::Explorer;
+use tunefinch_proto::Client;
 
 use crate::options::Globals;
 use crate::parsers::parse_address;
@@ -17,6 +18,12 @@ pub struct Explore {
     /// The address to serve the page on; port 0 is any free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = parse_address)]
     listen: SocketAddr,
+    /// Listen beyond loopback, although the page has no TLS
+    #[arg(long)]
+    plaintext: bool,
+    /// Only print the link to the page that `coordinator --explore` serves
+    #[arg(long, conflicts_with_all = ["listen", "plaintext"])]
+    link: bool,
 }
 
 #[derive(Serialize)]
@@ -26,12 +33,20 @@ struct LinkJson<'a> {
 
 impl Explore {
     pub async fn run(self, globals: &Globals) -> Result<()> {
+        if self.link {
+            let options = globals.cluster();
+            // A coordinator that was started only to be asked would serve no page.
+            options.reach().await?;
+            let ask = |client: Client| async move { client.explorer_link().await };
+            let url = &Cluster::call_once(&options, ask).await?;
+            return globals.output().print(&LinkJson { url }, url);
+        }
         let stop = stop_requested()?;
-        let explorer = Explorer::bind(self.listen).await?;
+        let explorer = Explorer::bind(self.listen, self.plaintext).await?;
         Cluster::with(&globals.cluster(), async |cluster| {
             // A home that cannot be opened should fail here, not on the page.
             cluster.status().await?;
-            let url = explorer.url();
+            let url = &explorer.link();
             let text = format!("Open {url}\nCtrl-C stops the explorer.");
             globals.output().print(&LinkJson { url }, text)?;
             let started = explorer.started_jobs();

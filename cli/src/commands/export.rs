@@ -31,7 +31,8 @@ pub struct Export {
     /// The folder to write ID.wav or the like in
     #[arg(long, value_name = "DIR", default_value = ".")]
     out: PathBuf,
-    /// The archive to look in [default: all of them for an id, and "default" for a pack]
+    /// The archive to look in [default: all of them for an id; for a pack, that of --job, or
+    /// else "default"]
     #[arg(long, value_name = "NAME")]
     archive: Option<Name>,
     #[command(flatten)]
@@ -102,8 +103,11 @@ impl Export {
     }
 
     async fn selected(&self, cluster: &Cluster) -> Result<Vec<EntryId>> {
-        let archive = self.archive.clone().unwrap_or_else(Name::default_archive);
         let filter = self.selection.filter();
+        let archive = match &self.archive {
+            Some(named) => named.clone(),
+            None => cluster.archive_listed_by(&filter).await?,
+        };
         let format = self.format.map(Format::from);
         Ok(match self.count {
             Some(count) => exports::pack(cluster, &archive, filter, format, count as usize).await?,

@@ -7,9 +7,10 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use tunefinch_client::Cluster;
 use tunefinch_client::json::JobJson;
-use tunefinch_evolve::JobId;
 use tunefinch_evolve::jobs::JobReport;
+use tunefinch_evolve::{JobId, Removal};
 
+use super::archive::remove;
 use crate::delivery::Delivery;
 use crate::options::{ForceOption, Globals};
 use crate::present::{JOB_HEADING, job_row};
@@ -35,6 +36,14 @@ enum Action {
         /// Leave the job to a standing coordinator and return at once
         #[arg(long)]
         detach: bool,
+    },
+    /// Forget jobs that are not under way; what they found stays in the archive
+    Remove {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<JobId>,
+        /// Remove them, and not only say what would go
+        #[arg(long)]
+        force: bool,
     },
 }
 
@@ -64,6 +73,7 @@ impl Jobs {
                 let job = Cluster::with(&options, async |cluster| cluster.cancel(id).await).await?;
                 print_jobs(globals, &[job])
             }
+            Action::Remove { ids, force } => remove(globals, &Removal::Jobs(ids), force).await,
             Action::Wait(collect) => collect.run(globals, Wanted::Wait).await,
             Action::Resume { collect, detach } => {
                 collect.run(globals, Wanted::Resume { detach }).await

@@ -24,6 +24,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::options::Globals;
+use crate::signals::exit_cleanly_when_asked;
 
 /// Evolves synthesiser sounds and folk tunes, on a laptop or a cluster.
 ///
@@ -84,6 +85,8 @@ enum Command {
     Worker(nodes::NodeCommand),
     /// Run a node that trains and samples LSTMs
     Trainer(nodes::NodeCommand),
+    /// Make a token and a certificate for a cluster, before its coordinator first starts
+    MakeSecret(nodes::MakeSecret),
     /// Print a script that completes commands in a shell
     Completions(manual::Completions),
     /// Print the man page, or write one for each command
@@ -97,6 +100,10 @@ impl Cli {
     }
 
     pub async fn run(self) -> Result<()> {
+        // Those that serve until they are asked to stop have their own ways of stopping.
+        if !self.is_node() && !matches!(self.command, Command::Explore(_)) {
+            exit_cleanly_when_asked()?;
+        }
         let globals = &self.globals;
         match self.command {
             Command::Album(command) => command.run(globals).await,
@@ -117,6 +124,7 @@ impl Cli {
             Command::Jobs(command) => command.run(globals).await,
             Command::Completions(command) => command.run(globals, Self::command()),
             Command::Man(command) => command.run(globals, Self::command()),
+            Command::MakeSecret(command) => command.run(globals),
             Command::Status => status::status(globals).await,
             Command::Health(command) => command.run(globals).await,
             Command::Coordinator(command) => command.run(globals).await,

@@ -1,4 +1,4 @@
-//! `tunefinch coordinator`, `worker` and `trainer`.
+//! `tunefinch coordinator`, `worker` and `trainer`, and the secrets that they share.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -9,12 +9,12 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 use tunefinch_client::files::read_pem;
 use tunefinch_client::{Cluster, node};
-use tunefinch_coordinator::{Config, Coordinator, Tls};
+use tunefinch_coordinator::{Config, Coordinator, Tls, secrets};
 use tunefinch_explorer::Explorer;
 use tunefinch_proto::Client;
 use tunefinch_worker::NodeError;
 
-use crate::options::Globals;
+use crate::options::{Globals, options_for};
 use crate::parsers::parse_address;
 use crate::signals::stop_requested;
 
@@ -28,11 +28,15 @@ pub struct CoordinatorCommand {
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     explore: Option<SocketAddr>,
     /// Serve TLS with this certificate chain, in PEM
+    /// [default: beyond loopback, its own, which it makes as `tls.crt` beside the token]
     #[arg(long, env = "TUNEFINCH_TLS_CERT", value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
     /// Its private key, in PEM
     #[arg(long, env = "TUNEFINCH_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
+    /// Beyond loopback, make no certificate and let the explorer listen; for a private network
+    #[arg(long)]
+    plaintext: bool,
 }
 
 #[derive(Serialize)]
@@ -50,25 +54,29 @@ impl CoordinatorCommand {
             }
             None => None,
         };
-        if tls.is_none() && !self.listen.ip().is_loopback() {
-            tracing::warn!(
-                "without --tls-cert, anyone who can read this network can read the token"
-            );
-        }
-        let options = globals.cluster();
-        let config = Config { tls, standing: true, ..options.coordinator_config(self.listen)? };
         let explorer = match self.explore {
-            Some(address) => Some(Explorer::bind(address).await?),
+            Some(address) => Some(Explorer::bind(address, self.plaintext).await?),
             None => None,
+        };
+        let options = globals.cluster();
+        let config = Config {
+            listen: self.listen,
+            tls,
+            plaintext: self.plaintext,
+            standing: true,
+            explorer_link: explorer.as_ref().map(Explorer::link),
+            ..options.coordinator_config()?
         };
         let coordinator = Coordinator::start(config)?;
         let json = ListeningJson {
             url: coordinator.url(),
-            explorer: explorer.as_ref().map(Explorer::url),
+            explorer: explorer.as_ref().map(Explorer::origin),
         };
         let mut text = format!("Listening on {}", json.url);
-        if let Some(link) = json.explorer {
-            text += &format!("\nThe explorer is at {link}");
+        if let Some(origin) = json.explorer {
+            // A service's standard output is its log, so the key stays out of it.
+            let command = format!("tunefinch explore --link{}", options_for(&globals.cluster()));
+            text += &format!("\nThe explorer is at {origin}. Print its link with: {command}");
         }
         globals.output().print(&json, text)?;
         let cluster = Cluster::beside(&options, &coordinator)?;
@@ -84,6 +92,30 @@ impl CoordinatorCommand {
             () = coordinator.failed() => {}
         }
         Ok(coordinator.shut_down().await?)
+    }
+}
+
+#[derive(Args)]
+pub struct MakeSecret {
+    /// The folder to write `token`, `tls.crt` and `tls.key` in; any that are there are kept
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// A host or address for the certificate to name, for clients other than tunefinch
+    #[arg(long, value_name = "HOST")]
+    name: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct SecretJson<'a> {
+    out: &'a str,
+}
+
+impl MakeSecret {
+    pub fn run(self, globals: &Globals) -> Result<()> {
+        secrets::ensure_all(&self.folder, &self.name)?;
+        let out = &self.folder.to_string_lossy();
+        let text = format!("{out} has token and tls.crt for all, and tls.key for the coordinator.");
+        globals.output().print(&SecretJson { out }, text)
     }
 }
 

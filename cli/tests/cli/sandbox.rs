@@ -1,5 +1,6 @@
 //! A scratch folder, with a home of its own, to run commands in.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -11,6 +12,12 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use tunefinch_proto::{Client, Token, Trust};
+use walkdir::WalkDir;
+
+const TINY_BOOK: &str = "X:1\nM:6/8\nL:1/8\nK:G\n\
+    \"G\"GAB d2B|\"C\"cde \"G\"dBG|\"Am\"ABc e2c|\"D\"BAF \"G\"G3:|\n";
+
+pub type Tree = BTreeMap<PathBuf, Vec<u8>>;
 
 pub struct Sandbox(TempDir);
 
@@ -40,6 +47,29 @@ impl Sandbox {
             paths.filter(|path| path.extension().is_some_and(|own| own == extension)).collect();
         paths.sort();
         paths
+    }
+
+    /// Every file under `folder` with its bytes, by its path from there.
+    pub fn tree(&self, folder: &str) -> Tree {
+        let root = self.path(folder);
+        let files = WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
+        let with_bytes =
+            |path: PathBuf| (path.strip_prefix(&root).unwrap().into(), fs::read(&path).unwrap());
+        files.filter(|path| path.is_file()).map(with_bytes).collect()
+    }
+
+    pub fn write_tree(&self, folder: &str, tree: &Tree) {
+        for (name, bytes) in tree {
+            let path = self.path(folder).join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+    }
+
+    /// Trains a style of a few kilobytes.
+    pub fn train_tiny(&self, name: &str) {
+        self.write("tiny.abc", TINY_BOOK);
+        self.json(&format!("train tiny.abc --name {name} --layers 1 --cells 8 --epochs 1"));
     }
 
     /// `line` is split at spaces.
@@ -81,7 +111,11 @@ impl Sandbox {
     }
 
     pub fn spawn(&self, line: &str) -> Running {
-        Running(Some(self.command(line).arg("--json").spawn().unwrap()))
+        self.start(self.command(line).arg("--json"))
+    }
+
+    pub fn start(&self, command: &mut Command) -> Running {
+        Running(Some(command.spawn().unwrap()))
     }
 
     /// A standing coordinator on this home, and its URL.

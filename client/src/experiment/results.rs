@@ -1,8 +1,6 @@
-//! Where an experiment keeps what it makes, on disk and on the cluster.
+//! Where an experiment keeps what it makes.
 
 use std::path::PathBuf;
-
-use tunefinch_evolve::Name;
 
 use super::table::Table;
 use crate::error::Result;
@@ -28,9 +26,4 @@ impl ResultsFolder {
     pub(super) fn write_plot(&self, name: &str, plot: &Plot<'_>, series: &[Series]) -> Result<()> {
         self.write(name, plot.lines(series)?.as_bytes())
     }
-}
-
-/// A name for an archive or a style that no user and no earlier run has used.
-pub(super) fn fresh_name() -> Result<Name> {
-    Ok(format!("experiment-{:08x}", rand::random::<u32>()).parse()?)
 }

@@ -3,6 +3,7 @@
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use serde_json::Value;
+use tunefinch_evolve::JobId;
 use tunefinch_evolve::ainet::random_network;
 use tunefinch_evolve::jobs::{Discover, JobReport, JobRequest, Work};
 use tunefinch_evolve::novelty::{Method, Metric};
@@ -11,12 +12,12 @@ use tunefinch_sound::analysis::{Analyser, COEFFICIENTS, Descriptors, PaperFeatur
 use tunefinch_sound::ctrnn::Network;
 use tunefinch_studio::audition::Audition;
 
-use super::results::{ResultsFolder, fresh_name};
+use super::results::ResultsFolder;
 use super::table::Table;
 use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::plot::{Plot, Series};
-use crate::sounds::{pick_varied, profiles_of};
+use crate::sounds::{Which, pick_varied, profiles_of};
 use crate::tracker::JobTracker;
 
 const METHODS: [&str; 5] = ["random", "mfcc", "mfcc-dominant", "mfcc-dominant-centroid", "default"];
@@ -103,7 +104,7 @@ impl SoundExperiment {
         let mut runs = Table::new(["method", "seed"].into_iter().chain(MEASURES));
         let mut sums = [[0.0; MEASURES.len()]; METHODS.len()];
         for &seed in &self.seeds {
-            let populations = self.populations(tracker, seed).await?;
+            let populations = tracker.then_clean_up(self.populations(tracker, seed)).await?;
             for ((method, population), sums) in METHODS.into_iter().zip(populations).zip(&mut sums)
             {
                 let measures = population.measures();
@@ -143,11 +144,11 @@ impl SoundExperiment {
 
         let mut jobs = Vec::new();
         for metrics in 1..=Metric::ALL.len() {
-            jobs.push(tracker.submit(request(paper_search(metrics), seed)?).await?.id);
+            jobs.push(submit(tracker, paper_search(metrics), seed).await?);
         }
         let evaluations = Some(tracker.finish(jobs[jobs.len() - 1]).await?.evaluations);
         let default_search = Discover { evaluations, ..search(Method::Improved) };
-        jobs.push(tracker.submit(request(default_search, seed)?).await?.id);
+        jobs.push(submit(tracker, default_search, seed).await?);
         for id in jobs {
             let job = tracker.finish(id).await?;
             populations.push(self.most_varied(tracker.cluster(), &job).await?);
@@ -156,7 +157,7 @@ impl SoundExperiment {
     }
 
     async fn most_varied(&self, cluster: &Cluster, job: &JobReport) -> Result<Population> {
-        let profiles = profiles_of(cluster, job, Some(job.id)).await?;
+        let profiles = profiles_of(cluster, job, Which::Found).await?;
         let mut networks = Vec::new();
         let on_batch = |auditions: Vec<Audition>| {
             networks.extend(auditions.into_iter().map(|audition| audition.sound.network));
@@ -185,7 +186,8 @@ impl SoundExperiment {
 }
 
 /// Each search has an archive of its own, so that none meets another's sounds.
-fn request(discover: Discover, seed: u64) -> Result<JobRequest> {
+async fn submit(tracker: &JobTracker, discover: Discover, seed: u64) -> Result<JobId> {
+    let archive = Some(tracker.scratch_name().await?);
     let usual = JobRequest::new(Work::Discover(discover));
-    Ok(JobRequest { seed: Some(seed), archive: Some(fresh_name()?), ..usual })
+    Ok(tracker.submit(JobRequest { seed: Some(seed), archive, ..usual }).await?.id)
 }

@@ -12,7 +12,7 @@ use tunefinch_tune::measure::{Characteristics, Grid};
 use tunefinch_tune::style::Style;
 
 use super::comparison::{Technique, compare, readable, table_1};
-use super::results::{ResultsFolder, fresh_name};
+use super::results::ResultsFolder;
 use super::survey::write_survey;
 use super::table::Table;
 use crate::corpus::Corpus;
@@ -41,10 +41,13 @@ impl TuneExperiment {
     /// Writes the files, and returns the table that compares the techniques.
     pub async fn run(&self, tracker: &JobTracker) -> Result<Table> {
         let corpus = self.corpus.upload(tracker.cluster()).await?;
-        let run = Run { experiment: self, tracker, corpus, name: fresh_name()? };
-        let (style, mut techniques) = run.compare_variants().await?;
-        run.compare_cells().await?;
-        styles::remove(tracker.cluster(), &run.name).await?;
+        let run = Run { experiment: self, tracker, corpus, name: tracker.scratch_name().await? };
+        let jobs = async {
+            let compared = run.compare_variants().await?;
+            run.compare_cells().await?;
+            Ok(compared)
+        };
+        let (style, mut techniques) = tracker.then_clean_up(jobs).await?;
 
         self.out.write_table("table1.csv", &table_1(&style.targets))?;
         for technique in &techniques {
@@ -136,7 +139,7 @@ impl Run<'_> {
     async fn sample(&self, variant: Variant, training: &Training) -> Result<Technique> {
         let sample = Sample { count: self.experiment.count, ..Sample::new(self.name.clone()) };
         let unconstrained = Sample { constrained: false, temperature: 1.0, ..sample.clone() };
-        let archive = format!("{}-free", self.name).parse()?;
+        let archive = self.tracker.scratch_name().await?;
         let texts = self.tunes(&archive, Work::Sample(unconstrained)).await?;
         let valid = readable(&texts).iter().filter(|tune| Grid::of(tune).is_ok()).count();
         let tunes = self.tunes(&self.name, Work::Sample(sample)).await?;

@@ -45,6 +45,7 @@ enum ProgressJson {
         islands: Option<u64>,
         evaluations: u64,
         found: u64,
+        removed: u64,
         archive_size: u64,
         #[serde(skip_serializing_if = "Option::is_none")]
         style: Option<Name>,
@@ -107,6 +108,7 @@ impl ProgressJson {
             islands: job.request.islands,
             evaluations: job.evaluations,
             found: job.found,
+            removed: job.removed,
             archive_size: job.archive_size,
             style: style.cloned(),
         }
@@ -120,6 +122,7 @@ pub struct StatusJson {
     standing: bool,
     nodes: Vec<NodeJson>,
     archives: Vec<ArchiveJson>,
+    removals: u64,
 }
 
 #[derive(Serialize)]
@@ -158,6 +161,7 @@ impl StatusJson {
         Self {
             version: status.version.clone(),
             standing: status.standing,
+            removals: status.removals,
             nodes: status.nodes.iter().map(node).collect(),
             archives: status.archives.iter().map(archive).collect(),
         }

@@ -10,7 +10,7 @@ use crate::{Refusal, StoreError};
 /// Why a backup could not be written or restored.
 #[derive(Debug, thiserror::Error)]
 pub enum BackupError {
-    #[error("this is not a tunefinch backup")]
+    #[error("this is not a tunefinch backup, or its start is damaged")]
     Foreign,
     #[error("the backup has format {0}, and this release reads formats 1 to {FORMAT}")]
     Format(u32),
@@ -18,6 +18,8 @@ pub enum BackupError {
     Damaged { line: u64, reason: String },
     #[error("cannot write the backup: {0}")]
     Write(io::Error),
+    #[error("the backup lacks {}", .0.join("; and "))]
+    Lacking(Vec<String>),
     #[error(transparent)]
     Refused(#[from] Refusal),
     #[error(transparent)]

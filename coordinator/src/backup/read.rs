@@ -69,7 +69,7 @@ struct Reader<R> {
     line: Vec<u8>,
     line_number: u64,
     counts: Counts,
-    /// The archive of each job so far.
+    /// The archive of each job so far. One that has been removed is known by its entries alone.
     archives: BTreeMap<JobId, Name>,
 }
 
@@ -140,14 +140,15 @@ impl<R: Read> Reader<R> {
         Ok(Item::Job(Box::new(job)))
     }
 
-    fn entry(&self, backed_up: BackedUp) -> Result<Item, Invalid> {
+    fn entry(&mut self, backed_up: BackedUp) -> Result<Item, Invalid> {
         let BackedUp { archive, job, entry, .. } = &backed_up;
         if !entry.is_well_formed() {
             let id = entry.id();
             return Err(Invalid(format!("entry {id} is malformed, or does not match its id")));
         }
-        if self.archives.get(job) != Some(archive) {
-            return Err(Invalid(format!("job {job} of archive '{archive}' is missing")));
+        let own = self.archives.entry(*job).or_insert_with(|| archive.clone());
+        if own != archive || !(1..MAX_JOB_ID).contains(job) {
+            return Err(Invalid(format!("job {job} is not one of archive '{archive}'")));
         }
         Ok(Item::Entry(Box::new(backed_up)))
     }

@@ -1,6 +1,6 @@
 //! Adds to a store what a backup holds and it lacks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Seek;
 
@@ -22,6 +22,8 @@ const BATCH: usize = 4096;
 #[derive(Default)]
 struct Outline {
     jobs: Vec<JobRecord>,
+    /// The jobs that it has entries of.
+    finders: BTreeSet<JobId>,
     styles: Vec<(Name, ContentHash)>,
     /// How each archive's sounds were measured.
     features: BTreeMap<Name, FeatureSet>,
@@ -82,6 +84,7 @@ impl Outline {
                     outline.add_style(name, listed_as, hash);
                 }
                 Item::Entry(backed_up) if is_wanted(&backed_up.archive) => {
+                    outline.finders.insert(backed_up.job);
                     if let StoredEntry::Sound(sound) = &backed_up.entry {
                         outline.features.entry(backed_up.archive).or_insert(sound.profile.kind());
                     }
@@ -91,7 +94,9 @@ impl Outline {
             Ok(())
         })?;
         match only {
-            Some(name) if outline.jobs.is_empty() => Err(Refusal::NoArchive(name.clone()).into()),
+            Some(name) if outline.jobs.is_empty() && outline.finders.is_empty() => {
+                Err(Refusal::NoArchive(name.clone()).into())
+            }
             _ => Ok(outline),
         }
     }
@@ -119,16 +124,18 @@ impl Outline {
         }
         let own = |name: &Name| scheduler.catalog().style(name).ok();
         self.styles.retain(|(name, hash)| own(name) != Some(*hash));
-        if !replace_styles
-            && let Some((name, _)) = self.styles.iter().find(|(name, _)| own(name).is_some())
-        {
-            return Err(Refusal::StyleExists(name.clone()));
+        if !replace_styles {
+            self.styles.iter().try_for_each(|(name, _)| scheduler.check_style_name(name))?;
         }
         let mut added = Inventory { styles: self.styles.len() as u64, ..Inventory::default() };
         for (name, hash) in self.styles {
             scheduler.name_style(name, hash, true)?;
         }
-        let ids = scheduler.restore_jobs(&self.jobs, &mut added);
+        let mut removed = self.finders;
+        for job in &self.jobs {
+            removed.remove(&job.id);
+        }
+        let ids = scheduler.restore_jobs(&self.jobs, removed, &mut added);
         Ok((ids, added))
     }
 }
@@ -139,21 +146,21 @@ fn restore_entries(
     batch: Vec<BackedUp>,
     mut added: Inventory,
 ) -> Inventory {
-    let mut runs: Vec<(JobId, Vec<Sound>)> = Vec::new();
-    for BackedUp { job, starred, entry, .. } in batch {
+    let mut runs: Vec<(Name, JobId, Vec<Sound>)> = Vec::new();
+    for BackedUp { archive, job, starred, entry } in batch {
         if starred {
             scheduler.star(entry.id(), true);
         }
         match (entry, runs.last_mut()) {
             (StoredEntry::Tune(tune), _) => {
-                added.tunes += u64::from(scheduler.restore_tune(job, tune));
+                added.tunes += u64::from(scheduler.restore_tune(archive, job, tune));
             }
-            (StoredEntry::Sound(sound), Some((of, run))) if *of == job => run.push(sound),
-            (StoredEntry::Sound(sound), _) => runs.push((job, vec![sound])),
+            (StoredEntry::Sound(sound), Some((_, of, run))) if *of == job => run.push(sound),
+            (StoredEntry::Sound(sound), _) => runs.push((archive, job, vec![sound])),
         }
     }
-    for (job, sounds) in runs {
-        added.sounds += scheduler.restore_sounds(job, sounds);
+    for (archive, job, sounds) in runs {
+        added.sounds += scheduler.restore_sounds(archive, job, sounds);
     }
     added
 }

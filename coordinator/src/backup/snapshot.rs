@@ -8,7 +8,8 @@ use crate::Refusal;
 use crate::catalog::Stars;
 use crate::scheduler::Scheduler;
 
-/// What a store held at one moment. Entries are only ever appended, so their numbers are enough.
+/// What a store held at one moment. While it is read, entries are only appended, so their numbers
+/// are enough.
 pub(crate) struct Snapshot {
     pub(super) jobs: Vec<JobRecord>,
     /// The algorithm of each job that this release runs.

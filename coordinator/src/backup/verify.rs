@@ -2,27 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use tunefinch_evolve::{Algorithm, ContentHash, JobId, JobRecord, Progress, Verdict};
+use tunefinch_evolve::{Algorithm, ContentHash, JobId, JobRecord, Tally, Verdict};
 use tunefinch_proto::records::decode_options;
 
 use super::Snapshot;
 use crate::StoreError;
-use crate::store::{Store, StoredEntry};
+use crate::store::Store;
 
 const MAX_FAULTS: usize = 100;
 
 pub(crate) fn verify(snapshot: &Snapshot, store: &Store) -> Verdict {
     let mut verdict = Verdict::default();
-    let mut recounts = BTreeMap::<JobId, Progress>::new();
+    let mut recounts = BTreeMap::<JobId, Tally>::new();
     let Verdict { checked, faults } = &mut verdict;
     for size in &snapshot.archives {
         let read = store.read_entries::<StoreError>(size, |job, entry| {
-            let (count, text) = match &entry {
-                StoredEntry::Sound(_) => (&mut checked.sounds, ""),
-                StoredEntry::Tune(tune) => (&mut checked.tunes, tune.abc.as_str()),
-            };
-            *count += 1;
-            recounts.entry(job).or_default().admit(entry.id(), text);
+            entry.count_in(checked);
+            recounts.entry(job).or_default().add(entry.id(), entry.text());
             if !entry.is_well_formed() {
                 faults.push(format!(
                     "entry {} of archive '{}' is malformed",
@@ -38,41 +34,33 @@ pub(crate) fn verify(snapshot: &Snapshot, store: &Store) -> Verdict {
     }
     for (name, hash) in &snapshot.styles {
         checked.styles += 1;
-        if let Err(fault) = check_blob(store, *hash) {
+        if let Err(fault) = store.blobs.get(*hash) {
             faults.push(format!("style '{name}': {fault}"));
         }
     }
     for job in &snapshot.jobs {
         checked.jobs += 1;
         let recount = recounts.remove(&job.id).unwrap_or_default();
-        if let Err(fault) = check_job(job, snapshot.algorithms.get(&job.id), &recount, store) {
+        if let Err(fault) = check_job(job, snapshot.algorithms.get(&job.id), recount, store) {
             faults.push(format!("job {}: {fault}", job.id));
         }
     }
-    faults.extend(recounts.keys().map(|job| format!("job {job} has entries but no record")));
     faults.truncate(MAX_FAULTS);
     verdict
-}
-
-fn check_blob(store: &Store, hash: ContentHash) -> Result<(), String> {
-    let bytes = store.blobs.get(hash).map_err(|error| format!("blobs/{hash}: {error}"))?;
-    if ContentHash::of(&bytes) == hash { Ok(()) } else { Err(format!("blobs/{hash} is damaged")) }
 }
 
 fn check_job(
     job: &JobRecord,
     algorithm: Option<&Algorithm>,
-    recount: &Progress,
+    recount: Tally,
     store: &Store,
 ) -> Result<(), String> {
-    if recount.found != job.progress.found {
-        return Err(format!(
-            "it found {} entries, and {} are there",
-            job.progress.found, recount.found
-        ));
+    let stored = job.stored();
+    if recount.count != stored.count {
+        return Err(format!("it has {} entries, and {} are there", stored.count, recount.count));
     }
     // A job that makes a style has a digest without entries.
-    if recount.digest != job.progress.digest && job.spec.plan.style_made().is_none() {
+    if recount.digest != stored.digest && job.spec.plan.style_made().is_none() {
         return Err("its entries do not give its digest".into());
     }
     decode_options(&job.spec.options).map_err(|error| format!("its options: {error}"))?;
@@ -89,8 +77,9 @@ fn check_job(
             .job(job.id)
             .is_ok_and(|now| now.is_some_and(|now| !now.blobs_needed().contains(&hash)))
     };
-    let check = |hash| {
-        check_blob(store, hash).or_else(|fault| if is_replaced(hash) { Ok(()) } else { Err(fault) })
+    let check = |hash| match store.blobs.get(hash) {
+        Err(fault) if !is_replaced(hash) => Err(fault.to_string()),
+        _ => Ok(()),
     };
     job.blobs_needed().into_iter().try_for_each(check)
 }

@@ -119,11 +119,48 @@ impl Archive {
         }
     }
 
-    pub(super) fn id_at(&self, place: Place) -> EntryId {
+    /// The id of the entry at `place`.
+    pub fn id_at(&self, place: Place) -> EntryId {
         match place {
             Place::Sound(at) => self.sounds.profiles()[at as usize].id,
             Place::Tune(at) => self.tunes[at as usize].1.id,
         }
+    }
+
+    /// The parent of the entry at `place`, if it is a sound that has one.
+    pub fn parent_at(&self, place: Place) -> Option<EntryId> {
+        if let Place::Sound(at) = place { self.sounds.profiles()[at as usize].parent } else { None }
+    }
+
+    /// What a job's digest covers of the entry at `place`, besides its id.
+    pub fn text_at(&self, place: Place) -> &str {
+        if let Place::Tune(at) = place { &self.tunes[at as usize].1.abc } else { "" }
+    }
+
+    /// Every place, in order.
+    pub fn places(&self) -> impl Iterator<Item = Place> + use<> {
+        let tunes = 0..self.tunes.len() as u32;
+        (0..self.sounds.len()).map(Place::Sound).chain(tunes.map(Place::Tune))
+    }
+
+    /// The archive less the entries at the ascending `places`.
+    pub(super) fn without(self, places: &[Place]) -> Self {
+        let stays = |place: Place| places.binary_search(&place).is_err();
+        let mut rest = Self::default();
+        for ((profile, job), at) in
+            self.sounds.into_profiles().into_iter().zip(self.sound_jobs).zip(0..)
+        {
+            if stays(Place::Sound(at)) {
+                rest.load_sound(job, profile);
+            }
+        }
+        rest.index_ids();
+        for ((job, tune), at) in self.tunes.into_iter().zip(0..) {
+            if stays(Place::Tune(at)) {
+                rest.push_tune(job, tune);
+            }
+        }
+        rest
     }
 
     /// The job that found the entry at `place`.
@@ -158,7 +195,7 @@ impl Archive {
         }
         match filter.job {
             Some(job) => job == self.job_at(place),
-            None => !self.is_repeat(place),
+            None => filter.seen_by.is_some() || !self.is_repeat(place),
         }
     }
 }

@@ -2,10 +2,14 @@
 
 mod archive;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use tunefinch_evolve::novelty::{ExtraDescriptors, Profile};
-use tunefinch_evolve::{ArchiveSize, ContentHash, Entry, Filter, IdPrefix, Kind, Name, NamedStyle};
+use tunefinch_evolve::{
+    ArchiveSize, ContentHash, Entry, EntryId, Filter, IdPrefix, JobId, Kind, Name, NamedStyle,
+};
+use tunefinch_proto::records::Counters;
 use tunefinch_sound::analysis::Descriptors;
 
 pub use archive::{Archive, Place, Stars};
@@ -22,6 +26,9 @@ pub struct Catalog {
     archives: BTreeMap<Name, Archive>,
     pub styles: BTreeMap<Name, ContentHash>,
     pub stars: Stars,
+    /// The sounds whose removal waits for that of their descendants, each with its job.
+    pub ancestors: BTreeSet<(EntryId, JobId)>,
+    pub counters: Counters,
 }
 
 impl Catalog {
@@ -33,6 +40,26 @@ impl Catalog {
     /// Makes the archive if it is new.
     pub fn archive_mut(&mut self, name: &Name) -> &mut Archive {
         self.archives.entry(name.clone()).or_default()
+    }
+
+    /// Every archive, in name order.
+    pub fn archives(&self) -> impl Iterator<Item = (&Name, &Archive)> {
+        self.archives.iter()
+    }
+
+    /// Takes out the entries at the ascending `places`, and the archive too if that leaves none.
+    pub fn remove(&mut self, name: &Name, places: &[Place]) {
+        let rest = self.archives.remove(name).unwrap_or_default().without(places);
+        if rest.places().next().is_some() {
+            self.archives.insert(name.clone(), rest);
+        }
+    }
+
+    /// The archive that holds entries of `job`, whose record may have been removed.
+    pub fn archive_of(&self, job: JobId) -> Option<&Name> {
+        let has_any =
+            |archive: &Archive| archive.places().any(|place| archive.job_at(place) == job);
+        self.archives().find(|(_, archive)| has_any(archive)).map(|(name, _)| name)
     }
 
     /// How many sounds and tunes an archive holds; none if there is no such archive.
@@ -71,11 +98,13 @@ impl Catalog {
         style.map(|style| style.hash).ok_or_else(|| Refusal::NoStyle(name.clone()))
     }
 
-    /// Up to `size` entries from `start` on, and where the next page starts.
+    /// Up to `size` entries from `start` on, and where the next page starts. `held_before` is what
+    /// the archive held when the job that the filter has as `seen_by` started.
     pub fn page(
         &self,
         name: &Name,
         filter: &Filter,
+        held_before: Range<Place>,
         start: Place,
         size: usize,
     ) -> Result<(Vec<Entry>, Option<Place>), Refusal> {
@@ -108,7 +137,15 @@ impl Catalog {
         let places = sounds.map(Place::Sound).chain(tunes.map(Place::Tune)).chain(starred);
         let mut entries = Vec::new();
         let mut tunes_listed = 0;
-        for place in places.filter(|&place| archive.passes(filter, place)) {
+        // Of an entry's copies, only the first that the job could see is listed.
+        let is_seen = |place: Place, job: JobId| {
+            let can_see = |copy: &Place| held_before.contains(copy) || archive.job_at(*copy) == job;
+            can_see(&place) && archive.places_of(archive.id_at(place)).find(can_see) == Some(place)
+        };
+        let is_listed = |&place: &Place| {
+            archive.passes(filter, place) && filter.seen_by.is_none_or(|job| is_seen(place, job))
+        };
+        for place in places.filter(is_listed) {
             if entries.len() == size || tunes_listed == MAX_TUNES_PER_PAGE {
                 return Ok((entries, Some(place)));
             }

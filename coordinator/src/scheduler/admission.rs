@@ -9,6 +9,7 @@ use tunefinch_evolve::{
 };
 
 use super::Change;
+use super::removal::unmark_ancestor;
 use super::window::Window;
 use crate::Catalog;
 use crate::catalog::Place;
@@ -101,6 +102,7 @@ impl Commit<'_> {
         let first = archive.sounds().len();
         let can_see =
             |place| matches!(place, Place::Sound(at) if at >= first || record.view.contains(at));
+        let ids: Vec<_> = candidates.iter().map(|sound| sound.profile.id).collect();
         let mut sounds = Vec::new();
         for sound in candidates {
             let profile = &sound.profile;
@@ -117,7 +119,11 @@ impl Commit<'_> {
         }
         record.view.extend(first..first + sounds.len() as u32);
         let archive = record.spec.archive.clone();
-        self.changes.push(Change::Sounds { archive, first, job: record.id, sounds });
+        self.changes.push(Change::Sounds { archive, job: record.id, sounds });
+        // A sound that is imported or matched again is wanted for its own sake.
+        for id in ids {
+            unmark_ancestor(self.catalog, self.changes, id);
+        }
     }
 
     fn admit_tune(&mut self, tune: ComposedTune, admits_twins: bool) {
@@ -137,21 +143,10 @@ impl Commit<'_> {
         } else if record.spec.plan.has_room(&record.progress)
             && (admits_twins || !archive.has_twin(&tune.sketch, can_see))
         {
-            self.changes.push(add_tune(self.catalog, record, tune));
+            archive.push_tune(record.id, tune.clone());
+            record.progress.admit(tune.id, &tune.abc);
+            let archive = record.spec.archive.clone();
+            self.changes.push(Change::Tune { archive, job: record.id, tune: Box::new(tune) });
         }
     }
-}
-
-/// Adds `tune` to its job's archive and progress, and returns the change to store.
-pub(super) fn add_tune(
-    catalog: &mut Catalog,
-    record: &mut JobRecord,
-    tune: ComposedTune,
-) -> Change {
-    let archive = catalog.archive_mut(&record.spec.archive);
-    let position = archive.tunes().len() as u32;
-    archive.push_tune(record.id, tune.clone());
-    record.progress.admit(tune.id, &tune.abc);
-    let archive = record.spec.archive.clone();
-    Change::Tune { archive, position, job: record.id, tune: Box::new(tune) }
 }

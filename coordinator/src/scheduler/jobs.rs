@@ -7,6 +7,7 @@ use tunefinch_evolve::{
     Algorithm, JobId, JobRecord, JobSpec, Name, Product, Progress, Provenance, Status, Submission,
 };
 
+use super::styles::check_name_is_free;
 use super::window::Window;
 use super::{Checkpoints, Scheduler};
 use crate::{RELEASE, Refusal};
@@ -14,14 +15,20 @@ use crate::{RELEASE, Refusal};
 const MAX_OPEN_JOBS: usize = 256;
 
 impl Scheduler {
-    /// Records a job and sets it going, unless its key is that of an earlier one.
+    /// Records a job and sets it going, unless it repeats the request of an earlier one's key.
     pub fn submit(&mut self, submission: Submission) -> Result<JobId, Refusal> {
-        let Submission { mut spec, idempotency_key, joins } = submission;
-        if idempotency_key != 0
-            && let Some(earlier) =
-                self.records.values().rfind(|record| record.idempotency_key == idempotency_key)
+        let has_key = |record: &&JobRecord| record.idempotency_key == submission.idempotency_key;
+        if submission.idempotency_key != 0
+            && let Some(earlier) = self.records.values().rfind(has_key)
         {
-            return Ok(earlier.id);
+            let is_repeat = is_repeat_of(earlier, &submission);
+            return if is_repeat { Ok(earlier.id) } else { Err(Refusal::KeyReused(earlier.id)) };
+        }
+        let Submission { mut spec, idempotency_key, given, joins } = submission;
+        if !given.archive
+            && let Some(method) = spec.plan.method()
+        {
+            spec.archive = self.archive_for(&spec.archive, method.kind());
         }
         for name in &spec.plan.styles {
             spec.styles.insert(name.clone(), self.catalog.style(name)?);
@@ -37,9 +44,11 @@ impl Scheduler {
             spec: Arc::new(spec),
             status: Status::Open,
             progress: Progress::default(),
+            remaining: None,
             held_before: None,
             view: View::default(),
             idempotency_key,
+            given,
             joins,
             provenance: Provenance { release: RELEASE.into(), started: None, ended: None },
         };
@@ -72,6 +81,7 @@ impl Scheduler {
             let record = &self.records[&member];
             if record.status != Status::Done && !self.windows.contains_key(&member) {
                 self.check_can_run(record)?;
+                check_name_is_free(&self.catalog, record)?;
                 resumed.push((member, checkpoints_of(member)?));
             }
         }
@@ -104,7 +114,7 @@ impl Scheduler {
     }
 
     /// The jobs that stop and go on with job `id`, itself among them, oldest first.
-    fn group(&self, id: JobId) -> Result<Vec<JobId>, Refusal> {
+    pub(super) fn group(&self, id: JobId) -> Result<Vec<JobId>, Refusal> {
         let mut first = self.record(id)?;
         while let Some(earlier) = first.joins.and_then(|earlier| self.records.get(&earlier)) {
             first = earlier;
@@ -119,7 +129,8 @@ impl Scheduler {
     }
 
     pub(super) fn next_job_id(&self) -> JobId {
-        self.records.last_key_value().map_or(1, |(last, _)| last + 1)
+        let last = self.records.last_key_value().map_or(0, |(&last, _)| last);
+        last.max(self.catalog.counters.last_job) + 1
     }
 
     /// The algorithm that goes on from a job's checkpoints, if it has them and the nodes run it.
@@ -148,21 +159,21 @@ impl Scheduler {
             .is_none_or(|method| method.kind() == features)
     }
 
+    /// The `usual` archive, or if another method has that, the first with a number that suits.
+    fn archive_for(&self, usual: &Name, features: FeatureSet) -> Name {
+        let numbered = (2u64..).map_while(|number| format!("{usual}-{number}").parse().ok());
+        let mut names = std::iter::once(usual.clone()).chain(numbered);
+        names.find(|name| self.suits(name, features)).unwrap_or_else(|| usual.clone())
+    }
+
     fn check_conflicts(&self, spec: &JobSpec) -> Result<(), Refusal> {
         match &spec.plan.product {
             Product::Sounds { method, .. } if !self.suits(&spec.archive, method.kind()) => {
                 Err(Refusal::OtherMethod(spec.archive.clone()))
             }
-            Product::Style { name, replace: false } if self.is_style_name_taken(name) => {
-                Err(Refusal::StyleExists(name.clone()))
-            }
+            Product::Style { name, replace: false } => self.check_style_name(name),
             _ => Ok(()),
         }
-    }
-
-    fn is_style_name_taken(&self, name: &Name) -> bool {
-        let makes_it = |id: &JobId| self.records[id].spec.plan.style_made() == Some(name);
-        self.catalog.style(name).is_ok() || self.windows.keys().any(makes_it)
     }
 
     fn check_room(&self, jobs: usize) -> Result<(), Refusal> {
@@ -219,4 +230,18 @@ impl Scheduler {
         }
         self.writers.get(&record.spec.archive).copied().filter(|&writer| writer != record.id)
     }
+}
+
+/// Whatever both requests left to the coordinator counts as the same.
+fn is_repeat_of(earlier: &JobRecord, submission: &Submission) -> bool {
+    let Submission { spec, given, joins, .. } = submission;
+    let has_its_seed =
+        if given.seed { spec.seed == earlier.spec.seed } else { !earlier.given.seed };
+    let has_its_archive =
+        spec.archive == earlier.spec.archive || !given.archive && !earlier.given.archive;
+    has_its_seed
+        && has_its_archive
+        && spec.options == earlier.spec.options
+        && spec.plan.islands == earlier.spec.plan.islands
+        && *joins == earlier.joins
 }

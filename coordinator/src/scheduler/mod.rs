@@ -1,15 +1,19 @@
 //! The scheduler: a state machine that is handed the time and does no I/O.
 //!
 //! It knows a job only by its plan. `jobs` starts and stops jobs, `leases` hands out their tasks,
-//! and `admission` commits the outcomes.
+//! `admission` commits the outcomes, and `removal` forgets them.
 
 mod admission;
 mod change;
 mod jobs;
 mod leases;
+mod listing;
+mod removal;
 mod reports;
 mod restoring;
 mod roster;
+mod selection;
+mod styles;
 mod window;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,7 +26,9 @@ pub use roster::LEASE_TTL;
 pub use window::Checkpoints;
 
 use self::admission::Commit;
+use self::removal::unmark_ancestor;
 use self::roster::Roster;
+use self::styles::check_name_is_free;
 use self::window::Window;
 use crate::{Catalog, Refusal};
 
@@ -40,7 +46,7 @@ pub struct Totals {
 
 /// All jobs, leases and nodes. Whatever must be stored comes out of [`Self::commit`].
 pub struct Scheduler {
-    /// Tells this run's leases from an earlier one's.
+    /// Tells leases, and nodes' copies of archives, from those of before a restart or a removal.
     run: u64,
     /// The algorithms that the nodes run. A job of any other cannot go on.
     algorithms: Vec<Algorithm>,
@@ -100,35 +106,13 @@ impl Scheduler {
         self.records.get(&id).ok_or(Refusal::NoJob(id))
     }
 
-    /// Gives the style in blob `hash` a name.
-    pub fn name_style(
-        &mut self,
-        name: Name,
-        hash: ContentHash,
-        replace: bool,
-    ) -> Result<(), Refusal> {
-        if !replace && self.catalog.style(&name).is_ok() {
-            return Err(Refusal::StyleExists(name));
-        }
-        self.catalog.styles.insert(name.clone(), hash);
-        self.changes.push(Change::Style { name, hash: Some(hash) });
-        Ok(())
-    }
-
-    /// Takes a style's name away.
-    pub fn remove_style(&mut self, name: Name) -> Result<(), Refusal> {
-        self.catalog.style(&name)?;
-        self.catalog.styles.remove(&name).ok_or(Refusal::BuiltIn)?;
-        self.changes.push(Change::Style { name, hash: None });
-        Ok(())
-    }
-
     /// Marks a favourite, or takes the mark away.
     pub fn star(&mut self, id: EntryId, starred: bool) {
         let stars = &mut self.catalog.stars;
         let has_changed = if starred { stars.insert(id) } else { stars.remove(&id) };
         if has_changed {
             self.changes.push(Change::Star { id, starred });
+            unmark_ancestor(&mut self.catalog, &mut self.changes, id);
         }
     }
 
@@ -141,9 +125,13 @@ impl Scheduler {
     /// Commits every result whose turn has come, and returns all that has changed since the last
     /// call. Nothing may be acknowledged until those changes are synced.
     pub fn commit(&mut self) -> Vec<Change> {
-        let mut finished = Vec::new();
+        let mut ended = Vec::new();
         for (&id, window) in &mut self.windows {
             let record = self.records.get_mut(&id).expect("a job under way has a record");
+            if let Err(refusal) = check_name_is_free(&self.catalog, record) {
+                ended.push((id, Status::Failed(refusal.to_string())));
+                continue;
+            }
             while !record.spec.plan.is_finished(&record.progress)
                 && let Some(outcome) = window.take_outcome(record.progress.cursor)
             {
@@ -154,12 +142,14 @@ impl Scheduler {
                 self.changed_jobs.insert(id);
             }
             if record.spec.plan.is_finished(&record.progress) {
-                finished.push(id);
+                ended.push((id, Status::Done));
             }
         }
-        for id in finished {
-            self.set_status(id, Status::Done);
-            self.changes.push(Change::DropCheckpoints(id));
+        for (id, status) in ended {
+            if status == Status::Done {
+                self.changes.push(Change::DropCheckpoints(id));
+            }
+            self.set_status(id, status);
         }
         for id in std::mem::take(&mut self.changed_jobs) {
             self.changes.push(Change::Job(Box::new(self.records[&id].clone())));

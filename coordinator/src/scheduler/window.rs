@@ -84,6 +84,13 @@ impl Window {
         }
     }
 
+    /// Frees every lease, and blames no task.
+    pub fn release_all(&mut self) {
+        for slot in self.slots.values_mut() {
+            slot.holders.clear();
+        }
+    }
+
     /// Frees the leases that have gone unheard, and returns how many.
     pub fn expire(&mut self, now: Instant) -> u64 {
         let expire = |slot: &mut Slot| {

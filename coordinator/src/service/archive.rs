@@ -1,5 +1,7 @@
 //! The Archive service.
 
+use std::fmt;
+
 use tonic::{Request, Response, Status};
 use tunefinch_evolve::{Content, Entry, Filter, IdPrefix, Kind, Name};
 use tunefinch_proto::wire::archive_server::Archive;
@@ -10,20 +12,32 @@ use crate::Refusal;
 use crate::catalog::Place;
 use crate::scheduler::Scheduler;
 
-fn page_token(place: Place) -> String {
-    match place {
-        Place::Sound(at) => format!("s{at}"),
-        Place::Tune(at) => format!("t{at}"),
+/// Where a listing goes on. It holds only until the next removal, which moves entries.
+#[derive(Clone, Copy)]
+struct PageToken {
+    place: Place,
+    removals: u64,
+}
+
+impl fmt::Display for PageToken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.place {
+            Place::Sound(at) => write!(f, "s{at}.{}", self.removals),
+            Place::Tune(at) => write!(f, "t{at}.{}", self.removals),
+        }
     }
 }
 
-fn page_start(token: &str) -> Result<Place, Status> {
-    let place = match token.split_at_checked(1).map(|(kind, at)| (kind, at.parse())) {
-        Some(("s", Ok(at))) => Some(Place::Sound(at)),
-        Some(("t", Ok(at))) => Some(Place::Tune(at)),
-        _ => token.is_empty().then_some(Place::Sound(0)),
-    };
-    place.ok_or_else(|| Status::invalid_argument("the page token is not one that List gave"))
+impl PageToken {
+    fn parse(token: &str) -> Option<Self> {
+        let (place, removals) = token.split_once('.')?;
+        let place = match place.split_at_checked(1)? {
+            ("s", at) => Place::Sound(at.parse().ok()?),
+            ("t", at) => Place::Tune(at.parse().ok()?),
+            _ => return None,
+        };
+        Some(Self { place, removals: removals.parse().ok()? })
+    }
 }
 
 impl Service {
@@ -49,31 +63,49 @@ impl Archive for Service {
     async fn list(&self, request: Request<wire::ListRequest>) -> Reply<wire::ListReply> {
         let request = request.into_inner();
         let filter = Filter::try_from(&request)?;
-        let start = page_start(&request.page_token)?;
+        let token = PageToken::parse(&request.page_token);
+        if token.is_none() && !request.page_token.is_empty() {
+            return Err(Status::invalid_argument("the page token is not one that List gave"));
+        }
         let size = bounded("the page size", request.page_size, 100, MAX_PAGE)?;
-        let archive = optional_name(request.archive)?.unwrap_or_else(Name::default_archive);
+        let archive = optional_name(request.archive)?;
         let page = move |scheduler: &mut Scheduler| {
+            let removals = scheduler.catalog().counters.removals;
+            if token.is_some_and(|token| token.removals != removals) {
+                return Err(Refusal::StaleListing);
+            }
+            let archive = archive.unwrap_or_else(|| scheduler.archive_listed_by(&filter));
+            let start = token.map_or(Place::Sound(0), |token| token.place);
+            let (entries, next) = scheduler.page(&archive, &filter, start, size)?;
             let held = scheduler.catalog().size(&archive);
             let later = if filter.kind == Some(Kind::Tune) {
                 Place::Tune(held.tunes)
             } else {
                 Place::Sound(held.sounds)
             };
-            scheduler.catalog().page(&archive, &filter, start, size).map(|page| (page, later))
+            let token_at = |place| PageToken { place, removals }.to_string();
+            Ok((entries, next.map(token_at).unwrap_or_default(), token_at(later)))
         };
-        let ((entries, next), later) = self.scheduler.durably(page).await??;
-        let next_page_token = next.map(page_token).unwrap_or_default();
-        Ok(Response::new(wire::ListReply {
-            entries: entries.into_iter().map(Into::into).collect(),
-            next_page_token,
-            later_token: page_token(later),
-        }))
+        let (entries, next_page_token, later_token) = self.scheduler.durably(page).await??;
+        let entries = entries.into_iter().map(Into::into).collect();
+        Ok(Response::new(wire::ListReply { entries, next_page_token, later_token }))
+    }
+
+    async fn remove(&self, request: Request<wire::RemoveRequest>) -> Reply<wire::Removed> {
+        let force = request.get_ref().force;
+        self.apply_removal(request.into_inner().try_into()?, force).await
+    }
+
+    async fn compact(&self, request: Request<wire::CompactRequest>) -> Reply<wire::CompactReply> {
+        self.compact_store(request.into_inner().force).await
     }
 
     async fn get(&self, request: Request<wire::GetRequest>) -> Reply<wire::GetReply> {
         let wire::GetRequest { archive, ids } = request.into_inner();
+        let positions = self.hold_positions().await;
         let mut found = self.find_all(optional_name(archive)?, ids).await?;
         let entries = self.on_disk(move |store| {
+            let _held = positions;
             for (entry, place) in &mut found {
                 if let (Content::Sound(_, network), Place::Sound(position)) =
                     (&mut entry.content, *place)
@@ -88,6 +120,8 @@ impl Archive for Service {
 
     async fn star(&self, request: Request<wire::StarRequest>) -> Reply<wire::StarReply> {
         let wire::StarRequest { ids, starred } = request.into_inner();
+        // A removal between the two calls would leave a star on nothing.
+        let _held = self.hold_positions().await;
         let found = self.find_all(None, ids).await?;
         let star = move |scheduler: &mut Scheduler| {
             for (entry, _) in &found {

@@ -47,17 +47,22 @@ impl Backups for Service {
     type BackupStream = ReceiverStream<Result<wire::Chunk, Status>>;
 
     async fn verify(&self, request: Request<wire::Scope>) -> Reply<wire::VerifyReply> {
+        let positions = self.hold_positions().await;
         let snapshot = self.snapshot(request.into_inner()).await?;
-        Ok(Response::new(
-            self.on_disk(move |store| Ok(backup::verify(&snapshot, store))).await?.into(),
-        ))
+        let verdict = self.on_disk(move |store| {
+            let _held = positions;
+            Ok(backup::verify(&snapshot, store))
+        });
+        Ok(Response::new(verdict.await?.into()))
     }
 
     async fn backup(&self, request: Request<wire::Scope>) -> Reply<Self::BackupStream> {
+        let positions = self.hold_positions().await;
         let snapshot = self.snapshot(request.into_inner()).await?;
         let store = self.store.clone();
         let (chunks, stream) = mpsc::channel(4);
         spawn_blocking(move || {
+            let _held = positions;
             let file = BufWriter::with_capacity(CHUNK_BYTES, ChunkWriter(chunks.clone()));
             if let Err(error) = backup::write(snapshot, &store, file) {
                 let _ = chunks.blocking_send(Err(error.into()));
@@ -92,7 +97,9 @@ impl Backups for Service {
         file.flush().await.map_err(StoreError::from)?;
         let file = file.into_std().await;
         let Self { scheduler, store, .. } = self.clone();
+        let positions = self.hold_positions().await;
         let added = spawn_blocking(move || {
+            let _held = positions;
             backup::restore(file, only.as_ref(), replace_styles, &scheduler, &store)
         });
         let added = added.await.map_err(|_| Stopping)??;
@@ -107,6 +114,7 @@ impl From<BackupError> for Status {
             BackupError::Refused(refusal) => refusal.into(),
             BackupError::Store(error) => error.into(),
             BackupError::Stopping(stopping) => stopping.into(),
+            BackupError::Lacking(_) => Self::data_loss(error.to_string()),
             BackupError::Write(_) => Self::internal(error.to_string()),
             _ => Self::invalid_argument(error.to_string()),
         }

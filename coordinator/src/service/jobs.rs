@@ -6,15 +6,14 @@ use std::time::Duration;
 use prost::Message;
 use tonic::{Request, Response, Status};
 use tunefinch_evolve::jobs::JobRequest;
-use tunefinch_evolve::{ContentHash, JobId, Name, Submission};
+use tunefinch_evolve::{ContentHash, JobId, Name, Removal, Submission};
 use tunefinch_proto::wire::jobs_server::Jobs;
 use tunefinch_proto::{Invalid, report, submission, wire};
 
 use super::{Reply, Service, bounded};
-use crate::release::BUILT_IN_STYLE_HASH;
+use crate::StoreError;
 use crate::scheduler::Scheduler;
 use crate::store::Store;
-use crate::{BUILT_IN_STYLE, StoreError};
 
 /// With one more job, a page is within the 4 MiB that gRPC clients take by default.
 const PAGE_BYTES: usize = 1 << 20;
@@ -34,23 +33,20 @@ fn prepare(mut request: JobRequest, store: &Store) -> Result<Submission, Status>
     };
     request.work.fill_defaults(|blob| {
         check_sent(blob)?;
-        Ok::<_, Status>(store.blobs.get(blob).map_err(StoreError::from)?)
+        Ok::<_, Status>(store.blobs.get(blob)?)
     })?;
-    if request.idempotency_key == 0 {
-        // The key is also how a restore knows the job again.
-        request.idempotency_key = rand::random();
-    }
     let spare_seed = rand::random_range(0..SPARE_SEEDS);
-    let submission = submission(&request, spare_seed).map_err(Invalid::from)?;
+    let mut submission = submission(&request, spare_seed).map_err(Invalid::from)?;
+    if !submission.given.key {
+        // The key is also how a restore knows the job again.
+        submission.idempotency_key = rand::random();
+    }
     let plan = &submission.spec.plan;
     for &blob in &plan.blobs {
         check_sent(blob)?;
     }
-    // The built-in style is stored when first used, so that a job can still be resumed under a
-    // release with another.
-    if plan.styles.contains(&Name::built_in_style()) && !store.blobs.contains(*BUILT_IN_STYLE_HASH)
-    {
-        store.blobs.put(BUILT_IN_STYLE).map_err(StoreError::from)?;
+    if plan.styles.contains(&Name::built_in_style()) {
+        store.blobs.put_built_in_style().map_err(StoreError::from)?;
     }
     Ok(submission)
 }
@@ -102,7 +98,10 @@ impl Jobs for Service {
             let mut jobs = Vec::new();
             let mut bytes = 0;
             for record in scheduler.records().filter(|record| record.id > after) {
-                if bytes < PAGE_BYTES && (!under_way || scheduler.state(record).is_under_way()) {
+                if bytes >= PAGE_BYTES {
+                    break;
+                }
+                if !under_way || scheduler.state(record).is_under_way() {
                     let job = message_of(scheduler, record.id)?;
                     bytes += job.encoded_len();
                     jobs.push(job);
@@ -122,6 +121,11 @@ impl Jobs for Service {
         let job = self.scheduler.durably(cancel).await??;
         tracing::info!(job = id, "job stopped");
         Ok(Response::new(job))
+    }
+
+    async fn remove(&self, request: Request<wire::RemoveJobsRequest>) -> Reply<wire::Removed> {
+        let wire::RemoveJobsRequest { ids, force } = request.into_inner();
+        self.apply_removal(Removal::Jobs(ids), force).await
     }
 
     async fn resume(&self, request: Request<wire::JobId>) -> Reply<wire::Job> {

@@ -5,11 +5,14 @@ mod backups;
 mod cluster;
 mod jobs;
 mod nodes;
+mod removals;
 mod styles;
 
 use std::ops::ControlFlow;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
+use tokio::sync::{OwnedRwLockReadGuard, RwLock};
 use tokio::time::{Instant, timeout_at};
 use tonic::{Code, Response, Status};
 
@@ -25,14 +28,29 @@ type Reply<T> = Result<Response<T>, Status>;
 #[derive(Clone)]
 pub struct Service {
     pub scheduler: SchedulerThread,
-    /// For reading only.
+    /// Only the scheduler's thread writes to it.
     store: Store,
+    /// Held for writing while a removal or a compaction moves the store's entries.
+    positions: Arc<RwLock<()>>,
     standing: bool,
+    explorer_link: Option<String>,
+    started: SystemTime,
 }
 
 impl Service {
-    pub fn new(scheduler: SchedulerThread, store: Store, standing: bool) -> Self {
-        Self { scheduler, store, standing }
+    pub fn new(
+        scheduler: SchedulerThread,
+        store: Store,
+        standing: bool,
+        explorer_link: Option<String>,
+    ) -> Self {
+        let started = SystemTime::now();
+        Self { scheduler, store, positions: Arc::default(), standing, explorer_link, started }
+    }
+
+    /// Keeps the entries where they are, until the result is dropped.
+    async fn hold_positions(&self) -> OwnedRwLockReadGuard<()> {
+        self.positions.clone().read_owned().await
     }
 
     /// Runs `work` where it may block on the disk.
@@ -94,16 +112,23 @@ impl From<Refusal> for Status {
             Refusal::NoJob(_)
             | Refusal::NoStyle(_)
             | Refusal::NoArchive(_)
+            | Refusal::NoExplorer
             | Refusal::NoEntry(_) => Code::NotFound,
             Refusal::AmbiguousId(..) | Refusal::NotASound(_) | Refusal::BadResult(_) => {
                 Code::InvalidArgument
             }
-            Refusal::StyleExists(_) => Code::AlreadyExists,
+            Refusal::StyleExists(_)
+            | Refusal::StyleInTraining { .. }
+            | Refusal::StyleNameTaken(_)
+            | Refusal::KeyReused(_) => Code::AlreadyExists,
+            Refusal::StaleListing | Refusal::StoreInUse => Code::Aborted,
             Refusal::OtherMethod(_)
             | Refusal::OtherMethodInBackup(_)
             | Refusal::NoCheckpoints(_)
             | Refusal::OtherAlgorithm { .. }
             | Refusal::NotComparable(_)
+            | Refusal::UnderWay(_)
+            | Refusal::NeededByJob(_)
             | Refusal::BuiltIn => Code::FailedPrecondition,
             Refusal::TooManyJobs(_) => Code::ResourceExhausted,
         };

@@ -113,8 +113,12 @@ impl Nodes for Service {
         let wire::FetchSoundsRequest { archive, from, until } = request.into_inner();
         let archive = Name::try_from(archive).map_err(Invalid::from)?;
         // A task's view holds only synced sounds, so this need not queue behind the next sync.
-        let packs =
-            self.on_disk(move |store| store.packs(&archive, from, until, FETCH_BYTES)).await?;
+        let positions = self.hold_positions().await;
+        let packs = self.on_disk(move |store| {
+            let _held = positions;
+            store.packs(&archive, from, until, FETCH_BYTES)
+        });
+        let packs = packs.await?;
         Ok(Response::new(wire::FetchSoundsReply { packs }))
     }
 }

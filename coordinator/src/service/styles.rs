@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Code, Request, Response, Status, Streaming};
 use tunefinch_evolve::{ContentHash, Name, NamedStyle};
 use tunefinch_proto::style_file::StyleFileError;
 use tunefinch_proto::wire::blobs_server::Blobs;
@@ -10,9 +10,8 @@ use tunefinch_proto::wire::styles_server::Styles;
 use tunefinch_proto::{CHUNK_BYTES, Invalid, MAX_BLOB_BYTES, style_file, wire};
 
 use super::{Reply, Service};
-use crate::release::BUILT_IN_STYLE_HASH;
+use crate::StoreError;
 use crate::store::Store;
-use crate::{BUILT_IN_STYLE, StoreError};
 
 #[tonic::async_trait]
 impl Styles for Service {
@@ -60,13 +59,25 @@ fn store_style(store: &Store, sent: ContentHash, file: &[u8]) -> Result<ContentH
 
 impl Service {
     async fn blob(&self, hash: ContentHash) -> Result<Vec<u8>, Status> {
-        if self.store.blobs.contains(hash) {
-            self.on_disk(move |store| Ok(store.blobs.get(hash)?)).await
-        } else if hash == *BUILT_IN_STYLE_HASH {
-            Ok(BUILT_IN_STYLE.to_vec())
-        } else {
-            Err(Status::not_found(format!("there is no blob {hash}")))
+        match self.on_disk(move |store| Ok(store.blobs.get(hash))).await? {
+            Err(fault @ StoreError::Blob { is_missing, .. }) => {
+                let code = if is_missing { Code::NotFound } else { Code::DataLoss };
+                Err(Status::new(code, self.explain(hash, fault).await?))
+            }
+            bytes => Ok(bytes?),
         }
+    }
+
+    /// Names the style that a bad blob holds, if it holds one.
+    async fn explain(&self, hash: ContentHash, fault: StoreError) -> Result<String, Status> {
+        let styles = self.scheduler.durably(|scheduler| scheduler.catalog().named_styles()).await?;
+        Ok(match styles.iter().find(|style| style.hash == hash) {
+            Some(NamedStyle { name, .. }) => format!(
+                "style '{name}' cannot be read, since {fault}; restore a backup, import it again, \
+                 or remove it"
+            ),
+            None => fault.to_string(),
+        })
     }
 }
 

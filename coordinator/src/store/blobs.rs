@@ -1,24 +1,33 @@
 //! Large values as files, each named by its hash.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use tunefinch_evolve::ContentHash;
 
-use crate::home::write_durably;
-
-const GRACE: Duration = Duration::from_secs(24 * 60 * 60);
+use super::StoreError;
+use crate::home::{is_temporary, write_durably};
+use crate::{BUILT_IN_STYLE, BUILT_IN_STYLE_HASH};
 
 /// The folder of styles, corpora and weights.
 #[derive(Clone)]
 pub struct Blobs(PathBuf);
 
 impl Blobs {
-    pub(super) fn open(folder: PathBuf) -> io::Result<Self> {
-        fs::create_dir_all(&folder)?;
-        Ok(Self(folder))
+    /// How long a blob that has been sent may wait for its job.
+    pub const GRACE: Duration = Duration::from_secs(24 * 60 * 60);
+
+    /// Those of `home`, for reading only.
+    pub(super) fn at(home: &Path) -> Self {
+        Self(home.join("blobs"))
+    }
+
+    pub(super) fn open(home: &Path) -> io::Result<Self> {
+        let blobs = Self::at(home);
+        fs::create_dir_all(&blobs.0)?;
+        Ok(blobs)
     }
 
     fn path(&self, hash: ContentHash) -> PathBuf {
@@ -37,6 +46,30 @@ impl Blobs {
         Ok(hash)
     }
 
+    /// Stores the built-in style, unless a whole copy is there. A job that uses it can then be
+    /// resumed under a release with another.
+    pub fn put_built_in_style(&self) -> io::Result<()> {
+        if !fs::read(self.path(*BUILT_IN_STYLE_HASH)).is_ok_and(|copy| copy == BUILT_IN_STYLE) {
+            self.put(BUILT_IN_STYLE)?;
+        }
+        Ok(())
+    }
+
+    /// The bytes that have that hash.
+    pub fn get(&self, hash: ContentHash) -> Result<Vec<u8>, StoreError> {
+        if hash == *BUILT_IN_STYLE_HASH {
+            return Ok(BUILT_IN_STYLE.to_vec());
+        }
+        match fs::read(self.path(hash)) {
+            Ok(bytes) if ContentHash::of(&bytes) == hash => Ok(bytes),
+            Ok(_) => Err(StoreError::Blob { hash, is_missing: false }),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                Err(StoreError::Blob { hash, is_missing: true })
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
     /// A blob that cannot be removed only wastes space, until the next sweep.
     pub fn remove(&self, hash: ContentHash) {
         let _ = fs::remove_file(self.path(hash));
@@ -44,21 +77,33 @@ impl Blobs {
 
     /// The name of every blob.
     pub(super) fn hashes(&self) -> io::Result<BTreeSet<ContentHash>> {
-        let mut hashes = BTreeSet::new();
-        for file in fs::read_dir(&self.0)? {
-            hashes.extend(hash_naming(&file?));
-        }
-        Ok(hashes)
+        Ok(self.files()?.iter().filter_map(|(path, _)| hash_naming(path)).collect())
     }
 
-    /// Removes what nothing uses, unless it is new enough to be waiting for its job.
-    pub fn sweep(&self, in_use: &BTreeSet<ContentHash>) -> io::Result<()> {
-        for file in fs::read_dir(&self.0)? {
-            let file = file?;
-            let is_used = hash_naming(&file).is_some_and(|hash| in_use.contains(&hash));
-            if !is_used && file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > GRACE) {
-                let _ = fs::remove_file(file.path());
+    pub(super) fn bytes(&self) -> io::Result<u64> {
+        Ok(self.files()?.iter().map(|(_, metadata)| metadata.len()).sum())
+    }
+
+    /// The files that were written before `cutoff`, and that nothing uses.
+    pub fn unused(
+        &self,
+        in_use: &BTreeSet<ContentHash>,
+        cutoff: SystemTime,
+    ) -> io::Result<Vec<PathBuf>> {
+        let mut unused = Vec::new();
+        for (path, metadata) in self.files()? {
+            let is_used = hash_naming(&path).is_some_and(|hash| in_use.contains(&hash));
+            if !is_used && metadata.modified()? < cutoff {
+                unused.push(path);
             }
+        }
+        Ok(unused)
+    }
+
+    /// Removes those files.
+    pub fn sweep(&self, in_use: &BTreeSet<ContentHash>, cutoff: SystemTime) -> io::Result<()> {
+        for path in self.unused(in_use, cutoff)? {
+            let _ = fs::remove_file(path);
         }
         Ok(())
     }
@@ -68,32 +113,60 @@ impl Blobs {
         tempfile::tempfile_in(&self.0)
     }
 
-    /// The bytes under that name, which are not checked against it.
-    pub fn get(&self, hash: ContentHash) -> io::Result<Vec<u8>> {
-        fs::read(self.path(hash))
+    /// The blobs, and any that was never finished. Other files there are not ours.
+    fn files(&self) -> io::Result<Vec<(PathBuf, fs::Metadata)>> {
+        let mut files = Vec::new();
+        if !self.0.is_dir() {
+            return Ok(files);
+        }
+        for file in fs::read_dir(&self.0)? {
+            let path = file?.path();
+            // A file that is being written is renamed at any moment.
+            if (hash_naming(&path).is_some() || is_temporary(&path))
+                && let Ok(metadata) = path.metadata()
+            {
+                files.push((path, metadata));
+            }
+        }
+        Ok(files)
     }
 }
 
-fn hash_naming(file: &fs::DirEntry) -> Option<ContentHash> {
-    file.file_name().to_str()?.parse().ok()
+fn hash_naming(path: &Path) -> Option<ContentHash> {
+    path.file_name()?.to_str()?.parse().ok()
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::SystemTime;
-
     use super::*;
 
     #[test]
-    fn sweep_removes_only_what_is_both_unused_and_old() {
-        let folder = tempfile::TempDir::new().unwrap();
-        let blobs = Blobs::open(folder.path().into()).unwrap();
+    fn sweep_removes_only_what_is_ours_unused_and_old() {
+        let home = tempfile::TempDir::new().unwrap();
+        let blobs = Blobs::open(home.path()).unwrap();
         let [used, unused, new] = [b"a", b"b", b"c"].map(|bytes| blobs.put(bytes).unwrap());
-        for old in [used, unused] {
-            let file = fs::File::options().write(true).open(blobs.path(old)).unwrap();
-            file.set_modified(SystemTime::now() - 2 * GRACE).unwrap();
+        let [users, unfinished] = ["notes.txt", ".tmpAb3dE9"].map(|name| blobs.0.join(name));
+        let cutoff = SystemTime::now() - Blobs::GRACE;
+        for old in [&blobs.path(used), &blobs.path(unused), &users, &unfinished] {
+            let file = fs::File::options().create(true).append(true).open(old).unwrap();
+            file.set_modified(cutoff - Blobs::GRACE).unwrap();
         }
-        blobs.sweep(&[used].into()).unwrap();
+        blobs.sweep(&[used].into(), cutoff).unwrap();
         assert_eq!([used, unused, new].map(|hash| blobs.contains(hash)), [true, false, true]);
+        assert!(users.exists() && !unfinished.exists());
+    }
+
+    #[test]
+    fn damaged_blob_is_named_and_the_built_in_style_is_mended() {
+        let home = tempfile::TempDir::new().unwrap();
+        let blobs = Blobs::open(home.path()).unwrap();
+        let hash = blobs.put(b"style").unwrap();
+        for rotten in [hash, *BUILT_IN_STYLE_HASH] {
+            fs::write(blobs.path(rotten), "rot").unwrap();
+        }
+        assert_eq!(blobs.get(hash).unwrap_err().to_string(), format!("blobs/{hash} is damaged"));
+        assert!(blobs.get(*BUILT_IN_STYLE_HASH).unwrap() == BUILT_IN_STYLE);
+        blobs.put_built_in_style().unwrap();
+        assert!(fs::read(blobs.path(*BUILT_IN_STYLE_HASH)).unwrap() == BUILT_IN_STYLE);
     }
 }

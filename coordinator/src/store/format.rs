@@ -13,10 +13,12 @@ use crate::home::write_durably;
 /// The format of `home`, or `None` if it has no store yet. It only reads, so a store of a format
 /// that this release does not know is left as it is.
 pub fn check_format(home: &Path) -> Result<Option<u32>, StoreError> {
-    use io::ErrorKind::{NotADirectory, NotFound};
-    let found = match fs::read_to_string(home.join("format")) {
-        Ok(found) => found,
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(None),
+    use io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
+    let found = match fs::read(home.join("format")) {
+        Ok(found) => String::from_utf8_lossy(&found).into_owned(),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory) => {
+            return Ok(None);
+        }
         Err(error) => return Err(error.into()),
     };
     match found.trim().parse() {

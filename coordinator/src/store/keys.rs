@@ -5,7 +5,7 @@ use tunefinch_evolve::Name;
 use super::StoreError;
 
 // Keys are one of these, a name and a zero byte if the record has one, then big-endian numbers.
-// They are the same in formats 1 and 2.
+// Format 1 has the same keys, but for the last two kinds.
 pub const JOB: u8 = b'j';
 pub const CHECKPOINT: u8 = b'c';
 pub const PROFILES: u8 = b'p';
@@ -13,6 +13,8 @@ pub const NETWORKS: u8 = b'n';
 pub const TUNE: u8 = b't';
 pub const STYLE: u8 = b's';
 pub const FAVOURITE: u8 = b'f';
+pub const ANCESTOR: u8 = b'a';
+pub const COUNTERS: u8 = b'm';
 
 pub fn key(kind: u8, name: Option<&Name>, numbers: &[u64]) -> Vec<u8> {
     let name = name.into_iter().flat_map(|name| name.as_str().bytes().chain([0]));
@@ -32,12 +34,4 @@ pub fn name_in(key: &[u8]) -> Result<Name, StoreError> {
 
 pub fn last_number_in(key: &[u8]) -> u64 {
     key.last_chunk().copied().map_or(0, u64::from_be_bytes)
-}
-
-/// Entries are numbered without a gap.
-pub fn check_position(key: &[u8], expected: u32) -> Result<(), StoreError> {
-    if last_number_in(key) == u64::from(expected) {
-        return Ok(());
-    }
-    Err(StoreError::Damaged(format!("archive '{}' lacks entry number {expected}", name_in(key)?)))
 }

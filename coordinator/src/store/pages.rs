@@ -1,29 +1,33 @@
-//! Durable records of any size, on sled.
+//! Durable records of any size, with a count of commits and a checksum over all of them.
 //!
 //! sled spills large pages into blob files that it never syncs. So each record is cut into
-//! pieces of at most 4 KB, under its key plus a piece number, and those stay in sled's one file.
+//! pieces of about 4 KB, under its key plus a piece number, and those stay in sled's one file.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io;
 use std::path::Path;
-use std::sync::Arc;
-use std::time::Duration;
 
 use super::StoreError;
-use crate::home::sync_folder;
+use super::database::{Database, Pairs};
+use super::piece::{Piece, summand};
 
 const PIECE_BYTES: usize = 4000;
-const LOCK_TRIES: usize = 2500;
-const LOCK_RETRY: Duration = Duration::from_millis(2);
-const CACHE_BYTES: u64 = 32 << 20;
+/// The key of the totals, which sorts before every record's.
+const TOTALS: &[u8] = b"#";
+const FIRST_RECORD: &[u8] = b"a";
 
+/// A key and its value.
 pub type Record = (Vec<u8>, Vec<u8>);
+/// The records of one commit, by key. `None` removes every record whose key starts so.
+pub type Writes = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
 
 #[derive(Clone)]
-pub struct Pages {
-    db: sled::Db,
-    file: Arc<File>,
+pub struct Pages(Database);
+
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    commits: u64,
+    /// Over every piece. sled can lose a page from the middle of its log without noticing.
+    sum: u64,
 }
 
 fn piece_key(key: &[u8], piece: u16) -> Vec<u8> {
@@ -34,89 +38,118 @@ fn record_key(piece_key: &[u8]) -> &[u8] {
     &piece_key[..piece_key.len().saturating_sub(2)]
 }
 
-fn joined(pieces: sled::Iter) -> impl Iterator<Item = Result<Record, StoreError>> {
+/// Joins pieces into records, and passes over any that is empty. `bytes_in` takes a piece's bytes
+/// out of what is stored.
+pub fn joined(
+    pieces: impl Pairs,
+    bytes_in: fn(&[u8]) -> Option<&[u8]>,
+) -> impl Iterator<Item = Result<Record, StoreError>> {
     let mut pieces = pieces.peekable();
-    std::iter::from_fn(move || {
-        let (key, mut value) = match pieces.next()? {
-            Ok((key, value)) => (record_key(&key).to_vec(), value.to_vec()),
-            Err(error) => return Some(Err(error.into())),
-        };
-        while let Some(Ok((_, piece))) =
-            pieces.next_if(|piece| piece.as_ref().is_ok_and(|(next, _)| record_key(next) == key))
-        {
-            value.extend_from_slice(&piece);
+    let mut next = move || {
+        let mut key = Vec::new();
+        let mut value = Vec::new();
+        // An error is taken as part of the record, which may have more pieces.
+        while let Some(piece) = pieces.next_if(|piece| {
+            value.is_empty() || !piece.as_ref().is_ok_and(|(next, _)| record_key(next) != key)
+        }) {
+            let (piece_key, stored) = piece?;
+            record_key(&piece_key).clone_into(&mut key);
+            value.extend_from_slice(bytes_in(&stored).ok_or_else(StoreError::unreadable)?);
         }
-        Some(Ok((key, value)))
-    })
+        Ok((!value.is_empty()).then_some((key, value)))
+    };
+    std::iter::from_fn(move || next().transpose())
 }
 
-/// sled's threads may hold its files for a moment after this process dropped it. The home's own
-/// lock keeps every other process out.
-pub fn wait_until_closed(folder: &Path) {
-    let Ok(file) = File::open(folder.join("db")) else { return };
-    for _ in 0..LOCK_TRIES {
-        if file.try_lock().is_ok() {
-            return;
-        }
-        std::thread::sleep(LOCK_RETRY);
-    }
-}
-
-/// sled writes a snapshot as it opens, and `conf` just before it first makes `db`. If it is killed
-/// meanwhile, it later calls the store corrupt, though it needs nothing from either file. Returns
-/// whether there was such a file.
-fn remove_half_written(folder: &Path) -> io::Result<bool> {
-    let mut has_removed = false;
-    for file in fs::read_dir(folder)? {
-        let path = file?.path();
-        let is_snapshot = path.extension().is_some_and(|extension| extension == "generating");
-        if is_snapshot || path.ends_with("conf") && !folder.join("db").exists() {
-            fs::remove_file(path)?;
-            has_removed = true;
-        }
-    }
-    Ok(has_removed)
+fn unframed(frame: &[u8]) -> Option<&[u8]> {
+    Piece::trusted(frame).map(|piece| piece.bytes)
 }
 
 impl Pages {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
-        let is_new = !folder.join("db").exists();
-        let open = || {
-            wait_until_closed(folder);
-            sled::Config::new().path(folder).cache_capacity(CACHE_BYTES).flush_every_ms(None).open()
-        };
-        let db = match open() {
-            Err(sled::Error::Corruption { .. }) if remove_half_written(folder)? => open()?,
-            opened => opened?,
-        };
-        if is_new {
-            folder.ancestors().take(2).try_for_each(sync_folder)?;
-        }
-        Ok(Self { db, file: Arc::new(File::options().write(true).open(folder.join("db"))?) })
+        Database::open(folder).map(Self)
     }
 
-    /// One atomic, durable batch. `None` removes every record whose key starts so.
-    pub fn write(&self, writes: BTreeMap<Vec<u8>, Option<Vec<u8>>>) -> Result<(), StoreError> {
+    /// Whether its file is still the one in `folder`.
+    pub fn is_in(&self, folder: &Path) -> bool {
+        self.0.is_in(folder)
+    }
+
+    /// How many commits it has had.
+    pub fn commits(&self) -> Result<u64, StoreError> {
+        Ok(self.totals()?.commits)
+    }
+
+    fn totals(&self) -> Result<Totals, StoreError> {
+        let Some(stored) = self.0.get(TOTALS)? else { return Ok(Totals::default()) };
+        let (&[commits, sum], []) = stored.as_chunks() else {
+            return Err(StoreError::unreadable());
+        };
+        Ok(Totals { commits: u64::from_le_bytes(commits), sum: u64::from_le_bytes(sum) })
+    }
+
+    /// One atomic, durable commit, whose number it returns.
+    pub fn write(&self, writes: Writes) -> Result<u64, StoreError> {
+        let commit = self.commits()? + 1;
+        self.write_as(commit, writes)?;
+        Ok(commit)
+    }
+
+    /// As [`Self::write`], for a copy of a store, which takes its count of commits.
+    pub fn write_as(&self, commit: u64, writes: Writes) -> Result<(), StoreError> {
+        let mut sum = self.totals()?.sum;
         let mut batch = sled::Batch::default();
-        for (key, value) in writes {
-            for stale in self.db.scan_prefix(&key).keys() {
-                batch.remove(stale?);
-            }
-            for (piece, number) in value.unwrap_or_default().chunks(PIECE_BYTES).zip(0..) {
-                batch.insert(piece_key(&key, number), piece);
+        // One key may start with another, and a piece must leave the sum only once.
+        let mut stale = BTreeMap::new();
+        for key in writes.keys() {
+            for piece in self.0.with_prefix(key) {
+                let (piece_key, frame) = piece?;
+                stale.insert(piece_key, summand(&frame));
             }
         }
-        self.db.apply_batch(batch)?;
-        self.db.flush()?;
-        // sled's flush uses sync_file_range, which does not survive a power loss.
-        Ok(self.file.sync_data()?)
+        for (piece_key, summand) in stale {
+            sum = sum.wrapping_sub(summand);
+            batch.remove(piece_key);
+        }
+        for (key, value) in &writes {
+            let chunks = value.as_deref().unwrap_or_default().chunks(PIECE_BYTES);
+            let count = chunks.len() as u16;
+            let removal = (count == 0).then_some(&[][..]);
+            for (bytes, number) in chunks.chain(removal).zip(0..) {
+                let frame = Piece { commit, number, count, key, bytes }.framed();
+                sum = sum.wrapping_add(summand(&frame));
+                batch.insert(piece_key(key, number), frame);
+            }
+        }
+        batch.insert(TOTALS, [commit, sum].map(u64::to_le_bytes).concat());
+        self.0.apply(batch)
+    }
+
+    /// Reads every piece, and fails unless they are just those that were written.
+    pub fn check(&self) -> Result<(), StoreError> {
+        let mut sum = 0u64;
+        for piece in self.0.range(FIRST_RECORD.to_vec()..) {
+            let (key, frame) = piece?;
+            Piece::checked(&frame)
+                .filter(|piece| key == piece_key(piece.key, piece.number))
+                .ok_or_else(StoreError::unreadable)?;
+            sum = sum.wrapping_add(summand(&frame));
+        }
+        if sum != self.totals()?.sum {
+            return Err(StoreError::Damaged("its records do not match their checksum".into()));
+        }
+        Ok(())
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Result<Record, StoreError>> + use<> {
+        joined(self.0.range(FIRST_RECORD.to_vec()..), unframed)
     }
 
     pub fn with_prefix(
         &self,
         prefix: &[u8],
     ) -> impl Iterator<Item = Result<Record, StoreError>> + use<> {
-        joined(self.db.scan_prefix(prefix))
+        joined(self.0.with_prefix(prefix), unframed)
     }
 
     /// `end` is left out.
@@ -125,23 +158,25 @@ impl Pages {
         start: &[u8],
         end: &[u8],
     ) -> impl Iterator<Item = Result<Record, StoreError>> + use<> {
-        joined(self.db.range(start..end))
+        joined(self.0.range(start.to_vec()..end.to_vec()), unframed)
     }
 
     /// Both ends are included.
     pub fn last_between(&self, first: &[u8], last: &[u8]) -> Result<Option<Record>, StoreError> {
-        let found = self
-            .db
-            .range(piece_key(first, 0)..=piece_key(last, u16::MAX))
-            .keys()
-            .next_back()
-            .transpose()?;
-        found.and_then(|key| self.with_prefix(record_key(&key)).next()).transpose()
+        for piece in self.0.range(piece_key(first, 0)..=piece_key(last, u16::MAX)).rev() {
+            let (key, frame) = piece?;
+            if unframed(&frame) != Some(&[]) {
+                return self.with_prefix(record_key(&key)).next().transpose();
+            }
+        }
+        Ok(None)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use tempfile::TempDir;
 
     use super::*;
@@ -151,7 +186,7 @@ mod tests {
     }
 
     fn all(pages: &Pages) -> Vec<Record> {
-        pages.with_prefix(&[]).collect::<Result<_, _>>().unwrap()
+        pages.all().collect::<Result<_, _>>().unwrap()
     }
 
     #[test]
@@ -189,7 +224,32 @@ mod tests {
         assert!(pages.last_between(b"a0", b"a3").unwrap() == Some(("a3".into(), long.clone())));
         assert_eq!(pages.last_between(b"a2", b"a2").unwrap(), None);
 
+        put(&pages, "a3", None);
+        assert!(pages.last_between(b"a0", b"a3").unwrap() == Some(("a1".into(), long.clone())));
         put(&pages, "a", None);
         assert!(all(&pages) == [("b1".into(), long)]);
+        pages.check().unwrap();
+    }
+
+    #[test]
+    fn check_finds_a_piece_that_is_missing_or_out_of_date() {
+        for is_missing in [true, false] {
+            let folder = TempDir::new().unwrap();
+            let pages = Pages::open(folder.path()).unwrap();
+            put(&pages, "key", Some(vec![1]));
+            let key = piece_key(b"key", 0);
+            let old = pages.0.get(&key).unwrap().unwrap();
+            put(&pages, "key", Some(vec![2]));
+            pages.check().unwrap();
+
+            let mut batch = sled::Batch::default();
+            if is_missing {
+                batch.remove(key)
+            } else {
+                batch.insert(key, old)
+            }
+            pages.0.apply(batch).unwrap();
+            assert!(matches!(pages.check(), Err(StoreError::Damaged(_))));
+        }
     }
 }

@@ -46,7 +46,7 @@ fn load(store: &Store, run: u64, algorithms: &[Algorithm]) -> Scheduler {
 impl Cluster {
     pub fn new() -> Self {
         let home = TempDir::new().unwrap();
-        let store = store::open(home.path()).unwrap();
+        let store = store::open(home.path()).unwrap().store;
         let algorithms = [&Work::ALGORITHMS[..], &[Scales::ALGORITHM]].concat();
         let scheduler = load(&store, 0, &algorithms);
         Self { scheduler, store, now: Instant::now(), algorithms, runs: 0, _home: home }

@@ -3,10 +3,11 @@
 use tunefinch_coordinator::{RELEASE, Refusal};
 use tunefinch_evolve::jobs::{Discover, Init, JobRequest, Work};
 use tunefinch_evolve::novelty::{Method, Metric};
-use tunefinch_evolve::{ContentHash, JobId, JobState, Name, Provenance};
-use tunefinch_proto::style_file;
+use tunefinch_evolve::{ContentHash, JobId, JobState, Name, Provenance, Role};
+use tunefinch_proto::{style_file, submission};
 
 use crate::cluster::{Cluster, compose_request, date, discover_request, in_archive};
+use crate::nodes::node;
 use crate::scales::Scales;
 
 fn submit_album(cluster: &mut Cluster) -> [JobId; 2] {
@@ -33,11 +34,61 @@ fn kind_that_the_coordinator_has_never_heard_of_runs_and_survives_a_restart() {
 }
 
 #[test]
-fn repeated_key_gives_the_first_job() {
+fn repeated_key_gives_the_first_job_and_is_refused_with_another_request() {
     let mut cluster = Cluster::new();
-    let keyed = JobRequest { idempotency_key: 7, ..discover_request(1, 1) };
-    assert_eq!(cluster.submit(keyed.clone()), cluster.submit(keyed));
+    let keyed = JobRequest { idempotency_key: 7, ..in_archive("mine", discover_request(1, 1)) };
+    let job = cluster.submit(keyed.clone());
+    assert_eq!(cluster.submit(keyed.clone()), job);
+    for other in [
+        JobRequest { seed: Some(2), ..keyed.clone() },
+        JobRequest { seed: None, ..keyed.clone() },
+        JobRequest { archive: None, ..keyed.clone() },
+        JobRequest { islands: Some(2), ..keyed.clone() },
+        JobRequest { work: compose_request(1, Init::Random).work, ..keyed },
+    ] {
+        assert_eq!(cluster.try_submit(other), Err(Refusal::KeyReused(job)));
+    }
     assert_ne!(cluster.submit(discover_request(1, 1)), cluster.submit(discover_request(1, 1)));
+
+    let unseeded = JobRequest { idempotency_key: 8, seed: None, ..discover_request(0, 1) };
+    let [first, second] = [5, 6].map(|spare_seed| submission(&unseeded, spare_seed).unwrap());
+    assert_eq!(cluster.submit_planned(first), cluster.submit_planned(second));
+}
+
+#[test]
+fn search_that_names_no_archive_passes_over_those_of_other_methods() {
+    let mut cluster = Cluster::new();
+    for archive in ["default", "default-2"] {
+        let paper = Work::Discover(Discover::new(Method::Paper(Metric::ALL.to_vec())));
+        cluster.submit(in_archive(archive, JobRequest::new(paper)));
+    }
+    let job = cluster.submit(discover_request(1, 1));
+    assert_eq!(cluster.record(job).spec.archive.as_str(), "default-3");
+}
+
+#[test]
+fn training_never_replaces_a_style_that_took_its_name_meanwhile() {
+    let name: Name = "mine".parse().unwrap();
+    let other = ContentHash::of(b"other");
+    let mut cluster = Cluster::new();
+    let job = cluster.submit(cluster.train_request("mine"));
+    cluster.run_tasks(2);
+    let last_epoch = cluster.scheduler.lease(&node(1, Role::Trainer), cluster.now).unwrap();
+    let refusal = Refusal::StyleInTraining { name: name.clone(), job };
+    assert_eq!(cluster.scheduler.name_style(name.clone(), other, false), Err(refusal));
+
+    cluster.scheduler.name_style(name.clone(), other, true).unwrap();
+    cluster.complete(&last_epoch);
+    let refusal = Refusal::StyleNameTaken(name.clone());
+    assert_eq!(cluster.state(job), JobState::Failed(refusal.to_string()));
+    assert_eq!(cluster.resume(job), Err(refusal));
+    assert_eq!(cluster.scheduler.catalog().style(&name), Ok(other));
+
+    cluster.scheduler.remove_style(name.clone()).unwrap();
+    cluster.resume(job).unwrap();
+    cluster.run_tasks(1);
+    assert_eq!(cluster.state(job), JobState::Done);
+    assert_ne!(cluster.scheduler.catalog().style(&name).unwrap(), other);
 }
 
 #[test]
@@ -49,8 +100,9 @@ fn job_that_clashes_with_another_or_finds_no_room_is_refused() {
     assert_eq!(cluster.try_submit(paper), Err(Refusal::OtherMethod(Name::default_archive())));
 
     let train = cluster.train_request("mine");
-    cluster.submit(train.clone());
-    assert_eq!(cluster.try_submit(train), Err(Refusal::StyleExists("mine".parse().unwrap())));
+    let job = cluster.submit(train.clone());
+    let refusal = Refusal::StyleInTraining { name: "mine".parse().unwrap(), job };
+    assert_eq!(cluster.try_submit(train), Err(refusal));
 
     let orphan = JobRequest { album_sounds: Some(9), ..compose_request(1, Init::Random) };
     assert_eq!(cluster.try_submit(orphan), Err(Refusal::NoJob(9)));

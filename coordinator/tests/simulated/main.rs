@@ -4,6 +4,7 @@ mod cluster;
 mod faults;
 mod jobs;
 mod nodes;
+mod removal;
 mod restoring;
 mod scales;
 mod scheduling;

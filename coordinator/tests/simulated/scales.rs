@@ -59,7 +59,7 @@ impl Scales {
             plan: self.plan(None).unwrap(),
             styles: Default::default(),
         };
-        Submission { spec, idempotency_key: 0, joins: None }
+        Submission { spec, idempotency_key: 0, given: Default::default(), joins: None }
     }
 
     /// Adds the neighbour's last note to the island's walk, and then a note of its own.

@@ -58,6 +58,8 @@ pub enum Kind {
 pub struct Filter {
     pub kind: Option<Kind>,
     pub job: Option<JobId>,
+    /// Only what this job found, or its archive held when it started.
+    pub seen_by: Option<JobId>,
     pub starred: bool,
     pub pitched: Option<bool>,
     pub pitch_hz: Option<RangeInclusive<f32>>,

@@ -27,6 +27,18 @@ pub struct Inventory {
     pub jobs: u64,
 }
 
+impl Inventory {
+    /// How much more it holds than `other`, of each kind.
+    pub fn without(self, other: Self) -> Self {
+        Self {
+            sounds: self.sounds.saturating_sub(other.sounds),
+            tunes: self.tunes.saturating_sub(other.tunes),
+            styles: self.styles.saturating_sub(other.styles),
+            jobs: self.jobs.saturating_sub(other.jobs),
+        }
+    }
+}
+
 /// What came of reading a whole store back.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verdict {

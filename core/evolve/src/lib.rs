@@ -14,6 +14,7 @@ pub mod novelty;
 mod plan;
 mod progress;
 mod record;
+mod removal;
 mod role;
 mod task;
 
@@ -24,8 +25,9 @@ pub use limits::SpecError;
 pub use name::Name;
 pub use nodes::{ClusterStatus, Lease, LeaseId, Node, NodeId, NodeStatus};
 pub use plan::{Plan, Product};
-pub use progress::{Epoch, Progress, Sampled, Training};
-pub use record::{JobRecord, JobSnapshot, JobState, Provenance, Status, Submission};
+pub use progress::{Epoch, Progress, Sampled, Tally, Training};
+pub use record::{Given, JobRecord, JobSnapshot, JobState, Provenance, Status, Submission};
+pub use removal::{Compaction, Removal, Removed};
 pub use role::Role;
 pub use task::{
     Algorithm, BadOutcome, Candidates, Checkpoint, JobId, JobSpec, Opaque, Outcome, Task, TaskFault,

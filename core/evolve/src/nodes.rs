@@ -18,7 +18,7 @@ pub struct Node {
 /// Names one loan of one task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LeaseId {
-    /// Random, and new each time a coordinator starts.
+    /// New each time a coordinator starts, or sounds are removed.
     pub run: u64,
     pub number: u64,
 }
@@ -50,4 +50,6 @@ pub struct ClusterStatus {
     pub standing: bool,
     pub nodes: Vec<NodeStatus>,
     pub archives: Vec<ArchiveSize>,
+    /// Rises whenever entries or jobs are removed.
+    pub removals: u64,
 }

@@ -25,12 +25,34 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// Counts an entry. `text` is a tune's ABC, which its id does not cover, and empty for a sound.
+    /// Counts an entry, as [`Tally::add`] does.
     pub fn admit(&mut self, id: EntryId, text: &str) {
+        let mut tally = self.tally();
+        tally.add(id, text);
+        self.found = tally.count;
+        self.digest = tally.digest;
+        self.since_last_find = 0;
+    }
+
+    /// The entries admitted.
+    pub fn tally(&self) -> Tally {
+        Tally { count: self.found, digest: self.digest }
+    }
+}
+
+/// A number of entries, and a hash chain over them in order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub count: u64,
+    pub digest: ContentHash,
+}
+
+impl Tally {
+    /// Counts an entry. `text` is a tune's ABC, which its id does not cover, and empty for a sound.
+    pub fn add(&mut self, id: EntryId, text: &str) {
         self.digest =
             self.digest.followed_by(&[&id.bits().to_be_bytes(), text.as_bytes()].concat());
-        self.found += 1;
-        self.since_last_find = 0;
+        self.count += 1;
     }
 }
 

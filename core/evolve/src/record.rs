@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::novelty::View;
-use crate::{ContentHash, JobId, JobSpec, Progress};
+use crate::{ContentHash, JobId, JobSpec, Progress, Tally};
 
 /// How a job stands in the store. Whether an open one is running depends on the nodes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +34,14 @@ pub struct Provenance {
     pub ended: Option<SystemTime>,
 }
 
+/// Which parts of a request its client gave. The coordinator chose the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Given {
+    pub seed: bool,
+    pub archive: bool,
+    pub key: bool,
+}
+
 /// All that is stored of a job but its checkpoints and entries.
 #[derive(Clone, Debug, PartialEq)]
 pub struct JobRecord {
@@ -41,17 +49,32 @@ pub struct JobRecord {
     pub spec: Arc<JobSpec>,
     pub status: Status,
     pub progress: Progress,
+    /// Its entries that are still stored, once those differ from what its progress counts.
+    pub remaining: Option<Tally>,
     /// Entries of its kind that its archive held when it started; `None` until it has.
     pub held_before: Option<u32>,
     /// The sounds that it can see.
     pub view: View,
     pub idempotency_key: u64,
+    pub given: Given,
     /// The earlier job whose group it joined. A group is stopped and resumed as one.
     pub joins: Option<JobId>,
     pub provenance: Provenance,
 }
 
 impl JobRecord {
+    /// Its entries that are stored.
+    pub fn stored(&self) -> Tally {
+        self.remaining.unwrap_or(self.progress.tally())
+    }
+
+    /// Records which of its entries are stored, and leaves its result as it was.
+    pub fn set_stored(&mut self, stored: Tally) {
+        // A job that makes a style has a digest without entries.
+        let is_all = stored == self.progress.tally() || stored.count + self.progress.found == 0;
+        self.remaining = if is_all { None } else { Some(stored) };
+    }
+
     /// The styles, corpus and weights that it would go on from.
     pub fn blobs_needed(&self) -> Vec<ContentHash> {
         if !self.status.can_go_on() {
@@ -111,6 +134,7 @@ pub struct Submission {
     pub spec: JobSpec,
     /// If nonzero, a repeat with this key gives the first one's job.
     pub idempotency_key: u64,
+    pub given: Given,
     /// The earlier job whose group it joins.
     pub joins: Option<JobId>,
 }

@@ -44,7 +44,7 @@ impl ListQuery {
         let filter = &Filter { kind: Some(kind), starred: self.starred, ..Filter::default() };
         let page = backend
             .call(|client| async move {
-                client.page(&self.archive, filter, self.from.clone(), usize::MAX).await
+                client.page(Some(&self.archive), filter, self.from.clone(), usize::MAX).await
             })
             .await?;
         let rows = page.entries.iter().filter_map(row).collect();

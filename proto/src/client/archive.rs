@@ -8,16 +8,17 @@ use crate::invalid::convert_all;
 use crate::{MAX_IDS, MAX_PAGE, wire};
 
 impl Client {
-    /// Up to `size` entries, from where `token` says; an empty one is the start.
+    /// Up to `size` entries, from where `token` says; an empty one is the start. With no `archive`,
+    /// it lists that of the filter's job, or else the default one.
     pub async fn page(
         &self,
-        archive: &Name,
+        archive: Option<&Name>,
         filter: &Filter,
         token: String,
         size: usize,
     ) -> Result<Page, ClientError> {
         let request = wire::ListRequest {
-            archive: archive.to_string(),
+            archive: text_or_empty(archive),
             page_token: token,
             page_size: size.min(MAX_PAGE as usize) as u32,
             ..filter.into()
@@ -33,10 +34,11 @@ impl Client {
     /// Up to `limit` entries, through as many pages as that takes.
     pub async fn list(
         &self,
-        archive: &Name,
+        archive: impl Into<Option<&Name>>,
         filter: &Filter,
         limit: usize,
     ) -> Result<Vec<Entry>, ClientError> {
+        let archive = archive.into();
         let mut entries = Vec::new();
         let mut next = Some(String::new());
         while entries.len() < limit

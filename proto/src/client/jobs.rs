@@ -17,6 +17,13 @@ impl Client {
         Ok(reply.into_inner().try_into()?)
     }
 
+    /// The link that lets a browser into the explorer that the coordinator serves.
+    pub async fn explorer_link(&self) -> Result<String, ClientError> {
+        let request = wire::ExplorerLinkRequest {};
+        let reply = service!(self, cluster_client::ClusterClient).explorer_link(request).await?;
+        Ok(reply.into_inner().url)
+    }
+
     /// Returns once the job is stored, not once it is done.
     pub async fn submit(&self, request: JobRequest) -> Result<JobReport, ClientError> {
         Ok(service!(self, jobs_client::JobsClient)

@@ -4,12 +4,17 @@ mod archive;
 mod backups;
 mod jobs;
 mod nodes;
+mod removals;
 mod styles;
 
 use std::error::Error;
+use std::io;
+use std::net::{IpAddr, SocketAddr};
 
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpStream;
 use tonic::service::interceptor::InterceptedService;
-use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri};
 use tonic::{Code, Status};
 
 use crate::{Invalid, KEEPALIVE, Token};
@@ -22,7 +27,7 @@ pub enum ClientError {
     #[error("cannot use TLS: {0}")]
     Tls(String),
     #[error(transparent)]
-    File(#[from] std::io::Error),
+    File(#[from] io::Error),
     /// The call may or may not have taken effect, and is worth trying again.
     #[error("cannot reach the coordinator ({0})")]
     Unreachable(String),
@@ -111,15 +116,14 @@ macro_rules! service {
 use service;
 
 impl Client {
-    /// Must be called within a tokio runtime. An address with no scheme is `https` if `trust`
-    /// says anything, and otherwise `http`.
+    /// Must be called within a tokio runtime. An address with no scheme is `http` only if it is on
+    /// this machine and `trust` says nothing, so that no token crosses a network in clear unasked.
     pub fn new(address: &str, token: Token, trust: Trust) -> Result<Self, ClientError> {
         let wants_tls = trust != Trust::default();
-        let usual = if wants_tls { "https" } else { "http" };
+        let usual = if wants_tls || !is_on_this_machine(address) { "https" } else { "http" };
         let (scheme, host) = address.split_once("://").unwrap_or((usual, address));
-        let bad_address = || ClientError::Address(address.to_owned());
-        let endpoint =
-            Endpoint::from_shared(format!("{scheme}://{host}")).map_err(|_| bad_address())?;
+        let endpoint = endpoint(&format!("{scheme}://{host}"))
+            .ok_or_else(|| ClientError::Address(address.to_owned()))?;
         let endpoint = match scheme {
             "https" => endpoint.tls_config(trust.into()).map_err(|error| {
                 ClientError::Tls(root_cause(&error).unwrap_or(&error).to_string())
@@ -128,14 +132,66 @@ impl Client {
                 return Err(ClientError::Tls(format!("{address} is not an https address")));
             }
             "http" => endpoint,
-            _ => return Err(bad_address()),
+            _ => return Err(ClientError::Address(address.to_owned())),
         };
-        let channel = endpoint
-            .tcp_nodelay(true)
-            .connect_timeout(KEEPALIVE)
-            .http2_keep_alive_interval(KEEPALIVE)
-            .keep_alive_timeout(KEEPALIVE)
-            .connect_lazy();
+        Ok(Self { channel: InterceptedService::new(endpoint.connect_lazy(), token) })
+    }
+
+    /// A client of a coordinator on this machine, whose port may be anyone's once it has gone.
+    /// Nothing is sent on a connection unless `is_still_there` holds after it has been made.
+    pub fn local(
+        url: &str,
+        token: Token,
+        is_still_there: impl Fn() -> bool + Clone + Send + 'static,
+    ) -> Result<Self, ClientError> {
+        let bad_address = || ClientError::Address(url.to_owned());
+        let address: SocketAddr =
+            url.trim_start_matches("http://").parse().map_err(|_| bad_address())?;
+        let connector = tower::service_fn(move |_: Uri| {
+            let is_still_there = is_still_there.clone();
+            async move {
+                let stream = TcpStream::connect(address).await?;
+                if !is_still_there() {
+                    return Err(io::Error::other("it has stopped"));
+                }
+                stream.set_nodelay(true)?;
+                Ok(TokioIo::new(stream))
+            }
+        });
+        let channel = endpoint(url).ok_or_else(bad_address)?.connect_with_connector_lazy(connector);
         Ok(Self { channel: InterceptedService::new(channel, token) })
+    }
+}
+
+fn endpoint(url: &str) -> Option<Endpoint> {
+    let endpoint = Endpoint::from_shared(url.to_owned())
+        .ok()?
+        .tcp_nodelay(true)
+        .connect_timeout(KEEPALIVE)
+        .http2_keep_alive_interval(KEEPALIVE)
+        .keep_alive_timeout(KEEPALIVE);
+    Some(endpoint)
+}
+
+fn is_on_this_machine(address: &str) -> bool {
+    let Ok(uri) = address.parse::<Uri>() else { return false };
+    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+    host.eq_ignore_ascii_case("localhost")
+        || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback() || ip.is_unspecified())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_loopback_addresses_are_on_this_machine() {
+        for own in ["localhost:7070", "127.0.0.1:7070", "127.8.8.8", "[::1]:7070", "0.0.0.0:1"] {
+            assert!(is_on_this_machine(own), "{own}");
+        }
+        for other in ["coordinator:7070", "192.0.2.1:7070", "localhost.test:1", "localhost@a.test"]
+        {
+            assert!(!is_on_this_machine(other), "{other}");
+        }
     }
 }

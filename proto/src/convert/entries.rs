@@ -215,6 +215,7 @@ impl From<&Filter> for wire::ListRequest {
         Self {
             kind: kind.into(),
             job: filter.job,
+            seen_by: filter.seen_by,
             starred: filter.starred,
             pitched: filter.pitched,
             pitch_hz: bounds(&filter.pitch_hz),
@@ -240,6 +241,7 @@ impl TryFrom<&wire::ListRequest> for Filter {
         Ok(Self {
             kind,
             job: request.job,
+            seen_by: request.seen_by,
             starred: request.starred,
             pitched: request.pitched,
             pitch_hz: range(request.pitch_hz),

@@ -3,6 +3,7 @@
 mod entries;
 mod jobs;
 mod nodes;
+mod removals;
 mod reports;
 mod sounds;
 mod training;

@@ -6,7 +6,8 @@ use super::required;
 use crate::{Invalid, wire};
 
 impl From<ClusterStatus> for wire::StatusReply {
-    fn from(ClusterStatus { version, protocol, standing, nodes, archives }: ClusterStatus) -> Self {
+    fn from(status: ClusterStatus) -> Self {
+        let ClusterStatus { version, protocol, standing, nodes, archives, removals } = status;
         let node = |status: NodeStatus| wire::NodeStatus {
             node: Some((&status.node).into()),
             tasks_in_hand: status.tasks_in_hand,
@@ -22,6 +23,7 @@ impl From<ClusterStatus> for wire::StatusReply {
             version,
             protocol,
             standing,
+            removals,
             nodes: nodes.into_iter().map(node).collect(),
             archives: archives.into_iter().map(size).collect(),
         }
@@ -47,6 +49,7 @@ impl TryFrom<wire::StatusReply> for ClusterStatus {
             version: reply.version,
             protocol: reply.protocol,
             standing: reply.standing,
+            removals: reply.removals,
             nodes: reply.nodes.into_iter().map(node).collect::<Result<_, Invalid>>()?,
             archives: reply.archives.into_iter().map(size).collect::<Result<_, Invalid>>()?,
         })

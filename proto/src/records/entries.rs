@@ -176,6 +176,15 @@ pub struct Key {
 #[derive(Clone, Copy, PartialEq, Message, Serialize, Deserialize)]
 pub struct Meter(#[prost(uint32, tag = 1)] pub u32, #[prost(uint32, tag = 2)] pub u32);
 
+/// The mark of a sound whose removal waits for that of its descendants.
+#[derive(Clone, Copy, PartialEq, Message)]
+pub struct Ancestor {
+    #[prost(fixed64, required, tag = 1)]
+    pub id: u64,
+    #[prost(uint64, tag = 2)]
+    pub job: u64,
+}
+
 /// The mark of a favourite.
 #[derive(Clone, Copy, PartialEq, Message)]
 pub struct Star {

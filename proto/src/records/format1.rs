@@ -438,8 +438,7 @@ impl Job {
             // Any number was accepted there, and a later job's would now join the two.
             joins: self.album_sounds.filter(|&sounds| sounds < self.id),
             release: RELEASE.into(),
-            started_unix_ms: None,
-            ended_unix_ms: None,
+            ..records::Job::default()
         }
     }
 }

@@ -37,6 +37,29 @@ pub struct Job {
     pub started_unix_ms: Option<u64>,
     #[prost(uint64, optional, tag = 12)]
     pub ended_unix_ms: Option<u64>,
+    /// Its entries that are still stored, if any have been removed.
+    #[prost(message, optional, tag = 13)]
+    #[serde(default)]
+    pub remaining: Option<Tally>,
+    #[prost(bool, tag = 14)]
+    #[serde(default)]
+    pub has_given_seed: bool,
+    #[prost(bool, tag = 15)]
+    #[serde(default)]
+    pub has_given_archive: bool,
+    /// Whether the coordinator made its key up.
+    #[prost(bool, tag = 16)]
+    #[serde(default)]
+    pub has_own_key: bool,
+}
+
+/// A number of entries, and their digest.
+#[derive(Clone, PartialEq, Message, Serialize, Deserialize)]
+pub struct Tally {
+    #[prost(uint64, tag = 1)]
+    pub count: u64,
+    #[prost(string, tag = 2)]
+    pub digest: String,
 }
 
 /// What decides a job's result.

@@ -9,6 +9,7 @@ mod backup;
 mod convert;
 mod entries;
 pub mod format1;
+mod home;
 mod job;
 mod json;
 mod options;
@@ -17,12 +18,13 @@ mod style;
 pub use backup::{BackupLine, Counts};
 pub use convert::{decode_options, encode_options};
 pub use entries::{
-    Character, Characteristics, Descriptors, Key, Meter, Motion, Network, NetworkPack,
+    Ancestor, Character, Characteristics, Descriptors, Key, Meter, Motion, Network, NetworkPack,
     PaperFeatures, Profile, ProfilePack, Response, Responses, Shape, Star, Tune, TuneEntry,
 };
+pub use home::{Acknowledged, Counters};
 pub use job::{
     Checkpoint, Epoch, Job, Plan, Product, Progress, Run, Sampled, SoundsMade, Spec, StyleMade,
-    Training, TunesMade,
+    Tally, Training, TunesMade,
 };
 pub use options::{Compose, Discover, Method, Sample, Target, Train, Wishes, Work};
 pub use style::{Clue, CountTable, Exemplar, Spread, Style, StyleName};

@@ -11,7 +11,8 @@ use tunefinch_evolve::jobs::{
 use tunefinch_evolve::melody::{ComposedTune, Controls, Source, Target};
 use tunefinch_evolve::novelty::{Dynamics, ExtraDescriptors, Method, Metric, Profile, View};
 use tunefinch_evolve::{
-    ContentHash, EntryId, Epoch, JobRecord, Name, Progress, Provenance, Sampled, Status, Training,
+    ContentHash, EntryId, Epoch, Given, JobRecord, Name, Progress, Provenance, Sampled, Status,
+    Tally, Training,
 };
 use tunefinch_proto::submission;
 use tunefinch_sound::analysis::{Descriptors, Motion, PaperFeatures};
@@ -173,9 +174,11 @@ pub fn job(work: Work) -> JobRecord {
             sampled: Some(Sampled { backend: "tract".into(), characters: 6 }),
             training: Some(training),
         },
+        remaining: Some(Tally { count: 2, digest: ContentHash::of(b"rest") }),
         held_before: Some(0),
         view,
         idempotency_key: u64::MAX - 1,
+        given: Given { seed: true, archive: true, key: false },
         joins: Some(4),
         provenance: Provenance {
             release: "9.8.7".into(),

@@ -102,7 +102,7 @@ fn stored_bytes_are_those_of_format_2() {
     let style = ContentHash::of(&style_file::write(&style()).file);
     assert_eq!(
         [protobuf, json, style].map(|hash| hash.to_string()[..16].to_owned()),
-        ["62047fcf693ab262", "bce90a0c15114876", "6614495f75b8ed79"]
+        ["0d1370ed5f140db1", "906490023c303bd8", "6614495f75b8ed79"]
     );
 }
 

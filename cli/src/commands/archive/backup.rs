@@ -1,4 +1,4 @@
-//! `tunefinch archive verify`, `backup` and `restore`.
+//! `tunefinch archive verify`, `backup`, `restore` and `salvage`.
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
 use tunefinch_client::files::unused_path;
-use tunefinch_client::{Cluster, backups, counted};
+use tunefinch_client::{backups, listed};
 use tunefinch_evolve::{Inventory, Name};
 
 use crate::options::{ForceOption, Globals};
@@ -49,6 +49,14 @@ pub struct Restore {
     force: bool,
 }
 
+#[derive(Args)]
+pub struct Salvage {
+    /// The file to write [default: tunefinch-salvage.jsonl.gz, with a number if that exists]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    force: ForceOption,
+}
+
 #[derive(Serialize)]
 struct InventoryJson {
     sounds: u64,
@@ -77,16 +85,6 @@ struct WrittenJson<'a> {
     held: InventoryJson,
 }
 
-fn listed(Inventory { sounds, tunes, styles, jobs }: Inventory) -> String {
-    format!(
-        "{}, {}, {} and {}",
-        counted(sounds, "sound"),
-        counted(tunes, "tune"),
-        counted(styles, "style"),
-        counted(jobs, "job")
-    )
-}
-
 impl Verify {
     pub async fn run(&self, globals: &Globals) -> Result<()> {
         let checked = match &self.file {
@@ -98,16 +96,14 @@ impl Verify {
     }
 
     async fn verify_store(&self, globals: &Globals) -> Result<Inventory> {
-        let verdict = Cluster::call_once(&globals.cluster(), |client| async move {
-            client.verify(self.archive.as_ref()).await
-        })
-        .await?;
+        let verdict = backups::verify_home(&globals.cluster(), self.archive.as_ref()).await?;
         for fault in &verdict.faults {
             notice(format_args!("fault: {fault}"));
         }
         ensure!(
             verdict.faults.is_empty(),
-            "the store is damaged; restore a backup into a new home"
+            "the home is damaged. Restoring a backup mends a style that it holds; or save what is \
+             left with `tunefinch archive salvage FILE`, and restore that into a new home"
         );
         Ok(verdict.checked)
     }
@@ -129,5 +125,21 @@ impl Restore {
         let archive = self.archive.as_ref();
         let added = backups::restore(&globals.cluster(), archive, &self.file, self.force).await?;
         globals.output().print(&InventoryJson::from(added), format!("Added {}.", listed(added)))
+    }
+}
+
+impl Salvage {
+    pub fn run(&self, globals: &Globals) -> Result<()> {
+        let path =
+            self.file.clone().unwrap_or_else(|| unused_path("tunefinch-salvage", ".jsonl.gz"));
+        let held = backups::salvage(&globals.cluster(), &path, self.force.writer())?;
+        let json = WrittenJson { out: path.to_string_lossy(), held: held.into() };
+        let text = format!(
+            "Wrote {} to {}.\nAdd them to a new home with `tunefinch archive restore`, after any \
+             backup that you have.",
+            listed(held),
+            path.display()
+        );
+        globals.output().print(&json, text)
     }
 }

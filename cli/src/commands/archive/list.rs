@@ -16,9 +16,9 @@ use crate::present::entry_row;
 
 #[derive(Args)]
 pub struct List {
-    /// The archive to list
-    #[arg(long, value_name = "NAME", default_value_t = Name::default_archive())]
-    archive: Name,
+    /// The archive to list [default: that of --job, or else "default"]
+    #[arg(long, value_name = "NAME")]
+    archive: Option<Name>,
     /// Only entries of this kind
     #[arg(long, value_enum)]
     kind: Option<KindName>,
@@ -76,7 +76,7 @@ impl List {
         let limit = self.limit.unwrap_or(usize::MAX);
         let fetched = if self.sort.is_some() { usize::MAX } else { limit };
         let mut entries = Cluster::call_once(&globals.cluster(), |client| async move {
-            client.list(&self.archive, filter, fetched).await
+            client.list(self.archive.as_ref(), filter, fetched).await
         })
         .await?;
         if let Some(key) = self.sort {
@@ -86,7 +86,13 @@ impl List {
         if entries.is_empty() {
             let such =
                 if *filter == Filter::default() && self.sort.is_none() { "" } else { "such " };
-            notice(format_args!("Archive '{}' has no {such}entries.", self.archive));
+            match (&self.archive, filter.job) {
+                (None, Some(job)) => notice(format_args!("Job {job} has no {such}entries.")),
+                (named, _) => {
+                    let archive = named.clone().unwrap_or_else(Name::default_archive);
+                    notice(format_args!("Archive '{archive}' has no {such}entries."));
+                }
+            }
         }
         let mut output = globals.output();
         output.emit_all(&entries, EntryJson::of, entry_row)?;
@@ -99,6 +105,7 @@ impl Selection {
         Filter {
             kind: None,
             job: self.job,
+            seen_by: None,
             starred: self.starred,
             pitched: if self.pitched || self.unpitched { Some(self.pitched) } else { None },
             pitch_hz: self.pitch.clone(),

@@ -2,6 +2,7 @@
 
 mod backup;
 mod list;
+mod removal;
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +16,8 @@ use tunefinch_evolve::{EntryId, Likeness, Name};
 
 use self::list::List;
 pub use self::list::Selection;
-use crate::options::Globals;
+pub use self::removal::remove;
+use crate::options::{Globals, options_for};
 use crate::present::{entry_details, entry_row};
 use crate::signals::interruptible_tracker;
 
@@ -56,12 +58,18 @@ pub enum Archive {
     Star(Ids),
     /// Take that mark away
     Unstar(Ids),
+    /// Remove entries, what some jobs found, or a whole archive
+    Remove(removal::Remove),
+    /// Give back the space of all that has been removed
+    Compact(removal::Compact),
     /// Read back and check everything that is stored, or a backup
     Verify(backup::Verify),
     /// Write the sounds, tunes, styles and jobs to one file; jobs may be running
     Backup(backup::Backup),
     /// Add what a backup holds and this home lacks
     Restore(backup::Restore),
+    /// Write what can still be read of a damaged home as a backup
+    Salvage(backup::Salvage),
 }
 
 #[derive(Args)]
@@ -103,6 +111,9 @@ impl Archive {
             Self::Import { files, archive } => import(globals, files, archive).await,
             Self::Star(Ids { ids }) => star(globals, ids, true).await,
             Self::Unstar(Ids { ids }) => star(globals, ids, false).await,
+            Self::Remove(remove) => remove.run(globals).await,
+            Self::Compact(compact) => compact.run(globals).await,
+            Self::Salvage(salvage) => salvage.run(globals),
             Self::Verify(verify) => verify.run(globals).await,
             Self::Backup(backup) => backup.run(globals).await,
             Self::Restore(restore) => restore.run(globals).await,
@@ -141,7 +152,7 @@ async fn nearest(globals: &Globals, like: &str, count: u32, archive: Option<&Nam
 async fn import(globals: &Globals, files: &[PathBuf], archive: &Name) -> Result<()> {
     let read = networks::read_for_import(files)?;
     let added = Cluster::with(&globals.cluster(), async |cluster| {
-        let tracker = interruptible_tracker(cluster, String::new())?;
+        let tracker = interruptible_tracker(cluster, options_for(&globals.cluster()));
         anyhow::Ok(networks::import(&tracker, &read, archive).await?)
     })
     .await?;

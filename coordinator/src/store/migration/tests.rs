@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::PathBuf;
 
 use flate2::read::GzDecoder;
@@ -6,11 +7,13 @@ use tempfile::TempDir;
 use tunefinch_evolve::ainet::{Cell, Population};
 use tunefinch_evolve::jobs::Work;
 use tunefinch_evolve::melody::{Draft, MelodyIsland};
-use tunefinch_evolve::{Checkpoint, Opaque, Training};
+use tunefinch_evolve::{Checkpoint, ContentHash, Opaque, Training};
 use tunefinch_proto::records::{decode_options, encode_options};
 
 use super::*;
 use crate::store::keys::key;
+use crate::store::pages::Pages;
+use crate::store::{Opened, Salvage, open};
 
 /// The home that release 0.1 left, with every kind of job both finished and stopped.
 fn released_home() -> (TempDir, PathBuf) {
@@ -22,13 +25,16 @@ fn released_home() -> (TempDir, PathBuf) {
 }
 
 fn blobs_of(home: &Path) -> Blobs {
-    Blobs::open(home.join("blobs")).unwrap()
+    Blobs::open(home).unwrap()
 }
 
 /// A hash of every record, and of the name of every blob.
 fn contents(home: &Path) -> ContentHash {
     let blobs = blobs_of(home).hashes().unwrap();
-    let records = hash_of_records(&Pages::open(&home.join(STORE)).unwrap()).unwrap();
+    let records = Pages::open(&home.join(STORE)).unwrap().all().map(Result::unwrap);
+    let records = records.fold(ContentHash::default(), |hash, (key, value)| {
+        hash.followed_by(&key).followed_by(&value)
+    });
     blobs.iter().fold(records, |hash, blob| hash.followed_by(blob.to_string().as_bytes()))
 }
 
@@ -55,7 +61,7 @@ fn migration_that_died_at_any_step_is_completed_by_the_next_opening() {
         file.set_len(file.metadata().unwrap().len() / 2).unwrap();
     };
     let start_removing = |home: &Path| fs::remove_file(home.join(STORE).join("db")).unwrap();
-    let remove = |home: &Path| remove_store(&home.join(STORE)).unwrap();
+    let remove = |home: &Path| folder::remove(&home.join(STORE)).unwrap();
     let deaths: [&[fn(&Path)]; 5] = [
         &[build, cut_new_store],
         &[build],
@@ -77,14 +83,25 @@ fn migration_that_died_at_any_step_is_completed_by_the_next_opening() {
 #[test]
 fn home_with_a_record_that_cannot_be_read_is_refused_and_stays_as_it_was() {
     let (_folder, home) = released_home();
-    let rotten = [(key(JOB, None, &[999]), Some(b"rot".to_vec()))];
-    Pages::open(&home.join(STORE)).unwrap().write(rotten.into()).unwrap();
-    let before = contents(&home);
+    let mut rot = sled::Batch::default();
+    rot.insert([key(JOB, None, &[999]), vec![0, 0]].concat(), "rot");
+    Database::open(&home.join(STORE)).unwrap().apply(rot).unwrap();
+    let before = folder::checksum(&home).unwrap();
 
-    assert!(matches!(open(&home), Err(StoreError::Damaged(_))));
-    assert_eq!(check_format(&home).unwrap(), Some(1));
-    assert_eq!(contents(&home), before);
-    assert!(!home.join(NEW_STORE).exists());
+    assert!(matches!(open(&home), Err(StoreError::Refused { .. })));
+    assert_eq!(folder::checksum(&home).unwrap(), before);
+    let salvaged = Salvage::of(&home).unwrap().inventory();
+    assert!(salvaged.sounds > 100 && salvaged.jobs > 30 && salvaged.styles >= 3, "{salvaged:?}");
+}
+
+#[test]
+fn home_that_has_lost_its_store_is_refused_and_its_styles_can_be_salvaged() {
+    let (_folder, home) = released_home();
+    folder::remove(&home.join(STORE)).unwrap();
+    let before = folder::checksum(&home).unwrap();
+    let Err(StoreError::Refused { loss, .. }) = open(&home) else { panic!("not refused") };
+    assert!(loss.readable.styles >= 3, "{loss}");
+    assert_eq!(folder::checksum(&home).unwrap(), before);
 }
 
 #[test]
@@ -94,7 +111,7 @@ fn damaged_style_keeps_its_name_and_does_not_keep_the_rest_from_opening() {
     for hash in &hashes {
         fs::write(home.join("blobs").join(hash.to_string()), "rot").unwrap();
     }
-    let (catalog, _) = open(&home).unwrap().load().unwrap();
+    let catalog = open(&home).unwrap().catalog;
     assert!(catalog.styles.len() >= 3 && catalog.styles.values().all(|hash| hashes.contains(hash)));
 }
 
@@ -102,14 +119,14 @@ fn damaged_style_keeps_its_name_and_does_not_keep_the_rest_from_opening() {
 fn store_without_its_format_file_is_refused_and_not_marked() {
     let (_folder, home) = released_home();
     fs::remove_file(home.join("format")).unwrap();
-    assert!(matches!(open(&home), Err(StoreError::Damaged(_))));
+    assert!(matches!(open(&home), Err(StoreError::Refused { .. })));
     assert!(!home.join("format").exists());
 }
 
 #[test]
 fn migrated_job_is_stored_as_a_new_one_would_be() {
     let (_folder, home) = released_home();
-    let (_, jobs) = open(&home).unwrap().load().unwrap();
+    let jobs = open(&home).unwrap().jobs;
     assert!(jobs.len() > 30);
     for job in jobs {
         let work = decode_options(&job.spec.options).unwrap();
@@ -129,9 +146,9 @@ fn reread<T: serde::Serialize + serde::de::DeserializeOwned>(bytes: &Opaque) -> 
 #[test]
 fn migrated_checkpoint_has_the_layout_of_todays_algorithm() {
     let (_folder, home) = released_home();
-    let store = open(&home).unwrap();
+    let Opened { store, jobs, .. } = open(&home).unwrap();
     let mut kinds_seen = BTreeSet::new();
-    for job in store.load().unwrap().1 {
+    for job in jobs {
         let work = decode_options(&job.spec.options).unwrap();
         for checkpoint in store.checkpoints(job.id).unwrap().values() {
             let Checkpoint { island, migrants, emigrants, .. } = &**checkpoint;

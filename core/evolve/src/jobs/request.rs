@@ -46,6 +46,8 @@ pub struct JobReport {
     pub state: JobState,
     pub evaluations: u64,
     pub found: u64,
+    /// How many of those are no longer stored.
+    pub removed: u64,
     /// Entries of its kind that it can see: those from before it started, and its own.
     pub archive_size: u64,
     pub digest: ContentHash,
@@ -63,13 +65,14 @@ impl JobReport {
     /// `work` is what the job's options decode to.
     pub fn new(snapshot: JobSnapshot, work: Work) -> Self {
         let JobSnapshot { record, state, advice } = snapshot;
+        let stored = record.stored().count;
         let JobRecord { id, spec, progress, held_before, provenance, .. } = record;
         let request = JobRequest {
             work,
             seed: Some(spec.seed),
             archive: Some(spec.archive.clone()),
             islands: Some(spec.plan.islands.get()),
-            idempotency_key: record.idempotency_key,
+            idempotency_key: if record.given.key { record.idempotency_key } else { 0 },
             album_sounds: record.joins,
         };
         Self {
@@ -79,7 +82,8 @@ impl JobReport {
             advice,
             evaluations: progress.evaluations,
             found: progress.found,
-            archive_size: u64::from(held_before.unwrap_or(0)) + progress.found,
+            removed: progress.found.saturating_sub(stored),
+            archive_size: u64::from(held_before.unwrap_or(0)) + stored,
             digest: progress.digest,
             share_done: spec.plan.share_done(&progress),
             sampled: progress.sampled,

@@ -23,7 +23,8 @@ impl NoveltyArchive {
         &self.profiles
     }
 
-    pub(super) fn into_profiles(self) -> Vec<Profile> {
+    /// The profiles by position, without their index.
+    pub fn into_profiles(self) -> Vec<Profile> {
         self.profiles
     }
 

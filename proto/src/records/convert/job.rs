@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use tunefinch_evolve::novelty::View;
 use tunefinch_evolve::{
-    Checkpoint, Epoch, JobRecord, JobSpec, Opaque, Plan, Product, Progress, Provenance, Role,
-    Sampled, Status, Training,
+    Checkpoint, Epoch, Given, JobRecord, JobSpec, Opaque, Plan, Product, Progress, Provenance,
+    Role, Sampled, Status, Tally, Training,
 };
 
 use super::words::Word;
@@ -36,6 +36,13 @@ impl From<&JobRecord> for records::Job {
             release: job.provenance.release.clone(),
             started_unix_ms: to_unix_ms(job.provenance.started),
             ended_unix_ms: to_unix_ms(job.provenance.ended),
+            remaining: job.remaining.map(|Tally { count, digest }| records::Tally {
+                count,
+                digest: digest.to_string(),
+            }),
+            has_given_seed: job.given.seed,
+            has_given_archive: job.given.archive,
+            has_own_key: !job.given.key,
         }
     }
 }
@@ -52,14 +59,24 @@ impl TryFrom<records::Job> for JobRecord {
             "CutOff" => Status::CutOff,
             other => return Err(Invalid(format!("'{other:.40}' is not a job's status"))),
         };
+        let remaining = match job.remaining {
+            Some(tally) => Some(Tally { count: tally.count, digest: tally.digest.parse()? }),
+            None => None,
+        };
         Ok(Self {
             id: job.id,
             spec: Arc::new(job.spec.try_into()?),
             status,
             progress: job.progress.try_into()?,
+            remaining,
             held_before: job.held_before,
             view: view_of(job.view),
             idempotency_key: job.idempotency_key,
+            given: Given {
+                seed: job.has_given_seed,
+                archive: job.has_given_archive,
+                key: !job.has_own_key,
+            },
             joins: job.joins,
             provenance: Provenance {
                 release: job.release,

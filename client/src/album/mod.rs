@@ -1,6 +1,8 @@
 //! Makes an album: composed tunes played on discovered sounds, with a page to hear them on.
 
-use std::path::Path;
+mod folder;
+
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use tunefinch_evolve::JobId;
@@ -12,14 +14,16 @@ use tunefinch_studio::band::TRACKS_AT_ONCE;
 use tunefinch_studio::casting::{Cast, Casting};
 use tunefinch_tune::{Tune, abc, midi};
 
+pub use self::folder::check_folder;
+use self::folder::{BOOK, PAGE, StagedAlbum};
 use crate::cluster::Cluster;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::events::{Event, Observer};
 use crate::files::Writer;
+use crate::removals::warn_of_removed;
+use crate::sounds::Which;
 use crate::tracker::JobTracker;
 use crate::{sounds, styles, tunes};
-
-const CONTENTS: [&str; 5] = ["index.html", "tunes.abc", "tracks", "midi", "sounds"];
 
 /// The two jobs of an album.
 #[derive(Clone, Debug)]
@@ -33,6 +37,7 @@ pub struct AlbumJobs {
 pub struct WrittenAlbum {
     pub jobs: AlbumJobs,
     pub tracks: usize,
+    pub folder: PathBuf,
 }
 
 /// Runs both of an album's jobs, and writes it to `folder`, with `index.html` to open.
@@ -45,17 +50,7 @@ pub async fn make(
     check_folder(folder, writer)?;
     let started = submit(tracker, album).await?;
     let jobs = finish(tracker, started.sounds.id, started.tunes.id).await?;
-    write(tracker.cluster(), jobs, folder, writer).await
-}
-
-/// Fails now, before the work is done, if an album could not be written in `folder`.
-pub fn check_folder(folder: &Path, writer: Writer) -> Result<()> {
-    for path in CONTENTS.map(|name| folder.join(name)) {
-        if path.exists() && !writer.overwrite {
-            return Err(Error::AlbumExists(path));
-        }
-    }
-    Ok(writer.check_folder(folder)?)
+    write(tracker.cluster(), jobs, Some(folder), writer).await
 }
 
 /// Starts the job for the sounds and the job for the tunes.
@@ -75,36 +70,41 @@ pub async fn finish(tracker: &JobTracker, sound_job: JobId, tune_job: JobId) -> 
     Ok(AlbumJobs { sounds, tunes })
 }
 
-/// Plays the tunes of one finished job on the sounds of the other, and writes all the files.
+/// Plays the tunes of one finished job on the sounds of the other, and writes all the files or
+/// none. With no `folder`, they go in `album`, or in `album-2` and so on if that is taken.
 pub async fn write(
     cluster: &Cluster,
     jobs: AlbumJobs,
-    folder: &Path,
+    folder: Option<&Path>,
     writer: Writer,
 ) -> Result<WrittenAlbum> {
     let composed = tunes::collect(cluster, &jobs.tunes).await?;
     let tunes: Vec<Tune> = composed.iter().map(ComposedTune::read).collect::<Result<_, _>>()?;
     let cast = cast(cluster, &jobs.sounds, tunes.len()).await?;
     let tracks = tracks(&tunes, &cast);
+    let staged = StagedAlbum::new(folder)?;
+    let folder = staged.path();
     write_tracks(&tracks, folder, writer, cluster.observer())?;
     sounds_of(&tracks).par_iter().try_for_each(|cast| {
         sounds::write_sound(&cast.sound, &cast.take, &folder.join("sounds"), writer)
     })?;
-    writer.write(&folder.join("tunes.abc"), abc::write_book(&tunes).as_bytes())?;
+    writer.write(&folder.join(BOOK), abc::write_book(&tunes).as_bytes())?;
     let seed = jobs.tunes.request.seed.unwrap_or_default();
-    writer.write(&folder.join("index.html"), page(&tracks, seed).as_bytes())?;
-    Ok(WrittenAlbum { jobs, tracks: tracks.len() })
+    writer.write(&folder.join(PAGE), page(&tracks, seed).as_bytes())?;
+    let folder = staged.put_in_place(writer)?;
+    Ok(WrittenAlbum { jobs, tracks: tracks.len(), folder })
 }
 
-/// The job's own sounds come first, and then the rest of its archive.
+/// The job's own sounds come first, and then those that its archive held before.
 async fn cast(cluster: &Cluster, job: &JobReport, tracks: usize) -> Result<Cast> {
+    warn_of_removed(cluster, job);
     let archive = job.request.archive();
     let mut casting = Casting::new(tracks);
-    for found_by in [Some(job.id), None] {
+    for which in [Which::Found, Which::Seen] {
         if casting.is_full() {
             break;
         }
-        let profiles = sounds::profiles_of(cluster, job, found_by).await?;
+        let profiles = sounds::profiles_of(cluster, job, which).await?;
         for quota in casting.quotas() {
             let mut search = casting.search(quota, &profiles);
             while let Some(ids) = search.next_batch() {

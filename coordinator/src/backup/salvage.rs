@@ -1,0 +1,29 @@
+//! Writes what is left of a damaged store as a backup.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use tunefinch_evolve::{JobId, Tally};
+
+use super::BackupError;
+use super::write::Lines;
+use crate::Home;
+use crate::store::Salvage;
+
+/// It needs no coordinator, and changes nothing in `home`.
+pub fn salvage(home: &Home, file: impl Write) -> Result<(), BackupError> {
+    let salvage = Salvage::of(home.path())?;
+    let mut tallies = BTreeMap::<JobId, Tally>::new();
+    for (_, job, entry) in salvage.entries() {
+        tallies.entry(job).or_default().add(entry.id(), entry.text());
+    }
+    let mut jobs: Vec<_> = salvage.jobs().collect();
+    for job in &mut jobs {
+        job.set_stored(tallies.remove(&job.id).unwrap_or_default());
+    }
+    let mut lines = Lines::start(file, &jobs, &salvage.styles, &salvage.blobs, salvage.stars())?;
+    for (archive, job, entry) in salvage.entries() {
+        lines.add_entry(&archive, job, entry)?;
+    }
+    lines.finish()
+}
