@@ -83,6 +83,9 @@ def commands(bench: Bench, size: Size) -> tuple[Figures, list[str]]:
         "archive verify": "",
         "archive backup": "b.gz",
         "archive restore": "b.gz --home restored",
+        "archive salvage": "rest.gz",
+        "archive remove": f"{a} --force --home restored",
+        "archive compact": "--force --home restored",
         "archive import": f"networks.json {elsewhere}",
         "status": "",
         "jobs list": "",
@@ -239,7 +242,8 @@ def measure(bench: Bench, size: Size) -> list[Figures]:
     of_commands, ids = commands(bench, size)
     with bench.running("coordinator --listen 127.0.0.1:0 --explore 127.0.0.1:0") as server:
         urls = first_line(server)
-        of_page = served(server.pid, page_requests(bench, urls["explorer"], ids))
+        link = json.loads(bench.tunefinch("explore --link", fresh=False).stdout)["url"]
+        of_page = served(server.pid, page_requests(bench, link, ids))
         return [of_commands, served(server.pid, grpc_calls(bench, urls["url"], ids)), of_page]
 
 

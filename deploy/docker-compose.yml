@@ -15,7 +15,7 @@ x-client: &client
   depends_on:
     coordinator: {condition: service_healthy}
   environment:
-    TUNEFINCH_COORDINATOR: coordinator:7070
+    TUNEFINCH_COORDINATOR: http://coordinator:7070
     TUNEFINCH_TOKEN_FILE: /run/tunefinch/token
     TUNEFINCH_LOG_FORMAT: ${TUNEFINCH_LOG_FORMAT:-text}
     TUNEFINCH_THREADS:
@@ -38,7 +38,8 @@ services:
       dockerfile: deploy/Dockerfile
       args:
         USER_ID: ${TUNEFINCH_USER_ID:-1000}
-    command: [coordinator, --listen, "0.0.0.0:7070", --explore, "0.0.0.0:7071"]
+    # The network is private to this host, and the ports are published on its loopback alone.
+    command: [coordinator, --plaintext, --listen, "0.0.0.0:7070", --explore, "0.0.0.0:7071"]
     restart: unless-stopped
     environment:
       # The coordinator writes a random token here at its first start.

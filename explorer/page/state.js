@@ -94,15 +94,12 @@ async function refresh() {
   const known = [...state.jobs.values()];
   const after =
     (known.find((job) => job.state !== "done")?.job ?? (known.at(-1)?.job ?? 0) + 1) - 1;
-  const reply = await get("state", { after: String(after) });
+  let reply = await get("state", { after: String(after) });
+  // After a removal, what is known may be gone and the rest has moved, so all is read again.
   const hasRemoved = state.isKnown && reply.removals !== state.removals;
-  state.removals = reply.removals;
   if (hasRemoved) {
-    // What is known may be gone, and the rest has moved, so all is read again.
+    reply = await get("state", { after: "0" });
     state.jobs.clear();
-    await refresh();
-    announce("archive");
-    return;
   }
   for (const job of /** @type {Job[]} */ (reply.jobs)) {
     state.jobs.set(job.job, job);
@@ -113,10 +110,11 @@ async function refresh() {
     if (job.state === "done" && job.found === 0)
       tell(`Job ${job.job} found nothing new in ${counted(job.evaluations ?? 0, "evaluation")}.`);
   }
-  const { nodes, archives, styles, can_engrave: canEngrave } = reply;
-  Object.assign(state, { nodes, archives, styles, canEngrave, isKnown: true });
+  const { nodes, archives, styles, removals, can_engrave: canEngrave } = reply;
+  Object.assign(state, { nodes, archives, styles, removals, canEngrave, isKnown: true });
   if (!archives.some((/** @type {{name: string}} */ { name }) => name === state.archive))
     choose("default");
+  if (hasRemoved) announce("archive");
   announce("polled");
   await loadStars();
 }

@@ -11,7 +11,7 @@ use tunefinch_proto::records::Acknowledged;
 
 use super::database::wait_until_closed;
 use super::folder::{self, NEW_STORE, SCRATCH, STORE};
-use super::pages::{Pages, Record, Writes};
+use super::pages::{Pages, Record};
 use super::{Store, StoreError};
 use crate::sync_folder;
 
@@ -79,16 +79,16 @@ fn copy(
     folder: &Path,
 ) -> Result<(), StoreError> {
     let new = Pages::open(folder)?;
-    let mut batch = Writes::new();
+    let mut batch = Vec::new();
     let mut batch_bytes = 0;
     for record in records {
         let (key, value) = record?;
         batch_bytes += value.len();
-        batch.insert(key, Some(value));
+        batch.push((key, value));
         if batch_bytes >= BATCH_BYTES {
-            new.write_as(commits, std::mem::take(&mut batch))?;
+            new.fill(commits, std::mem::take(&mut batch))?;
             batch_bytes = 0;
         }
     }
-    new.write_as(commits, batch)
+    new.fill(commits, batch)
 }

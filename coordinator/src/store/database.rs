@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::RangeBounds;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
@@ -18,7 +19,7 @@ use crate::sync_folder;
 /// The file in sled's folder that holds every record.
 pub const DATA_FILE: &str = "db";
 /// sled's own default. Nothing that it writes lies across two segments.
-pub const SEGMENT_BYTES: usize = 512 << 10;
+const SEGMENT_BYTES: usize = 512 << 10;
 const LOCK_TRIES: usize = 2500;
 const LOCK_RETRY: Duration = Duration::from_millis(2);
 const CACHE_BYTES: u64 = 32 << 20;
@@ -71,6 +72,11 @@ impl Database {
 
     pub fn range<R: RangeBounds<Vec<u8>>>(&self, keys: R) -> impl Pairs + use<R> {
         Scan(Some(self.db.range(keys)))
+    }
+
+    /// Stores an empty value, which is durable only after the next [`Self::apply`].
+    pub fn reserve(&self, key: &[u8]) -> Result<(), StoreError> {
+        contained(|| self.db.insert(key, &[])).map(drop)
     }
 
     /// Returns once all of `batch` would survive a power loss.
@@ -134,6 +140,19 @@ fn contained<T>(call: impl FnOnce() -> sled::Result<T>) -> Result<T, StoreError>
     let result = panic::catch_unwind(AssertUnwindSafe(call));
     IS_IN_SLED.set(false);
     Ok(result.map_err(|_| StoreError::unreadable())??)
+}
+
+/// Gives `visit` the raw bytes of each segment of a data file, without sled's help.
+pub fn for_each_segment(mut file: File, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+    let mut segment = Vec::new();
+    for start in (0..file.metadata()?.len()).step_by(SEGMENT_BYTES) {
+        segment.clear();
+        file.seek(SeekFrom::Start(start))?;
+        // A bad sector costs only the rest of its own segment.
+        let _ = (&file).take(SEGMENT_BYTES as u64).read_to_end(&mut segment);
+        visit(&segment);
+    }
+    Ok(())
 }
 
 /// sled's threads may hold its files for a moment after this process dropped it. The home's own

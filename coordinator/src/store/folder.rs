@@ -16,8 +16,10 @@ use crate::sync_folder;
 pub const STORE: &str = "store";
 /// A store that is whole, and is about to be served in its place.
 pub const NEW_STORE: &str = "store.new";
-/// A copy that is being tried or built. It can be deleted whenever no coordinator runs.
+/// A store that is being built. It can be deleted whenever no coordinator runs, as can the next.
 pub const SCRATCH: &str = "store.tmp";
+/// A copy of the store that sled is being tried on.
+pub const TRIAL: &str = "store.trial";
 
 /// Each thread takes this much of a file at a time, through a buffer that stays in its cache.
 const SPAN_BYTES: u64 = 4 << 20;
@@ -80,6 +82,9 @@ pub fn on_copy<T>(
 
 fn copy(folder: &Path, to: &Path) -> io::Result<()> {
     remove(to)?;
+    if !folder.try_exists()? {
+        return Ok(());
+    }
     for (name, _) in files_in(folder)? {
         let copy = to.join(&name);
         fs::create_dir_all(copy.parent().unwrap_or(to))?;

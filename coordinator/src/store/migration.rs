@@ -4,31 +4,39 @@
 //! and only after that is the old store removed. A process that dies before the mark leaves a
 //! whole home of format 1; one that dies after it leaves a move that the next one finishes.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::io;
 use std::path::Path;
 
 use prost::Message;
+use tunefinch_evolve::{JobId, JobRecord};
 use tunefinch_proto::records::FORMAT;
 use tunefinch_proto::records::format1::{self, NewHashes};
 use tunefinch_proto::{Invalid, style_file};
 
 use super::compaction::{build, promote};
-use super::database::{DATA_FILE, Database};
-use super::folder::{self, NEW_STORE, STORE};
+use super::database::{DATA_FILE, Database, for_each_segment};
+use super::folder::{self, NEW_STORE, STORE, TRIAL};
 use super::format::{check_format, mark_format};
 use super::keys::{CHECKPOINT, FAVOURITE, JOB, NETWORKS, PROFILES, STYLE, TUNE};
 use super::ledger::Ledger;
-use super::opening::try_copy;
-use super::pages::{Record, joined};
+use super::pages::{Pages, Record, joined};
 use super::reading::Loaded;
 use super::{Blobs, StoreError};
+use crate::secrets::TOKEN;
 
-/// Leaves the new store for [`folder::replace_store`] to put in place.
+/// Leaves the new store for [`folder::replace_store`] to put in place. sled opens only a copy of
+/// the old one.
 pub(super) fn migrate(home: &Path) -> Result<(), StoreError> {
     tracing::info!(home = %home.display(), "migrating the store to format {FORMAT}");
-    check_old_store(home)?;
+    let old_blobs = Blobs::at(home).hashes()?;
+    // That release made its token only once it had made its store.
+    let has_been_used = !old_blobs.is_empty() || home.join(TOKEN).try_exists()?;
+    if has_been_used && !home.join(STORE).join(DATA_FILE).try_exists()? {
+        return Err(StoreError::missing());
+    }
     let blobs = Blobs::open(home)?;
-    let old_blobs = blobs.hashes()?;
     let result = build_new_store(home, &blobs).and_then(|()| Ok(mark_format(home)?));
     // The disk may be full, and the earlier release can still use the home.
     if result.is_err() && check_format(home)? == Some(1) {
@@ -38,31 +46,6 @@ pub(super) fn migrate(home: &Path) -> Result<(), StoreError> {
         }
     }
     result
-}
-
-/// Format 1 has no ledger, so this finds only the damage that shows in the store itself.
-fn check_old_store(home: &Path) -> Result<(), StoreError> {
-    let mut is_empty = true;
-    if home.join(STORE).join(DATA_FILE).try_exists()? {
-        let read_all = |copy: &Path| {
-            for record in old_records(copy)? {
-                let (key, value) = record?;
-                upgrade_record(&key, &value, &NewHashes::new())?;
-                is_empty = false;
-            }
-            Ok(())
-        };
-        if !try_copy(home, read_all)? {
-            return Err(StoreError::Full);
-        }
-    } else if home.join("token").try_exists()? {
-        // That release made its token only once it had made its store.
-        return Err(StoreError::missing());
-    }
-    if is_empty && !Blobs::at(home).hashes()?.is_empty() {
-        return Err(StoreError::Damaged("it has blobs, but no records".into()));
-    }
-    Ok(())
 }
 
 /// Format 1 stored each piece as it is, with no frame.
@@ -80,11 +63,39 @@ fn build_new_store(home: &Path, blobs: &Blobs) -> Result<(), StoreError> {
         let value = upgrade_record(&key, &value, &hashes)?;
         Ok((key, value))
     };
-    let records = old_records(&home.join(STORE))?.map(upgrade);
-    let acknowledged =
-        build(home, 1, records, |new| Ok(Loaded::from(new)?.contents.acknowledged(1)))?;
+    let inspect = |new: &Pages| {
+        let Loaded { jobs, contents, .. } = Loaded::from(new)?;
+        check_not_rolled_back(home, &jobs)?;
+        if jobs.is_empty() && contents.styles.is_empty() && !hashes.is_empty() {
+            return Err(StoreError::Damaged("it has styles' files, but no records".into()));
+        }
+        Ok(contents.acknowledged(1))
+    };
+    let acknowledged = folder::on_copy(&home.join(STORE), &home.join(TRIAL), |copy| {
+        build(home, 1, old_records(copy)?.map(upgrade), inspect)
+    })?;
     Ledger::create(home, &acknowledged)?;
     Ok(promote(home)?)
+}
+
+/// Format 1 has no ledger, but each commit wrote its job's record again. A crash can leave one
+/// later record of a job in the file, so two show that sled has passed over whole commits.
+fn check_not_rolled_back(home: &Path, jobs: &[JobRecord]) -> Result<(), StoreError> {
+    let Ok(file) = File::open(home.join(STORE).join(DATA_FILE)) else { return Ok(()) };
+    let cursors: BTreeMap<_, _> = jobs.iter().map(|job| (job.id, job.progress.cursor)).collect();
+    let mut later = BTreeMap::<JobId, BTreeSet<u64>>::new();
+    for_each_segment(file, |segment| {
+        for job in format1::jobs_within(segment) {
+            let cursor = job.progress.cursor;
+            if cursors.get(&job.id).is_none_or(|&own| cursor > own) {
+                later.entry(job.id).or_default().insert(cursor);
+            }
+        }
+    })?;
+    match later.iter().find(|(_, cursors)| cursors.len() > 1) {
+        Some((job, _)) => Err(StoreError::Damaged(format!("it has lost later work of job {job}"))),
+        None => Ok(()),
+    }
 }
 
 /// Writes each style and each job's weights again, beside the old file, which a later sweep

@@ -9,7 +9,7 @@ use tunefinch_evolve::JobRecord;
 use tunefinch_proto::records::{Acknowledged, FORMAT};
 
 use super::database::DATA_FILE;
-use super::folder::{self, SCRATCH, STORE};
+use super::folder::{self, SCRATCH, STORE, TRIAL};
 use super::format::{check_format, mark_format};
 use super::ledger::{Ledger, inventory};
 use super::migration::migrate;
@@ -55,7 +55,9 @@ fn prepare(home: &Path) -> Result<(), StoreError> {
         Some(1) => migrate(home)?,
         Some(_) => {}
     }
-    folder::remove(&home.join(SCRATCH))?;
+    for left_over in [SCRATCH, TRIAL] {
+        folder::remove(&home.join(left_over))?;
+    }
     Ok(folder::replace_store(home)?)
 }
 
@@ -77,7 +79,12 @@ fn open_checked(home: &Path) -> Result<Opened, StoreError> {
     {
         checked_files = Some(folder::files_in(&folder)?);
     } else {
-        is_checked = try_copy(home, |copy| open_pages(copy, &acknowledged)?.check())?;
+        let check = |copy: &Path| open_pages(copy, &acknowledged)?.check();
+        match folder::on_copy(&folder, &home.join(TRIAL), check) {
+            // A full disk must not lock its user out, so the store is checked in place.
+            Err(StoreError::Full) => is_checked = false,
+            checked => checked?,
+        }
     }
     let pages = open_pages(&folder, &acknowledged)?;
     if !is_checked {
@@ -96,18 +103,6 @@ fn open_checked(home: &Path) -> Result<Opened, StoreError> {
     }
     let store = Store::new(home, pages, contents, ledger, checked_files)?;
     Ok(Opened { store, catalog, jobs })
-}
-
-/// Runs `check` on a copy of the store. Returns false if the disk has no room for one, since a
-/// full disk must not lock its user out.
-pub(super) fn try_copy(
-    home: &Path,
-    check: impl FnOnce(&Path) -> Result<(), StoreError>,
-) -> Result<bool, StoreError> {
-    match folder::on_copy(&home.join(STORE), &home.join(SCRATCH), check) {
-        Err(StoreError::Full) => Ok(false),
-        checked => checked.map(|()| true),
-    }
 }
 
 fn open_pages(folder: &Path, acknowledged: &Acknowledged) -> Result<Pages, StoreError> {

@@ -95,8 +95,19 @@ impl Pages {
         Ok(commit)
     }
 
-    /// As [`Self::write`], for a copy of a store, which takes its count of commits.
-    pub fn write_as(&self, commit: u64, writes: Writes) -> Result<(), StoreError> {
+    /// Adds records to a copy of a store, which takes its count of commits. It is not atomic.
+    pub fn fill(&self, commits: u64, records: Vec<Record>) -> Result<(), StoreError> {
+        // sled writes a page again as it grows and splits. With the keys in place first, each
+        // piece is written once, and the file is a third smaller.
+        for (key, value) in &records {
+            for number in 0..value.len().div_ceil(PIECE_BYTES) {
+                self.0.reserve(&piece_key(key, number as u16))?;
+            }
+        }
+        self.write_as(commits, records.into_iter().map(|(key, value)| (key, Some(value))).collect())
+    }
+
+    fn write_as(&self, commit: u64, writes: Writes) -> Result<(), StoreError> {
         let mut sum = self.totals()?.sum;
         let mut batch = sled::Batch::default();
         // One key may start with another, and a piece must leave the sum only once.

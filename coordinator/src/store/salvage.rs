@@ -5,14 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::Path;
 
 use tunefinch_evolve::{ContentHash, EntryId, Inventory, JobId, JobRecord, Name};
 use tunefinch_proto::records::format1::NewHashes;
 use tunefinch_proto::{records, style_file};
 
-use super::database::{DATA_FILE, SEGMENT_BYTES};
+use super::database::{DATA_FILE, for_each_segment};
 use super::folder::{self, STORE};
 use super::keys::{CHECKPOINT, FAVOURITE, JOB, NETWORKS, PROFILES, STYLE, TUNE, name_in};
 use super::ledger::Ledger;
@@ -142,18 +142,13 @@ impl Versions {
     }
 }
 
-fn records_in(mut file: File) -> io::Result<Records> {
+fn records_in(file: File) -> io::Result<Records> {
     let mut found = BTreeMap::<Vec<u8>, Versions>::new();
-    let mut segment = Vec::new();
-    for start in (0..file.metadata()?.len()).step_by(SEGMENT_BYTES) {
-        segment.clear();
-        file.seek(SeekFrom::Start(start))?;
-        // A bad sector costs only the rest of its own segment.
-        let _ = (&file).take(SEGMENT_BYTES as u64).read_to_end(&mut segment);
-        for piece in Piece::all_in(&segment).filter(|piece| !piece.key.starts_with(&[CHECKPOINT])) {
+    for_each_segment(file, |segment| {
+        for piece in Piece::all_in(segment).filter(|piece| !piece.key.starts_with(&[CHECKPOINT])) {
             found.entry(piece.key.to_vec()).or_default().add(piece);
         }
-    }
+    })?;
     let whole = found.into_iter().filter_map(|(key, found)| Some((key, found.latest_whole?.1)));
     Ok(whole.filter(|(_, value)| !value.is_empty()).collect())
 }

@@ -253,6 +253,17 @@ def test_another_archive_is_searched_by_its_own_method_and_kept_on_reload(home, 
     expect(page.locator("#shown")).not_to_have_text(f"{found} sounds")
 
 
+def test_what_a_command_removes_leaves_the_page(home, page):
+    home.run("discover", "--evaluations", 300)
+    found = home.run("discover", "--evaluations", 300)[0]
+    expect(page.locator("#shown")).to_have_text(f"{found['archive_size']} sounds")
+    home.run("archive", "remove", "--job", 2, "--force")
+    home.run("jobs", "remove", 2, "--force")
+    expect(page.locator("#shown")).to_have_text(f"{found['archive_size'] - found['found']} sounds")
+    page.get_by_role("link", name="Jobs").click()
+    expect(page.locator("#jobs li")).to_have_count(1)
+
+
 def test_failures_show_in_plain_words(explorer, page, errors):
     page.get_by_role("link", name="Tunes").click()
     expect(page.locator("#style option")).to_have_count(1)

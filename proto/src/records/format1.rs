@@ -30,6 +30,13 @@ pub fn job(bytes: &[u8], hashes: &NewHashes) -> Result<records::Job, Invalid> {
     Ok(read::<Job>(bytes)?.upgraded(hashes))
 }
 
+/// Every job that lies whole anywhere in `bytes`, as in a part of the store's file.
+pub fn jobs_within(bytes: &[u8]) -> impl Iterator<Item = records::Job> {
+    // A job is a map of nine fields, of which the first is its id.
+    let starts = memchr::memmem::find_iter(bytes, b"\x89\xa2id");
+    starts.filter_map(|start| job(&bytes[start..], &NewHashes::new()).ok())
+}
+
 /// An island's checkpoint in the store.
 pub fn checkpoint(bytes: &[u8], hashes: &NewHashes) -> Result<records::Checkpoint, Invalid> {
     read::<Checkpoint>(bytes)?.upgraded(hashes)

@@ -12,7 +12,6 @@ use tunefinch_proto::records::{decode_options, encode_options};
 
 use super::*;
 use crate::store::keys::key;
-use crate::store::pages::Pages;
 use crate::store::{Opened, Salvage, open};
 
 /// The home that release 0.1 left, with every kind of job both finished and stopped.
@@ -92,6 +91,23 @@ fn home_with_a_record_that_cannot_be_read_is_refused_and_stays_as_it_was() {
     assert_eq!(folder::checksum(&home).unwrap(), before);
     let salvaged = Salvage::of(&home).unwrap().inventory();
     assert!(salvaged.sounds > 100 && salvaged.jobs > 30 && salvaged.styles >= 3, "{salvaged:?}");
+}
+
+#[test]
+fn store_whose_file_holds_work_that_sled_no_longer_gives_is_refused() {
+    let (_folder, home) = released_home();
+    let folder = home.join(STORE);
+    let jobs = old_records(&folder).unwrap().map(Result::unwrap).filter(|(key, _)| key[0] == JOB);
+    let keys: Vec<_> = jobs.map(|(key, _)| key).collect();
+    // The removed records stay in the file, as those do that follow damage.
+    let mut batch = sled::Batch::default();
+    for key in keys {
+        batch.remove([key, vec![0, 0]].concat());
+    }
+    Database::open(&folder).unwrap().apply(batch).unwrap();
+
+    let Err(StoreError::Refused { reason, .. }) = open(&home) else { panic!("not refused") };
+    assert!(reason.contains("lost later work"), "{reason}");
 }
 
 #[test]
