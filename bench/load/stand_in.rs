@@ -60,7 +60,7 @@ impl Model {
             let work = decode_options(&task.spec.options);
             let Ok(Work::Discover(discover)) = work else { bail!("not a search") };
             let start = Instant::now();
-            last = ainet::run_task(&task, &discover, &RwLock::new(Library::default()))?;
+            last = ainet::run_task(&task, &discover, &RwLock::new(Library::default()), || false)?;
             time += start.elapsed();
             let Candidates::Sounds(found) = std::mem::take(&mut last.candidates) else {
                 bail!("no sounds")

@@ -94,15 +94,15 @@ impl Delivery {
     pub async fn run(&self, globals: &Globals, request: JobRequest) -> Result<()> {
         self.check(&request)?;
         Cluster::with(&globals.cluster(), async |cluster| {
-            let tracker = self.tracker(cluster)?;
+            let tracker = self.tracker(cluster);
             self.deliver(&tracker, &tracker.submit(request).await?, globals.output()).await
         })
         .await
     }
 
     /// A tracker whose jobs Ctrl-C stops, saying how to resume them with this delivery.
-    pub fn tracker(&self, cluster: &Cluster) -> Result<JobTracker> {
-        Ok(interruptible_tracker(cluster, self.as_options(cluster)).detached(self.detach))
+    pub fn tracker(&self, cluster: &Cluster) -> JobTracker {
+        interruptible_tracker(cluster, self.as_options(cluster)).detached(self.detach)
     }
 
     /// Fails before the job runs if its files could not be written.

@@ -1,17 +1,23 @@
 //! Finds and reads tunebooks, and says what is wrong with them.
 
+use std::fmt::Display;
+use std::mem::take;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use tunefinch_tune::Tune;
-use tunefinch_tune::abc::{self, AbcError, Entry};
-use tunefinch_tune::chord_insertion::{chords_to_insert, insert};
+use tunefinch_tune::abc::{self, AbcError, Budget, Entries, Entry, MAX_WARNINGS, OverBudget};
+use tunefinch_tune::chord_insertion::{ChordInserter, chords_to_insert};
 use tunefinch_tune::style::Harmoniser;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::files::{self, FileError};
 use crate::wording::counted;
+
+/// A batch of tunes ends at this many, or once they have this many notes, signs and beats.
+const BATCH_TUNES: usize = 1024;
+const BATCH_SIZE: usize = 1 << 20;
 
 /// Why tunebooks are of no use.
 #[derive(Debug, thiserror::Error)]
@@ -28,6 +34,8 @@ pub enum BookError {
     TooFewTunes { path: PathBuf, tunes: usize },
     #[error("{path}, {cause}")]
     Tune { path: PathBuf, cause: AbcError },
+    #[error("{path}: {cause}")]
+    OverBudget { path: PathBuf, cause: OverBudget },
     #[error("none of the tunes in {0} could be read")]
     NoneReadable(PathBuf),
     #[error("no tune can be learned from: {0}")]
@@ -67,18 +75,19 @@ fn books_in(folder: &Path) -> Result<Vec<PathBuf>, BookError> {
     Ok(found)
 }
 
-/// A tunebook that has at least one tune, which may not be readable.
+/// A tunebook's text. Its tunes are read as they are needed, and are not kept.
 pub struct Book {
     pub path: PathBuf,
     pub text: String,
-    pub entries: Vec<Entry>,
 }
 
 /// A tunebook's text with chords added.
 pub struct Harmonised {
     pub text: String,
-    /// How many tunes were given any.
+    /// How many tunes it has, readable or not.
     pub tunes: usize,
+    /// How many of them were given chords.
+    pub given_chords: usize,
 }
 
 impl Book {
@@ -87,71 +96,147 @@ impl Book {
         Self::of(path, files::read_text(path, abc::MAX_BOOK_BYTES)?)
     }
 
-    /// From its text; `path` is only what messages call it.
+    /// From its text, unless there is none; `path` is only what messages call it.
     pub fn of(path: &Path, text: String) -> Result<Self, BookError> {
-        let entries = abc::read_book(&text);
-        if entries.is_empty() {
+        if text.is_empty() {
             return Err(BookError::NoTunes(path.to_owned()));
         }
-        Ok(Self { path: path.to_owned(), text, entries })
+        Ok(Self { path: path.to_owned(), text })
     }
 
     /// The tune of that number, or else the first. `notice` gets its warnings.
     pub fn chosen_tune(
         &self,
         number: Option<NonZero<usize>>,
-        mut notice: impl FnMut(String),
+        notice: impl FnMut(String),
     ) -> Result<Tune, BookError> {
-        let tunes = self.entries.len();
-        let Some(entry) = self.entries.get(number.map_or(0, |number| number.get() - 1)) else {
-            return Err(BookError::TooFewTunes { path: self.path.clone(), tunes });
+        let mut reader = BookReader::new(notice);
+        let mut entries = Entries::of(&self.text);
+        let mut tunes = 0;
+        let entry = loop {
+            match reader.next_entry(self, &mut entries)? {
+                Some(entry) if tunes + 1 == number.map_or(1, NonZero::get) => break entry,
+                Some(_) => tunes += 1,
+                None if tunes == 0 => return Err(BookError::NoTunes(self.path.clone())),
+                None => return Err(BookError::TooFewTunes { path: self.path.clone(), tunes }),
+            }
         };
-        let tune = entry.tune.clone().map_err(|cause| self.tune_error(cause))?;
-        self.warn_of_lines(entry, &mut notice);
-        if number.is_none() && tunes > 1 {
-            notice(format!(
+        let tune = entry.tune.map_err(|cause| self.tune_error(cause))?;
+        let mut others = 0;
+        while number.is_none() && reader.next_entry(self, &mut entries)?.is_some() {
+            others += 1;
+        }
+        for warning in entry.warnings {
+            reader.warn(format_args!("{}, {warning}", self.path.display()));
+        }
+        if others > 0 {
+            (reader.notice)(format!(
                 "{} holds {}; using the first. Choose another with --tune.",
                 self.path.display(),
-                counted(tunes, "tune")
+                counted(1 + others, "tune")
             ));
         }
         Ok(tune)
     }
 
-    /// Gives `notice` a warning for each bad tune and doubtful line. Fails if no tune was read.
-    pub fn checked(self, mut notice: impl FnMut(String)) -> Result<Self, BookError> {
-        if let [Entry { tune: Err(cause), .. }] = self.entries.as_slice() {
-            return Err(self.tune_error(cause.clone()));
-        }
-        for entry in &self.entries {
-            if let Err(cause) = &entry.tune {
-                notice(format!("warning: {}, {cause}; the tune is skipped", self.path.display()));
+    /// Adds chords to the tunes that have none, on all threads. `notice` gets any warnings.
+    pub fn harmonised(
+        &self,
+        harmoniser: &Harmoniser,
+        notice: impl FnMut(String),
+    ) -> Result<Harmonised, BookError> {
+        let mut inserter = ChordInserter::new(&self.text);
+        let mut given_chords = 0;
+        let tunes = BookReader::new(notice).read(self, |entries| {
+            let by_tune: Vec<_> =
+                entries.par_iter().map(|entry| chords_to_insert(entry, harmoniser)).collect();
+            given_chords += by_tune.iter().filter(|chords| !chords.is_empty()).count();
+            for insertion in by_tune.iter().flatten() {
+                inserter.insert(insertion);
             }
-            self.warn_of_lines(entry, &mut notice);
-        }
-        if self.entries.iter().all(|entry| entry.tune.is_err()) {
-            return Err(BookError::NoneReadable(self.path));
-        }
-        Ok(self)
-    }
-
-    /// Adds chords to the tunes that have none, on all threads.
-    pub fn harmonised(&self, harmoniser: &Harmoniser) -> Harmonised {
-        let by_tune: Vec<_> =
-            self.entries.par_iter().map(|entry| chords_to_insert(entry, harmoniser)).collect();
-        Harmonised {
-            text: insert(&self.text, by_tune.iter().flatten()),
-            tunes: by_tune.iter().filter(|chords| !chords.is_empty()).count(),
-        }
+            Ok::<_, BookError>(())
+        })?;
+        Ok(Harmonised { text: inserter.finish(), tunes, given_chords })
     }
 
     fn tune_error(&self, cause: AbcError) -> BookError {
         BookError::Tune { path: self.path.clone(), cause }
     }
+}
 
-    fn warn_of_lines(&self, entry: &Entry, notice: &mut impl FnMut(String)) {
-        for warning in &entry.warnings {
-            notice(format!("warning: {}, {warning}", self.path.display()));
+/// Reads all the books of one input, on one budget, and warns of what is wrong in them.
+pub struct BookReader<N> {
+    budget: Budget,
+    notice: N,
+    warnings: usize,
+}
+
+impl<N: FnMut(String)> BookReader<N> {
+    /// `notice` gets a warning for each bad tune and doubtful line, up to a limit.
+    pub fn new(notice: N) -> Self {
+        Self { budget: Budget::default(), notice, warnings: 0 }
+    }
+
+    /// Gives `each` the book's tunes in order, a batch at a time, and returns how many there were.
+    /// If no tune can be read, it gives none and fails.
+    pub fn read<E: From<BookError>>(
+        &mut self,
+        book: &Book,
+        mut each: impl FnMut(Vec<Entry>) -> Result<(), E>,
+    ) -> Result<usize, E> {
+        let mut entries = Entries::of(&book.text);
+        let mut batch = Vec::new();
+        let mut batch_start = self.budget.size();
+        let mut tunes = 0;
+        let mut any_was_read = false;
+        let mut next = self.next_entry(book, &mut entries)?;
+        while let Some(mut entry) = next {
+            next = self.next_entry(book, &mut entries)?;
+            tunes += 1;
+            match &entry.tune {
+                Ok(_) => any_was_read = true,
+                Err(cause) if tunes == 1 && next.is_none() => {
+                    return Err(book.tune_error(cause.clone()).into());
+                }
+                Err(cause) => {
+                    self.warn(format_args!("{}, {cause}; the tune is skipped", book.path.display()))
+                }
+            }
+            for warning in take(&mut entry.warnings) {
+                self.warn(format_args!("{}, {warning}", book.path.display()));
+            }
+            batch.push(entry);
+            let is_full =
+                batch.len() >= BATCH_TUNES || self.budget.size() - batch_start >= BATCH_SIZE;
+            if any_was_read && (is_full || next.is_none()) {
+                each(take(&mut batch))?;
+                batch_start = self.budget.size();
+            }
         }
+        match tunes {
+            0 => Err(BookError::NoTunes(book.path.clone()).into()),
+            _ if !any_was_read => Err(BookError::NoneReadable(book.path.clone()).into()),
+            _ => Ok(tunes),
+        }
+    }
+
+    /// Passes a warning on, unless there have been too many.
+    pub fn warn(&mut self, warning: impl Display) {
+        self.warnings += 1;
+        if self.warnings <= MAX_WARNINGS {
+            (self.notice)(format!("warning: {warning}"));
+        }
+        if self.warnings == MAX_WARNINGS {
+            (self.notice)(format!("That is {MAX_WARNINGS} warnings; any more are not shown."));
+        }
+    }
+
+    fn next_entry(
+        &mut self,
+        book: &Book,
+        entries: &mut Entries<'_>,
+    ) -> Result<Option<Entry>, BookError> {
+        let over_budget = |cause| BookError::OverBudget { path: book.path.clone(), cause };
+        entries.next_within(&mut self.budget).map_err(over_budget)
     }
 }

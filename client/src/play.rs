@@ -1,9 +1,12 @@
 //! Plays an ABC file, a MIDI file or a stored tune on chosen sounds, into WAV files.
 
+use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use tunefinch_sound::ctrnn::Network;
+use tunefinch_studio::WavPiece;
 use tunefinch_studio::exports::instrument_of;
 use tunefinch_studio::play::Multitrack;
 use tunefinch_tune::{Tune, midi_notes};
@@ -12,7 +15,7 @@ use crate::books::Book;
 use crate::cluster::Cluster;
 use crate::entries::{is_id, tune_of};
 use crate::error::{Error, Result};
-use crate::files::{self, Writer, has_extension, stem_of};
+use crate::files::{self, FileError, Writer, has_extension, stem_of};
 use crate::networks;
 use crate::options::ClusterOptions;
 
@@ -48,17 +51,17 @@ impl Play {
         }
         let mut paths = vec![out.to_owned()];
         if self.stems {
+            multitrack.check_stems()?;
             let path_of = |part| out.with_file_name(format!("{}-{part}.wav", stem_of(out)));
             paths.extend(multitrack.names().iter().map(path_of));
         }
         for path in &paths {
             writer.check_file(path)?;
         }
-        writer.write(out, &multitrack.wav()?)?;
-        if self.stems {
-            for (path, wav) in paths[1..].iter().zip(multitrack.part_wavs()) {
-                writer.write(path, &wav?)?;
-            }
+        let mix = multitrack.into_mix();
+        write_wav(mix.wav_pieces(), out, writer)?;
+        for (stem, path) in paths[1..].iter().enumerate() {
+            write_wav(mix.stem_pieces(stem), path, writer)?;
         }
         Ok(paths)
     }
@@ -88,7 +91,7 @@ impl Play {
         let path = Path::new(&self.source);
         let bytes = files::read(path, MAX_MIDI_BYTES)?;
         let channels = midi_notes::read(&bytes).map_err(|cause| Error::in_file(path, cause))?;
-        Ok(Multitrack::of_midi(&self.source, &channels, &instrument)?)
+        Ok(Multitrack::of_midi(&channels, &instrument)?)
     }
 
     async fn read_tune(&self, options: &ClusterOptions) -> Result<Tune> {
@@ -99,4 +102,43 @@ impl Play {
         let book = Book::read(Path::new(&self.source))?;
         Ok(book.chosen_tune(self.tune, |sentence| options.observer.notice(sentence))?)
     }
+}
+
+/// Writes each piece as it comes, and the file whole or not at all.
+fn write_wav(
+    pieces: impl Iterator<Item = WavPiece>,
+    path: &Path,
+    writer: Writer,
+) -> Result<(), FileError> {
+    let write = || {
+        if files::is_device(path) {
+            return write_to_device(pieces, &mut File::create(path)?);
+        }
+        let mut staged = files::staged(path)?;
+        write_with_holes(pieces, staged.as_file_mut())?;
+        writer.put_in_place(staged, path)
+    };
+    write().map_err(|cause| FileError::Write { path: path.to_owned(), cause })
+}
+
+fn write_to_device(pieces: impl Iterator<Item = WavPiece>, device: &mut File) -> io::Result<()> {
+    for piece in pieces {
+        match piece {
+            WavPiece::Bytes(bytes) => device.write_all(&bytes)?,
+            WavPiece::Silence(bytes) => device.write_all(&vec![0; bytes])?,
+        }
+    }
+    Ok(())
+}
+
+/// Silence is skipped over, which takes no time and, on most file systems, no space.
+fn write_with_holes(pieces: impl Iterator<Item = WavPiece>, file: &mut File) -> io::Result<()> {
+    for piece in pieces {
+        match piece {
+            WavPiece::Bytes(bytes) => file.write_all(&bytes)?,
+            WavPiece::Silence(bytes) => file.seek_relative(bytes as i64)?,
+        }
+    }
+    let end = file.stream_position()?;
+    file.set_len(end)
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use tunefinch_sound::analysis::{
     Analyser, COEFFICIENTS, Descriptors, Inaudible, PaperFeatures, Window,
 };
-use tunefinch_sound::audio::{decode, loudest_frame};
+use tunefinch_sound::audio::loudest_frame;
 
 use crate::error::{Error, Result};
 use crate::files::has_extension;
@@ -28,7 +28,7 @@ pub fn describe_file(path: &Path) -> Result<Descriptors> {
 
 /// As [`describe_file`], from the file's bytes.
 pub fn describe_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Descriptors> {
-    describe_frame(loudest_frame(&decode(Cursor::new(bytes))?)?)
+    describe_frame(&loudest_frame(Cursor::new(bytes))?)
 }
 
 fn describe_frame(frame: &[f32]) -> Result<Descriptors> {
@@ -37,7 +37,7 @@ fn describe_frame(frame: &[f32]) -> Result<Descriptors> {
 }
 
 fn read_frame(path: &Path) -> Result<Vec<f32>> {
-    let read = || -> Result<_> { Ok(loudest_frame(&decode(File::open(path)?)?)?.to_vec()) };
+    let read = || -> Result<_> { Ok(loudest_frame(File::open(path)?)?) };
     read().map_err(|cause| Error::in_file(path, cause))
 }
 

@@ -89,7 +89,7 @@ fn a_corpus_skips_a_bad_book_only_among_others_and_says_what_it_leaves_out() {
     let folder = folder_of(&[("a.abc", "eggs"), ("b.abc", GOOD_TUNE), ("c.abc", LONG_BAR)]);
     let mut notices = Vec::new();
     let corpus = Corpus::read(&[folder.path().to_owned()], |text| notices.push(text)).unwrap();
-    assert_eq!(corpus.tunes.len(), 1);
+    assert_eq!(corpus.tunes().len(), 1);
     let [skipped, left_out] = notices.as_slice() else { panic!("{notices:?}") };
     assert!(skipped.contains("a.abc holds no ABC tune") && skipped.ends_with("is skipped"));
     assert!(left_out.starts_with("Leaving out 1 tune") && left_out.ends_with("c.abc, line 1)"));

@@ -27,18 +27,17 @@ pub struct Batches {
     steps: usize,
 }
 
-fn examples(text: &[u16]) -> impl Iterator<Item = Example> {
+fn examples(text: &[u16]) -> impl ExactSizeIterator<Item = Example> {
     text.windows(2).map(|pair| Example { input: pair[0], target: pair[1] })
 }
 
 impl Batches {
     /// One text cut into equal rows, wherever the cuts fall.
     pub fn cut(text: &[u16], most_rows: usize, steps: usize) -> Self {
-        let all: Vec<_> = examples(text).collect();
+        let mut all = examples(text);
         let count = (all.len() / (steps * LEAST_BATCHES)).clamp(1, most_rows).next_multiple_of(2);
-        let length = all.len().div_ceil(count).max(1);
-        let mut rows: Vec<_> = all.chunks(length).map(<[_]>::to_vec).collect();
-        rows.resize(count, Vec::new());
+        let length = all.len().div_ceil(count);
+        let rows = (0..count).map(|_| all.by_ref().take(length).collect()).collect();
         Self { rows, steps }
     }
 

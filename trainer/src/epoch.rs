@@ -6,11 +6,11 @@ use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 use tunefinch_evolve::jobs::{Recipe, Settings, Train};
-use tunefinch_evolve::{Epoch, JobId, Training, codec};
+use tunefinch_evolve::{Epoch, JobId, SpecError, Training, codec};
 use tunefinch_lstm::{Dropout, Layout, Moments, Precision, Unrolled, Weights};
-use tunefinch_tune::Tune;
 use tunefinch_tune::measure::Characteristics;
 use tunefinch_tune::style::{Harmoniser, Style};
+use tunefinch_tune::{CalledOff, Tune};
 
 use crate::batches::Batches;
 use crate::onnx::{Card, Model, ModelError};
@@ -26,8 +26,10 @@ pub enum TrainError {
     NoTunes,
     #[error("the loss is no longer finite; try a lower --learning-rate")]
     Diverged,
-    #[error("training was called off")]
-    CalledOff,
+    #[error(transparent)]
+    CalledOff(#[from] CalledOff),
+    #[error(transparent)]
+    Spec(#[from] SpecError),
     #[error("the checkpoint is damaged: {0}")]
     Damaged(#[from] codec::DecodeError),
     #[error(transparent)]
@@ -82,15 +84,18 @@ impl EpochRunner<'_> {
     pub fn run_epoch(
         mut self,
         rng: &mut impl Rng,
-        is_called_off: impl Fn() -> bool,
+        is_called_off: impl Fn() -> bool + Sync,
     ) -> Result<(Training, Learned), TrainError> {
         let started = Instant::now();
         let base = self.base.map(|base| Model::from_onnx(&base.model)).transpose()?;
         let settings = self.settings(base.as_ref());
-        let corpus = self.corpus(&settings, base.as_ref());
+        let corpus = self.corpus(&settings, base.as_ref(), &is_called_off)?;
         let (mut training, mut checkpoint) = match self.last.take() {
             Some(LastEpoch { training, blob }) => (training, codec::decode(blob)?),
-            None => (Training::default(), self.first_checkpoint(&settings, &corpus, base, rng)?),
+            None => {
+                let first = self.first_checkpoint(&settings, &corpus, base, rng, &is_called_off)?;
+                (Training::default(), first)
+            }
         };
         let vocabulary = Vocabulary::parse(&checkpoint.vocabulary)
             .ok_or_else(|| ModelError::Damaged("the checkpoint has no vocabulary".into()))?;
@@ -101,17 +106,19 @@ impl EpochRunner<'_> {
             layout: Layout::new(settings.architecture, vocabulary.len()),
             precision,
             epoch: training.epochs.len(),
+            is_called_off: &is_called_off,
         };
 
-        let batches = passes.training_batches(&corpus, &vocabulary, rng);
+        let batches = passes.training_batches(&corpus, &vocabulary, rng)?;
         let best_before = checkpoint.best.take().unwrap_or_else(|| checkpoint.weights.clone());
-        let training_loss = passes.train(&batches, &mut checkpoint, rng, is_called_off)?;
+        let training_loss = passes.train(&batches, &mut checkpoint, rng)?;
         training.epochs.push(Epoch {
             training_loss,
-            validation_loss: passes.validate(&corpus, &vocabulary, &checkpoint.weights),
+            validation_loss: passes.validate(&corpus, &vocabulary, &checkpoint.weights)?,
             characters: batches.targets() as u64,
             seconds: started.elapsed().as_secs_f64(),
         });
+        drop(batches);
         training.bf16 = precision == Precision::Bf16;
         if training.best_epoch() != Some(passes.epoch) {
             checkpoint.best = Some(best_before);
@@ -120,8 +127,9 @@ impl EpochRunner<'_> {
             return Ok((training, Learned::Weights(codec::encode(&checkpoint))));
         }
 
-        let mut style = Style::learn(self.tunes, self.harmoniser.clone(), self.base)
-            .ok_or(TrainError::NoTunes)?;
+        let mut style =
+            Style::learn(self.tunes, self.harmoniser.clone(), self.base, &is_called_off)?
+                .ok_or(TrainError::NoTunes)?;
         let card = Card {
             architecture: settings.architecture,
             variant: settings.variant,
@@ -146,15 +154,20 @@ impl EpochRunner<'_> {
     }
 
     /// The tunes in the dialect of the model being fine-tuned, or else in that of the recipe.
-    fn corpus(&self, settings: &Settings, base: Option<&Model>) -> Corpus {
+    fn corpus(
+        &self,
+        settings: &Settings,
+        base: Option<&Model>,
+        is_called_off: impl Fn() -> bool,
+    ) -> Result<Corpus, TrainError> {
         let is_typed = match base {
             Some(base) => base.card.dialect != Dialect::Canonical,
             None => self.train.choices.recipe == Recipe::Thesis,
         };
         if is_typed {
-            Corpus::typed(self.books, settings.variant)
+            Corpus::typed(self.books, settings.variant, is_called_off)
         } else {
-            Corpus::canonical(self.tunes, settings.variant)
+            Ok(Corpus::canonical(self.tunes, settings.variant, is_called_off)?)
         }
     }
 
@@ -164,14 +177,19 @@ impl EpochRunner<'_> {
         corpus: &Corpus,
         base: Option<Model>,
         rng: &mut impl Rng,
+        is_called_off: impl Fn() -> bool,
     ) -> Result<Checkpoint, TrainError> {
-        if corpus.is_empty() || self.tunes.iter().all(|tune| Characteristics::of(tune).is_err()) {
+        let mut tunes = self.tunes.iter().take_while(|_| !is_called_off());
+        let can_be_measured = tunes.any(|tune| Characteristics::of(tune).is_ok());
+        CalledOff::check(&is_called_off)?;
+        if corpus.is_empty() || !can_be_measured {
             return Err(TrainError::NoTunes);
         }
         let (vocabulary, weights) = match base {
             Some(base) => (base.vocabulary, base.weights),
             None => {
-                let texts = [corpus.for_training(0.0, rng), corpus.held_out()].concat();
+                let texts = corpus.for_training(0.0, rng).chain(corpus.held_out());
+                let texts = collect_until(texts, is_called_off)?;
                 let vocabulary = Vocabulary::of(texts.iter().map(String::as_str), &corpus.dialect);
                 let layout = Layout::new(settings.architecture, vocabulary.len());
                 (vocabulary, layout.random_weights(rng))
@@ -188,26 +206,31 @@ impl EpochRunner<'_> {
 }
 
 /// An epoch's two passes: one to learn from the training tunes, and one to score those held out.
-struct EpochPasses {
+struct EpochPasses<'a> {
     settings: Settings,
     layout: Layout,
     precision: Precision,
     /// The epoch's number, from 0.
     epoch: usize,
+    is_called_off: &'a (dyn Fn() -> bool + Sync),
 }
 
-impl EpochPasses {
+impl EpochPasses<'_> {
     fn training_batches(
         &self,
         corpus: &Corpus,
         vocabulary: &Vocabulary,
         rng: &mut impl Rng,
-    ) -> Batches {
+    ) -> Result<Batches, CalledOff> {
         let Settings { epochs, transposition, rows, steps, .. } = self.settings;
         let is_near_the_end = self.epoch as f32 >= (1.0 - UNTRANSPOSED_SHARE) * epochs as f32;
-        let mut texts = corpus.for_training(if is_near_the_end { 0.0 } else { transposition }, rng);
+        let texts = corpus.for_training(if is_near_the_end { 0.0 } else { transposition }, rng);
+        let encoded = texts.map(|text| vocabulary.encode(&text));
+        let mut texts = collect_until(encoded, self.is_called_off)?;
         texts.shuffle(rng);
-        Batches::cut(&vocabulary.encode(&texts.concat()), rows, steps)
+        let text = texts.concat();
+        drop(texts);
+        Ok(Batches::cut(&text, rows, steps))
     }
 
     /// Updates the checkpoint after each batch, and returns the mean loss.
@@ -216,20 +239,18 @@ impl EpochPasses {
         batches: &Batches,
         checkpoint: &mut Checkpoint,
         rng: &mut impl Rng,
-        is_called_off: impl Fn() -> bool,
     ) -> Result<f64, TrainError> {
-        let Settings { optimiser, weight_decay, steps, .. } = self.settings;
+        let Settings { optimiser, weight_decay, .. } = self.settings;
         let Checkpoint { weights: Weights(weights), moments, .. } = checkpoint;
-        let mut net = Unrolled::new(&self.layout, batches.rows(), steps, self.precision);
+        let mut net = self.unrolled(batches);
         let mut gradient = vec![0.0; weights.len()];
         let mut loss = 0.0;
         let count = batches.count();
         for (index, batch) in batches.iter().enumerate() {
-            if is_called_off() {
-                return Err(TrainError::CalledOff);
-            }
             let dropout = Dropout { rate: self.settings.dropout, seed: rng.random() };
-            loss += net.learn(weights, &batch.inputs, &batch.targets, dropout, &mut gradient);
+            loss += net
+                .learn(weights, &batch.inputs, &batch.targets, dropout, &mut gradient)
+                .ok_or(CalledOff)?;
             if !loss.is_finite() {
                 return Err(TrainError::Diverged);
             }
@@ -242,19 +263,39 @@ impl EpochPasses {
     }
 
     /// The mean loss on the tunes that are held out, if any are.
-    fn validate(&self, corpus: &Corpus, vocabulary: &Vocabulary, weights: &Weights) -> Option<f64> {
+    fn validate(
+        &self,
+        corpus: &Corpus,
+        vocabulary: &Vocabulary,
+        weights: &Weights,
+    ) -> Result<Option<f64>, CalledOff> {
         let Settings { rows, steps, .. } = self.settings;
-        let texts: Vec<_> =
-            corpus.held_out().iter().map(|text| vocabulary.encode(&format!("\n{text}"))).collect();
+        let encoded = corpus.held_out().map(|text| vocabulary.encode(&format!("\n{text}")));
+        let texts = collect_until(encoded, self.is_called_off)?;
         if texts.is_empty() {
-            return None;
+            return Ok(None);
         }
         let batches = Batches::whole(&texts, rows, steps);
-        let mut net = Unrolled::new(&self.layout, batches.rows(), steps, self.precision);
-        let losses =
-            batches.iter().map(|batch| net.score(&weights.0, &batch.inputs, &batch.targets));
-        Some(losses.sum::<f64>() / batches.targets().max(1) as f64)
+        let mut net = self.unrolled(&batches);
+        let mut loss = 0.0;
+        for batch in batches.iter() {
+            loss += net.score(&weights.0, &batch.inputs, &batch.targets).ok_or(CalledOff)?;
+        }
+        Ok(Some(loss / batches.targets().max(1) as f64))
     }
+
+    fn unrolled(&self, batches: &Batches) -> Unrolled<'_> {
+        Unrolled::new(&self.layout, batches.rows(), self.settings.steps, self.precision)
+            .until(self.is_called_off)
+    }
+}
+
+/// Spelling a large corpus takes seconds, so it is called off between tunes.
+fn collect_until<T>(
+    texts: impl Iterator<Item = T>,
+    is_called_off: impl Fn() -> bool,
+) -> Result<Vec<T>, CalledOff> {
+    texts.map(|text| CalledOff::check(&is_called_off).map(|()| text)).collect()
 }
 
 #[cfg(test)]

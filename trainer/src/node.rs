@@ -58,7 +58,8 @@ impl TrainingRunner {
         let fetch = async {
             let corpus = assignment.client.get_blob(train.corpus).await?;
             let lender = assignment.client.get_blob(lender).await?;
-            let read = move || Tunebooks::read(corpus, &lender);
+            let is_called_off = assignment.is_called_off();
+            let read = move || Tunebooks::read(corpus, &lender, is_called_off);
             assignment.compute(&self.pool, read).await?.map(Arc::new)
         };
         self.books.get_or_insert_async(&[train.corpus, lender], fetch).await
@@ -83,10 +84,10 @@ impl Runner for TrainingRunner {
             Some(training) => client.get_blob(training.blob).await?,
             None => Vec::new(),
         };
-        let unwanted = assignment.unwanted.clone();
+        let is_called_off = assignment.is_called_off();
         let epoch = move || {
             let last = training.map(|training| LastEpoch { training, blob: &weights });
-            train_epoch(&task, &train, &books, base.as_deref(), last, || unwanted.is_cancelled())
+            train_epoch(&task, &train, &books, base.as_deref(), last, is_called_off)
         };
         let output = assignment.compute(&self.pool, epoch).await??;
         let blob = client.put_blob(&output.blob).await?;
@@ -113,8 +114,7 @@ impl SamplingRunner {
 impl Runner for SamplingRunner {
     async fn run(&self, assignment: &Assignment) -> Result<Outcome, TaskError> {
         let task = assignment.lease.task.clone();
-        let unwanted = assignment.unwanted.clone();
-        let is_called_off = move || unwanted.is_cancelled();
+        let is_called_off = assignment.is_called_off();
         match assignment.work()? {
             Work::Sample(sample) => {
                 let style = self.style(assignment, &sample.style).await?;

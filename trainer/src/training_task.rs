@@ -1,11 +1,10 @@
 //! Runs one task of a training job, once its blobs have been fetched.
 
-use tunefinch_evolve::jobs::{BOOK_BREAK, Train};
+use tunefinch_evolve::jobs::Train;
 use tunefinch_evolve::{Candidates, ContentHash, Opaque, Outcome, Task, Training};
 use tunefinch_proto::style_file::{self, Written};
-use tunefinch_tune::Tune;
-use tunefinch_tune::abc::read_book;
 use tunefinch_tune::style::{Harmoniser, Style};
+use tunefinch_tune::{CalledOff, Tune};
 use tunefinch_worker::TaskError;
 
 use crate::epoch::{EpochRunner, LastEpoch, Learned};
@@ -19,12 +18,21 @@ pub struct Tunebooks {
 
 impl Tunebooks {
     /// `chords_from` is the file of the style that finds chords if the books have too few.
-    pub fn read(corpus: Vec<u8>, chords_from: &[u8]) -> Result<Self, TaskError> {
-        let text = String::from_utf8(corpus).map_err(TaskError::failed)?;
-        let entries = text.split(BOOK_BREAK).flat_map(read_book);
-        let mut tunes: Vec<Tune> = entries.filter_map(|entry| entry.tune.ok()).collect();
-        let borrowed = || style_file::read(chords_from).map(|style| style.harmoniser);
-        let harmoniser = Style::harmonise_book(&mut tunes, borrowed).map_err(TaskError::failed)?;
+    /// The corpus is checked again, since it may have been stored before there was a limit.
+    pub fn read(
+        corpus: Vec<u8>,
+        chords_from: &[u8],
+        is_called_off: impl Fn() -> bool,
+    ) -> Result<Self, TaskError> {
+        let mut tunes = Vec::new();
+        let text = Train::read_corpus(corpus, &is_called_off, |tune| tunes.push(tune))
+            .map_err(TaskError::failed)?;
+        CalledOff::check(&is_called_off)?;
+        let borrowed = || {
+            let style = style_file::read(chords_from).map_err(TaskError::failed)?;
+            Ok::<_, TaskError>(style.harmoniser)
+        };
+        let harmoniser = Style::harmonise_book(&mut tunes, borrowed, is_called_off)?;
         Ok(Self { text, tunes, harmoniser })
     }
 }
@@ -45,7 +53,7 @@ pub fn train_epoch(
     books: &Tunebooks,
     base: Option<&Style>,
     last: Option<LastEpoch<'_>>,
-    is_called_off: impl Fn() -> bool,
+    is_called_off: impl Fn() -> bool + Sync,
 ) -> Result<EpochOutput, TaskError> {
     let runner = EpochRunner {
         job: task.job,
@@ -81,5 +89,29 @@ impl EpochOutput {
             training: Some(training),
             ..Outcome::default()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(corpus: &str, is_called_off: bool) -> String {
+        Tunebooks::read(corpus.into(), &[], || is_called_off).err().unwrap().to_string()
+    }
+
+    #[test]
+    fn a_stored_corpus_that_cannot_be_afforded_fails_its_task_with_the_reason() {
+        let tune = format!("X:1\nM:4/4\nP:A999\nK:C\nP:A\n{}\n\n", "CDEFGABc|".repeat(16));
+        let reason = refusal(&tune.repeat(1000), false);
+        assert!(
+            reason.starts_with("the corpus is refused") && reason.contains("limit"),
+            "{reason}"
+        );
+    }
+
+    #[test]
+    fn a_corpus_that_was_called_off_is_not_taken_for_a_whole_one() {
+        assert_eq!(refusal("X:1\nK:C\nC|\n", true), CalledOff.to_string());
     }
 }

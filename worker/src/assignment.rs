@@ -10,6 +10,7 @@ use tunefinch_evolve::jobs::Work;
 use tunefinch_evolve::{Lease, TaskFault};
 use tunefinch_proto::records::decode_options;
 use tunefinch_proto::{Client, ClientError};
+use tunefinch_tune::CalledOff;
 
 /// Why a task gave no outcome. One whose coordinator was out of reach is tried again.
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +19,8 @@ pub enum TaskError {
     Client(#[from] ClientError),
     #[error(transparent)]
     Fault(#[from] TaskFault),
+    #[error(transparent)]
+    CalledOff(#[from] CalledOff),
     #[error("{0}")]
     Failed(String),
 }
@@ -33,7 +36,7 @@ impl TaskError {
 pub struct Assignment {
     pub client: Client,
     pub lease: Lease,
-    /// Cancelled when the result is no longer needed. A long task should look now and then.
+    /// Cancelled when the result is no longer needed.
     pub unwanted: CancellationToken,
 }
 
@@ -41,6 +44,12 @@ impl Assignment {
     /// What the task's job was asked for.
     pub fn work(&self) -> Result<Work, TaskError> {
         decode_options(&self.lease.task.spec.options).map_err(TaskError::failed)
+    }
+
+    /// Says whether the result is no longer needed. A task must ask several times a second.
+    pub fn is_called_off(&self) -> impl Fn() -> bool + Send + Sync + use<> {
+        let unwanted = self.unwanted.clone();
+        move || unwanted.is_cancelled()
     }
 
     /// Runs `work` on `pool`. A panic fails the task, not the node.

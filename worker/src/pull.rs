@@ -7,7 +7,7 @@ use std::time::Duration;
 use backon::Retryable;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use tunefinch_evolve::{Lease, LeaseId, Node, Outcome};
@@ -17,6 +17,8 @@ use crate::{Assignment, TaskError, backoff};
 
 /// A fifth of the time that a lease lasts unheard.
 const HEARTBEAT: Duration = Duration::from_secs(2);
+/// A heartbeat's answer is how a task hears that its job was stopped, so a busy node beats faster.
+const BUSY_HEARTBEAT: Duration = Duration::from_millis(200);
 /// How long running tasks get to finish when the node stops: within Docker's ten seconds.
 const DRAIN: Duration = Duration::from_secs(7);
 
@@ -105,9 +107,14 @@ async fn lease_despite_breaks(client: &Client, node: &Node) -> Result<Option<Lea
 }
 
 async fn beat(client: &Client, node: &Node, held: &Held) {
+    let mut last_beat = Instant::now();
     loop {
-        sleep(HEARTBEAT).await;
+        sleep(BUSY_HEARTBEAT).await;
         let leases: Vec<_> = held.lock().keys().copied().collect();
+        if leases.is_empty() && last_beat.elapsed() < HEARTBEAT {
+            continue;
+        }
+        last_beat = Instant::now();
         for unwanted in client.heartbeat(node, &leases, false).await.unwrap_or_default() {
             if let Some(signal) = held.lock().get(&unwanted) {
                 signal.cancel();

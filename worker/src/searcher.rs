@@ -7,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 use tunefinch_evolve::jobs::Work;
 use tunefinch_evolve::{Node, Outcome, Role, ainet, melody};
 use tunefinch_proto::{Client, style_file};
+use tunefinch_tune::CalledOff;
 use tunefinch_tune::style::Style;
 
 use crate::libraries::Libraries;
@@ -37,16 +38,21 @@ struct Searcher {
 impl Runner for Searcher {
     async fn run(&self, assignment: &Assignment) -> Result<Outcome, TaskError> {
         let task = assignment.lease.task.clone();
+        let is_called_off = assignment.is_called_off();
         match assignment.work()? {
             Work::Discover(discover) => {
-                let copy = self.libraries.covering(assignment).await?;
-                let search = move || ainet::run_task(&task, &discover, &copy.library);
+                // A large archive takes seconds to fetch.
+                let fetch = self.libraries.covering(assignment);
+                let copy =
+                    assignment.unwanted.run_until_cancelled(fetch).await.ok_or(CalledOff)??;
+                let search =
+                    move || ainet::run_task(&task, &discover, &copy.library, is_called_off);
                 Ok(assignment.compute(&self.pool, search).await??)
             }
             Work::Compose(compose) => {
                 let hash = task.style(&compose.style)?;
                 let style = self.styles.get(&assignment.client, hash, style_file::read).await?;
-                let evolve = move || melody::run_task(&task, &compose, &style);
+                let evolve = move || melody::run_task(&task, &compose, &style, is_called_off);
                 Ok(assignment.compute(&self.pool, evolve).await??)
             }
             other => Err(TaskError::Failed(format!("a worker cannot {}", other.name()))),

@@ -17,7 +17,7 @@ use tunefinch_evolve::{Node, Outcome, Role, Task, codec};
 use tunefinch_proto::wire::finish_request::Result as WireResult;
 use tunefinch_proto::wire::nodes_server::{Nodes, NodesServer};
 use tunefinch_proto::{Client, Token, Trust, submission, wire};
-use tunefinch_worker::{Assignment, NodeError, Runner, TaskError, pull_tasks};
+use tunefinch_worker::{Assignment, NodeError, Runner, TaskError, pull_tasks, run_worker};
 
 type Reply<T> = Result<Response<T>, Status>;
 type Finish = (wire::FinishRequest, oneshot::Sender<Result<(), Status>>);
@@ -37,7 +37,13 @@ impl Nodes for Coordinator {
     async fn lease(&self, _: Request<wire::Node>) -> Reply<wire::LeaseReply> {
         let number = self.leases.lock().await.recv().await.unwrap_or(Err(Status::aborted("")))?;
         let request = JobRequest::new(Work::Discover(Discover::new(Method::Improved)));
-        let spec = Arc::new(submission(&request, 0).unwrap().spec);
+        let mut spec = submission(&request, 0).unwrap().spec;
+        if number == WAITS_TO_BE_CALLED_OFF {
+            // A real worker would take hours over this.
+            spec.plan.task_size = 1 << 32;
+            spec.plan.budget = None;
+        }
+        let spec = Arc::new(spec);
         let task = codec::encode(&Task { job: 1, number, spec, start: Arc::default() });
         Ok(Response::new(wire::LeaseReply { lease: Some(wire::LeaseId { run: 1, number }), task }))
     }
@@ -93,6 +99,17 @@ struct Link {
 
 impl Link {
     fn start(answers: impl IntoIterator<Item = Result<u64, Status>>) -> Self {
+        let node = Node { id: 1, name: "test".into(), role: Role::Worker, threads: 1 };
+        let runner = Arc::new(Scripted(ThreadPoolBuilder::new().num_threads(1).build().unwrap()));
+        Self::with_node(answers, |client, stop| {
+            tokio::spawn(pull_tasks(client, node, 1, runner, stop))
+        })
+    }
+
+    fn with_node(
+        answers: impl IntoIterator<Item = Result<u64, Status>>,
+        spawn: impl FnOnce(Client, CancellationToken) -> JoinHandle<Result<(), NodeError>>,
+    ) -> Self {
         let (leases, leases_to_give) = mpsc::unbounded_channel();
         for answer in answers {
             leases.send(answer).unwrap();
@@ -110,10 +127,8 @@ impl Link {
 
         let token = Token::new("0123456789abcdef").unwrap();
         let client = Client::new(&address, token, Trust::default()).unwrap();
-        let node = Node { id: 1, name: "test".into(), role: Role::Worker, threads: 1 };
-        let runner = Arc::new(Scripted(ThreadPoolBuilder::new().num_threads(1).build().unwrap()));
         let stop = CancellationToken::new();
-        let node = tokio::spawn(pull_tasks(client, node, 1, runner, stop.clone()));
+        let node = spawn(client, stop.clone());
         Self { leases, finishes, has_left, stop, node }
     }
 
@@ -164,6 +179,13 @@ async fn unwanted_task_is_called_off_and_frees_its_slot_without_being_blamed() {
     let mut link = Link::start([Ok(WAITS_TO_BE_CALLED_OFF), Ok(7)]);
     assert_eq!(link.next_result(Ok(())).await, (7, Ok(7)));
     assert!(link.finishes.is_empty());
+}
+
+#[tokio::test]
+async fn unwanted_search_gives_up_the_workers_only_thread() {
+    let worker = |client, stop| tokio::spawn(run_worker(client, "test".into(), 1, stop));
+    let mut link = Link::with_node([Ok(WAITS_TO_BE_CALLED_OFF), Ok(7)], worker);
+    assert!(matches!(link.next_result(Ok(())).await, (7, Ok(1..))));
 }
 
 #[tokio::test]

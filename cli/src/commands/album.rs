@@ -48,7 +48,7 @@ impl AlbumCommand {
         let delivery = Delivery::new(self.out, self.force, self.search.job.detach);
         delivery.check_album()?;
         Cluster::with(&globals.cluster(), async |cluster| {
-            let tracker = delivery.tracker(cluster)?;
+            let tracker = delivery.tracker(cluster);
             let jobs = album::submit(&tracker, &album).await?;
             delivery.deliver(&tracker, &jobs.tunes, globals.output()).await
         })

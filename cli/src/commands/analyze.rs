@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use rayon::prelude::*;
 use serde::Serialize;
-use tunefinch_client::books::{Book, expand};
+use tunefinch_client::books::{Book, BookError, BookReader, expand};
 use tunefinch_client::counted;
 use tunefinch_client::json::{self, Decimal, DescriptorsJson, Object, SummaryJson};
 use tunefinch_client::recordings::{Analysis, is_audio};
@@ -19,9 +19,6 @@ use tunefinch_tune::{Performance, PlayedNote};
 use crate::options::Globals;
 use crate::output::{Output, notice, one_line};
 use crate::present::{descriptors_text, summary_table};
-
-/// Bounds the lines that wait in memory to be printed in order.
-const TUNES_AT_ONCE: usize = 1024;
 
 #[derive(Args)]
 pub struct Analyze {
@@ -37,12 +34,13 @@ pub struct Analyze {
 type Measured = Result<Characteristics, String>;
 
 impl Analyze {
-    /// A bad file does not stop the others, but does fail the command.
+    /// A bad file does not stop the others, but does fail the command. All books share one budget.
     pub fn run(self, globals: &Globals) -> Result<()> {
         let mut output = globals.output();
         let mut measured = Vec::new();
         let mut tunes_read = 0;
         let mut failures = Vec::new();
+        let mut reader = BookReader::new(notice);
         for path in &expand(&self.files)? {
             if is_audio(path) {
                 match Analysis::of_file(path) {
@@ -55,12 +53,14 @@ impl Analyze {
                 }
                 continue;
             }
-            match Book::read(path).and_then(|book| book.checked(notice)) {
-                Ok(book) => {
-                    tunes_read += book.entries.len();
-                    measured.extend(self.measure_book(&book, &mut output)?);
-                }
-                Err(error) => failures.push(error.into()),
+            let measure = |entries| self.measure(path, entries, &mut measured, &mut output);
+            let book = Book::read(path).map_err(anyhow::Error::from);
+            match book.and_then(|book| reader.read(&book, measure)) {
+                Ok(tunes) => tunes_read += tunes,
+                Err(error) => match error.downcast_ref() {
+                    Some(BookError::OverBudget { .. }) | None => return Err(error),
+                    Some(_) => failures.push(error),
+                },
             }
         }
         if self.summary && tunes_read > 0 {
@@ -75,7 +75,13 @@ impl Analyze {
     }
 
     /// Prints a line for each tune, unless only a summary is wanted.
-    fn measure_book(&self, book: &Book, output: &mut Output) -> Result<Vec<Characteristics>> {
+    fn measure(
+        &self,
+        path: &Path,
+        entries: Vec<Entry>,
+        measured: &mut Vec<Characteristics>,
+        output: &mut Output,
+    ) -> Result<()> {
         let is_json = output.is_json();
         let measure = |entry: &Entry| {
             let values = match &entry.tune {
@@ -85,23 +91,20 @@ impl Analyze {
             let line = if self.summary {
                 None
             } else if is_json {
-                Some(json::line(&TuneJson::of(&book.path, entry, &values)))
+                Some(json::line(&TuneJson::of(path, entry, &values)))
             } else {
-                Some(tune_text(&book.path, entry, &values))
+                Some(tune_text(path, entry, &values))
             };
             (values.ok(), line)
         };
-        let mut measured = Vec::new();
-        for entries in book.entries.chunks(TUNES_AT_ONCE) {
-            let results: Vec<_> = entries.par_iter().map(measure).collect();
-            for (values, line) in results {
-                measured.extend(values);
-                if let Some(line) = line {
-                    output.line(&line)?;
-                }
+        let results: Vec<_> = entries.par_iter().map(measure).collect();
+        for (values, line) in results {
+            measured.extend(values);
+            if let Some(line) = line {
+                output.line(&line)?;
             }
         }
-        Ok(measured)
+        Ok(())
     }
 }
 

@@ -38,16 +38,16 @@ struct HarmonizedJson<'a> {
 
 impl Harmonize {
     pub async fn run(self, globals: &Globals) -> Result<()> {
-        let book = Book::read(&self.file)?.checked(notice)?;
+        let book = Book::read(&self.file)?;
         let writer = self.force.writer();
         if let Some(out) = &self.out {
             writer.check_file(out)?;
         }
         let load = async |cluster: &Cluster| styles::load(cluster, &self.style).await;
         let style = Cluster::with(&globals.cluster(), load).await?;
-        let Harmonised { text: abc, tunes: harmonized } = book.harmonised(&style.harmoniser);
+        let Harmonised { text: abc, tunes, given_chords: harmonized } =
+            book.harmonised(&style.harmoniser, notice)?;
 
-        let tunes = book.entries.len();
         let summary = format!("Added chords to {harmonized} of {}", counted(tunes, "tune"));
         let json = |book| HarmonizedJson { tunes, harmonized, book };
         if let Some(out) = &self.out {

@@ -100,7 +100,7 @@ impl Collect {
         let detach = wanted == Wanted::Resume { detach: true };
         let delivery = Delivery::new(self.out, self.force, detach);
         Cluster::with(&globals.cluster(), async |cluster| {
-            let tracker = delivery.tracker(cluster)?;
+            let tracker = delivery.tracker(cluster);
             let mut job = tracker.report(self.id, Duration::ZERO).await?;
             delivery.check(&job.request)?;
             tracker.check_detach().await?;

@@ -120,10 +120,10 @@ impl TrainCommand {
             choices: self.model.into(),
             ..Train::new(self.name, corpus.hash())
         };
-        if let Some(base) = train.choose_base(corpus.tunes.len()) {
+        if let Some(base) = train.choose_base(corpus.usable) {
             notice(format_args!(
                 "With only {}, fine-tuning style '{base}'; --from-scratch starts from nothing",
-                counted(corpus.tunes.len(), "tune")
+                counted(corpus.usable, "tune")
             ));
         }
         let request = JobRequest { seed: self.job.seed, ..JobRequest::new(Work::Train(train)) };
@@ -131,7 +131,9 @@ impl TrainCommand {
         delivery.check(&request)?;
         Cluster::with(&globals.cluster(), async |cluster| {
             corpus.upload(cluster).await?;
-            let tracker = delivery.tracker(cluster)?;
+            // A trainer in this process is about to read its own copy.
+            drop(corpus);
+            let tracker = delivery.tracker(cluster);
             delivery.deliver(&tracker, &tracker.submit(request).await?, globals.output()).await
         })
         .await

@@ -1,5 +1,7 @@
 //! Mistakes get a plain message, and change nothing.
 
+mod costly;
+
 use crate::sandbox::Sandbox;
 
 const NETWORK: &str = r#"{

@@ -35,7 +35,9 @@ struct Answers {
 pub fn score_survey(out: &ResultsFolder) -> Result<Table> {
     let key = read_sheet(&out.path.join(KEY_FILE), KEY_HEADINGS)?;
     let mut answers = BTreeMap::new();
-    for Row { cells: [_, technique], .. } in &key {
+    let mut technique_of = BTreeMap::new();
+    for Row { cells: [track, technique], .. } in &key {
+        technique_of.entry(track_key(track)).or_insert(technique.as_str());
         answers.insert(technique.as_str(), Answers::default());
     }
     let folder = out.path.join(FOLDER);
@@ -43,7 +45,7 @@ pub fn score_survey(out: &ResultsFolder) -> Result<Table> {
         let file = file?;
         let is_hidden = file.file_name().as_encoded_bytes().starts_with(b".");
         if has_extension(&file.path(), &["csv", "tsv"]) && !is_hidden {
-            add_sheet(&file.path(), &key, &mut answers)?;
+            add_sheet(&file.path(), &technique_of, &mut answers)?;
         }
     }
     if answers.values().all(|answers| answers.ratings.is_empty()) {
@@ -56,7 +58,7 @@ pub fn score_survey(out: &ResultsFolder) -> Result<Table> {
 
 fn add_sheet<'a>(
     path: &Path,
-    key: &'a [Row<2>],
+    technique_of: &BTreeMap<Option<u64>, &'a str>,
     by_technique: &mut BTreeMap<&'a str, Answers>,
 ) -> Result<()> {
     for Row { line, cells: [track, rating, guess] } in read_sheet(path, SHEET_HEADINGS)? {
@@ -64,8 +66,7 @@ fn add_sheet<'a>(
             continue;
         }
         let sheet = path.to_owned();
-        let listed = key.iter().find(|Row { cells: [own, _], .. }| number(own) == number(&track));
-        let Some(Row { cells: [_, technique], .. }) = listed else {
+        let Some(technique) = technique_of.get(&track_key(&track)) else {
             return Err(SurveyError::Track { sheet, line, track }.into());
         };
         let answers = by_technique.entry(technique).or_default();
@@ -102,6 +103,11 @@ fn table_2(by_technique: &BTreeMap<&str, Answers>) -> Table {
         ]);
     }
     table
+}
+
+/// What is the same however a track's number is written.
+fn track_key(track: &str) -> Option<u64> {
+    number(track).map(f64::to_bits)
 }
 
 /// A listener may write a track as its file's name, and a rating with a decimal comma.

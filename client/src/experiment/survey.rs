@@ -4,7 +4,7 @@ use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 use serde_json::Value;
-use tunefinch_studio::band::TRACKS_AT_ONCE;
+use tunefinch_studio::band::{self, TRACKS_AT_ONCE};
 use tunefinch_studio::house_band;
 use tunefinch_tune::Tune;
 
@@ -18,6 +18,8 @@ pub(super) const FOLDER: &str = "survey";
 pub(super) const KEY_FILE: &str = "survey-key.csv";
 pub(super) const KEY_HEADINGS: [&str; 2] = ["track", "technique"];
 pub(super) const SHEET_HEADINGS: [&str; 3] = ["track", "rating", "guess"];
+/// Nobody would sit through a longer track, and the band may refuse to play one.
+const LONGEST_SECONDS: f32 = 300.0;
 const INSTRUCTIONS: &str = "Listen to each track, and fill in your own copy of ratings.csv.\n\n\
     rating: from 1 (poor) to 5 (excellent)\n\
     guess:  human or computer, for who you think wrote it\n\n\
@@ -32,13 +34,13 @@ pub(super) fn write_survey(
 ) -> Result<()> {
     let mut tracks = Vec::new();
     for technique in techniques {
-        tracks.extend(technique.tunes.sample(rng, each).map(|tune| (&technique.name, tune)));
+        let short: Vec<_> = technique.tunes.iter().filter(|tune| is_short(&plain(tune))).collect();
+        tracks.extend(short.sample(rng, each).map(|&tune| (&technique.name, tune)));
     }
     tracks.shuffle(rng);
     let numbered = tracks.par_iter().enumerate().by_uniform_blocks(TRACKS_AT_ONCE);
     numbered.try_for_each(|(index, &(_, tune))| {
-        let plain = Tune { tempo: None, part_order: Vec::new(), ..tune.clone() };
-        out.write(&format!("{FOLDER}/{:02}.wav", index + 1), &house_band::wav(&plain)?)
+        out.write(&format!("{FOLDER}/{:02}.wav", index + 1), &house_band::wav(&plain(tune))?)
     })?;
     let mut sheet = Table::new(SHEET_HEADINGS);
     let mut key = Table::new(KEY_HEADINGS);
@@ -49,4 +51,13 @@ pub(super) fn write_survey(
     out.write_table(&format!("{FOLDER}/ratings.csv"), &sheet)?;
     out.write(&format!("{FOLDER}/README.txt"), INSTRUCTIONS.as_bytes())?;
     out.write_table(KEY_FILE, &key)
+}
+
+/// The tune from top to bottom, at its meter's pace.
+fn plain(tune: &Tune) -> Tune {
+    Tune { tempo: None, part_order: Vec::new(), ..tune.clone() }
+}
+
+fn is_short(tune: &Tune) -> bool {
+    tune.perform().is_ok_and(|played| band::seconds(played.end, tune.pace()) <= LONGEST_SECONDS)
 }

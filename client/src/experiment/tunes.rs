@@ -61,7 +61,7 @@ impl TuneExperiment {
 
     /// The corpus's own tunes, with chords found for those that have none.
     fn human_technique(&self, style: &Style) -> Technique {
-        let mut tunes = self.corpus.tunes.clone();
+        let mut tunes = self.corpus.tunes();
         for tune in &mut tunes {
             style.harmoniser.harmonise(tune);
         }

@@ -31,10 +31,11 @@ fn prepare(mut request: JobRequest, store: &Store) -> Result<Submission, Status>
         }
         Err(Status::not_found("the corpus has not been sent with Blobs.Put"))
     };
-    request.work.fill_defaults(|blob| {
+    let read_corpus = |blob| {
         check_sent(blob)?;
         Ok::<_, Status>(store.blobs.get(blob)?)
-    })?;
+    };
+    request.work.fill_defaults(read_corpus)?.map_err(Invalid::from)?;
     let spare_seed = rand::random_range(0..SPARE_SEEDS);
     let mut submission = submission(&request, spare_seed).map_err(Invalid::from)?;
     if !submission.given.key {

@@ -29,7 +29,9 @@ pub fn run_task(task: &Task, store: &Store) -> Outcome {
     }
     match (decode_options(&task.spec.options).unwrap(), task.spec.plan.role(task.number)) {
         (Work::Discover(discover), _) => search(task, &discover, store),
-        (Work::Compose(compose), Role::Worker) => melody::run_task(task, &compose, &STYLE).unwrap(),
+        (Work::Compose(compose), Role::Worker) => {
+            melody::run_task(task, &compose, &STYLE, || false).unwrap()
+        }
         (Work::Compose(compose), _) => SAMPLED_STYLE.seed(task, &compose, || false).unwrap(),
         (Work::Sample(sample), _) => SAMPLED_STYLE.sample(task, &sample, || false).unwrap(),
         (Work::Train(train), _) => epoch(task, &train, store),
@@ -47,11 +49,12 @@ fn search(task: &Task, discover: &Discover, store: &Store) -> Outcome {
         Ok::<_, tunefinch_coordinator::StoreError>(())
     };
     store.read_entries(&size, copy).unwrap();
-    ainet::run_task(task, discover, &RwLock::new(library)).unwrap()
+    ainet::run_task(task, discover, &RwLock::new(library), || false).unwrap()
 }
 
 fn epoch(task: &Task, train: &Train, store: &Store) -> Outcome {
-    let books = Tunebooks::read(store.blobs.get(train.corpus).unwrap(), BUILT_IN_STYLE).unwrap();
+    let books =
+        Tunebooks::read(store.blobs.get(train.corpus).unwrap(), BUILT_IN_STYLE, || false).unwrap();
     let training: Option<Training> = task.start.island.read().unwrap();
     let weights = training.as_ref().map(|training| store.blobs.get(training.blob).unwrap());
     let last =

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use tunefinch_tune::abc::OverBudget;
+
 /// Why a job cannot be done as asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SpecError {
@@ -14,6 +16,8 @@ pub enum SpecError {
     Name(String),
     #[error("{0}")]
     Unmet(String),
+    #[error("the corpus is refused: {0}")]
+    Corpus(OverBudget),
 }
 
 pub(crate) fn check_range(

@@ -7,6 +7,7 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tunefinch_tune::CalledOff;
 
 use crate::codec::{self, DecodeError};
 use crate::melody::ComposedTune;
@@ -81,6 +82,8 @@ pub enum TaskFault {
     UnplannedStyle(Name),
     #[error(transparent)]
     Spec(#[from] SpecError),
+    #[error(transparent)]
+    CalledOff(#[from] CalledOff),
 }
 
 impl Task {

@@ -8,7 +8,8 @@ use tunefinch_evolve::jobs::{
 };
 use tunefinch_evolve::melody::{Controls, Source};
 use tunefinch_evolve::novelty::{ExtraDescriptors, Method, Metric};
-use tunefinch_evolve::{ContentHash, Name, Role};
+use tunefinch_evolve::{ContentHash, Name, Role, SpecError};
+use tunefinch_tune::abc::OverBudget;
 
 const TUNE: &str = "X:1\nM:6/8\nL:1/8\nK:G\n|:GAB d2B|cde dBG|ABc e2c|BAF G3:|\n\n";
 const UNUSABLE_TUNE: &str = "X:1\nM:7/8\nL:1/8\nK:G\nGABd2BG|\n\n";
@@ -27,7 +28,7 @@ fn train() -> Train {
 
 fn with_defaults(train: Train, corpus: &str) -> Train {
     let mut work = Work::Train(train);
-    let Ok(()) = work.fill_defaults(|_| Ok::<_, Infallible>(corpus.into()));
+    assert_eq!(work.fill_defaults(|_| Ok::<_, Infallible>(corpus.into())), Ok(Ok(())));
     let Work::Train(train) = work else { unreachable!() };
     train
 }
@@ -96,7 +97,7 @@ fn small_corpus_fine_tunes_the_built_in_style_and_a_large_one_starts_from_scratc
 }
 
 #[test]
-fn base_that_the_user_chose_or_ruled_out_is_kept_without_reading_the_corpus() {
+fn base_that_the_user_chose_or_ruled_out_is_kept_but_its_corpus_is_still_checked() {
     let theirs = Some("theirs".parse().unwrap());
     let shaped = Choices { cells: Some(64), ..Choices::default() };
     for (train, from) in [
@@ -105,7 +106,13 @@ fn base_that_the_user_chose_or_ruled_out_is_kept_without_reading_the_corpus() {
         (Train { choices: shaped, ..train() }, None),
     ] {
         let mut work = Work::Train(train);
-        assert_eq!(work.fill_defaults(|_| Err("the corpus was read")), Ok(()));
+        let mut fill = |corpus: Vec<u8>| work.fill_defaults(|_| Ok::<_, Infallible>(corpus));
+        // Each book alone is within the budget.
+        let rests = format!("X:1\nK:C\nC8|{}\n{BOOK_BREAK}", "Z1000|".repeat(49));
+        let refusal = SpecError::Corpus(OverBudget::Expansion);
+        assert_eq!(fill(rests.repeat(100).into()), Ok(Err(refusal)));
+        assert!(matches!(fill(vec![0xff]), Ok(Err(SpecError::Unmet(_)))));
+        assert_eq!(fill(rests.into()), Ok(Ok(())));
         assert!(matches!(work, Work::Train(train) if train.from == from));
     }
 }

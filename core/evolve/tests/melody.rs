@@ -1,14 +1,15 @@
 //! What a task of the melody EA promises, whatever its operators are.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
-use tunefinch_evolve::Name;
-use tunefinch_evolve::jobs::{Compose, FitnessKind, Init};
+use tunefinch_evolve::jobs::{Compose, FitnessKind, Init, JobKind};
 use tunefinch_evolve::melody::{
     self, Advanced, ComposedTune, Controls, Draft, MelodyIsland, Source, Start,
 };
+use tunefinch_evolve::{Name, TaskFault};
 use tunefinch_tune::measure::{Characteristic, Grid};
 use tunefinch_tune::style::{Harmoniser, Style};
 use tunefinch_tune::{Tune, abc};
@@ -23,7 +24,7 @@ const OWN_TUNE: &str = "X:1\nM:4/4\nL:1/8\nK:G\n\
 
 static STYLE: LazyLock<Style> = LazyLock::new(|| {
     let tunes: Vec<_> = BOOK.split("\n\n").map(|text| abc::read_tune(text).unwrap()).collect();
-    Style::learn(&tunes, Harmoniser::default(), None).unwrap()
+    Style::learn(&tunes, Harmoniser::default(), None, || false).unwrap().unwrap()
 });
 
 fn job(fitness: FitnessKind, controls: Controls) -> Compose {
@@ -41,7 +42,7 @@ fn start(seed: u64, evaluations: u64) -> Start<'static> {
 }
 
 fn advance(compose: &Compose, start: Start<'_>) -> Advanced {
-    let advanced = melody::advance(compose, &STYLE, start).unwrap();
+    let advanced = melody::advance(compose, &STYLE, start, || false).unwrap();
     assert!(advanced.island.is_well_formed());
     assert!(advanced.tunes.iter().all(ComposedTune::is_well_formed));
     advanced
@@ -237,6 +238,31 @@ fn migrants_change_the_tunes_only_if_the_job_has_migration() {
 fn keeping_a_part_that_the_tune_lacks_is_refused() {
     let source = Some(Source { abc: OWN_TUNE.into(), keep: "C".into() });
     let compose = job(FitnessKind::Style, Controls { source, ..Controls::default() });
-    let refusal = melody::advance(&compose, &STYLE, start(1, 10)).unwrap_err();
+    let refusal = melody::advance(&compose, &STYLE, start(1, 10), || false).unwrap_err();
     assert_eq!(refusal.to_string(), "your tune has no part C; its parts are A, B");
+}
+
+#[test]
+fn a_tune_of_your_own_is_limited_in_bars_with_its_rests_and_in_notes() {
+    let refusal = |more: &str, keep: &str| {
+        let source = Some(Source { abc: format!("{OWN_TUNE}{more}\n"), keep: keep.into() });
+        let compose = job(FitnessKind::Style, Controls { source, ..Controls::default() });
+        compose.plan(None).err().map(|error| error.to_string()).unwrap_or_default()
+    };
+    for keep in ["A", ""] {
+        assert_eq!(refusal("Z96|", keep), "");
+        assert!(refusal("Z97|", keep).contains("limit of 128 bars"));
+        assert!(refusal(&"Z1000|".repeat(40), keep).contains("limit of 128 bars"));
+        let blur = format!("|:{}|1-31 C8:|", "C/32".repeat(256));
+        assert!(refusal(&blur, keep).contains("limit of 4096 notes"));
+    }
+    assert!(refusal("", &"A".repeat(1000)).contains("limit of 78 bytes"));
+}
+
+#[test]
+fn a_long_task_stops_when_it_is_called_off() {
+    let asked = Cell::new(0);
+    let is_third_time = || asked.replace(asked.get() + 1) == 2;
+    let stopped = melody::advance(&usual_job(), &STYLE, start(1, u64::MAX), is_third_time);
+    assert!(matches!(stopped, Err(TaskFault::CalledOff(_))));
 }

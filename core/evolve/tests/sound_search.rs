@@ -50,7 +50,7 @@ impl Task {
             most_candidates: self.most_candidates,
             rng: ChaCha8Rng::seed_from_u64(self.seed),
         };
-        ainet::advance(discover, start, &RwLock::new(library))
+        ainet::advance(discover, start, &RwLock::new(library), &|| false).unwrap()
     }
 
     fn finds(&self, discover: &Discover) -> Vec<Sound> {
@@ -189,5 +189,5 @@ fn an_import_describes_a_network_as_the_search_did() {
     for sound in &mut expected {
         sound.profile.parent = None;
     }
-    assert_eq!(ainet::import(&networks), expected);
+    assert_eq!(ainet::import(&networks, &|| false).unwrap(), expected);
 }

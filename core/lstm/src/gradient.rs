@@ -71,7 +71,11 @@ impl<'a> Gatherer<'a> {
             head,
         ));
         jobs.push(Box::new(|| self.add_rows(|shard| &shard.logit_gradients, false, head_bias)));
-        jobs.into_par_iter().with_max_len(1).for_each(|job| job());
+        jobs.into_par_iter().with_max_len(1).for_each(|job| {
+            if !(self.pass.is_called_off)() {
+                job();
+            }
+        });
 
         self.backward_through_table(layout, &table, gradient);
         for layer in &layout.layers {

@@ -19,11 +19,13 @@ pub struct Tensor {
     pub blocks: usize,
     /// Columns in a block, before padding.
     pub block: usize,
+    /// A bias is one row. The rows of weights are padded, even if there is only one.
+    is_bias: bool,
 }
 
 impl Tensor {
     pub(crate) fn padded_rows(self) -> usize {
-        if self.rows == 1 { 1 } else { self.rows.next_multiple_of(ALIGN) }
+        if self.is_bias { 1 } else { self.rows.next_multiple_of(ALIGN) }
     }
 
     pub(crate) fn width(self) -> usize {
@@ -73,24 +75,26 @@ impl Layout {
         let embedded = architecture.embedding as usize;
         let gates = Gates::of(architecture.cell);
         let mut end = 0;
-        let mut next = |rows, blocks, block| {
-            let tensor = Tensor { start: end, rows, blocks, block };
+        // A tensor with no rows of its own is a bias.
+        let mut next = |rows: Option<usize>, blocks, block| {
+            let is_bias = rows.is_none();
+            let tensor = Tensor { start: end, rows: rows.unwrap_or(1), blocks, block, is_bias };
             end = tensor.range().end;
             tensor
         };
-        let embedding = next(vocabulary, 1, embedded);
+        let embedding = next(Some(vocabulary), 1, embedded);
         let layer = |index| Layer {
-            input: next(if index == 0 { embedded } else { cells }, gates.input.len(), cells),
-            recurrent: next(cells, gates.recurrent.len(), cells),
-            bias: next(1, gates.count, cells),
+            input: next(Some(if index == 0 { embedded } else { cells }), gates.input.len(), cells),
+            recurrent: next(Some(cells), gates.recurrent.len(), cells),
+            bias: next(None, gates.count, cells),
         };
         let layers = (0..architecture.layers).map(layer).collect();
         Self {
             architecture,
             embedding,
             layers,
-            head: next(cells, 1, vocabulary),
-            head_bias: next(1, 1, vocabulary),
+            head: next(Some(cells), 1, vocabulary),
+            head_bias: next(None, 1, vocabulary),
         }
     }
 

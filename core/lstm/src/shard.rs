@@ -61,6 +61,8 @@ pub struct Pass<'a> {
     pub targets: &'a [u16],
     /// One over the number of targets; `None` to skip all that is only for learning.
     pub learning: Option<f32>,
+    /// Once it says so, the rest of the pass is skipped.
+    pub is_called_off: &'a (dyn Fn() -> bool + Sync),
 }
 
 pub struct Shard {
@@ -119,6 +121,9 @@ impl Shard {
     pub fn run(&mut self, pass: Pass<'_>) {
         self.losses.fill(0.0);
         for step in 0..self.steps {
+            if (pass.is_called_off)() {
+                return;
+            }
             for layer in 0..self.layers.len() {
                 self.layer_forward(pass, step, layer);
             }
@@ -130,6 +135,9 @@ impl Shard {
                 tape.memory_gradient.data.fill(0.0);
             }
             for step in (0..self.steps).rev() {
+                if (pass.is_called_off)() {
+                    return;
+                }
                 self.head_backward(pass, step);
                 for layer in (0..self.layers.len()).rev() {
                     self.layer_backward(pass, step, layer);

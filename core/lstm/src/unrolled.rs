@@ -21,6 +21,7 @@ pub struct Unrolled<'a> {
     steps: usize,
     packed: Packed,
     shards: Vec<Shard>,
+    is_called_off: &'a (dyn Fn() -> bool + Sync),
 }
 
 impl<'a> Unrolled<'a> {
@@ -39,11 +40,19 @@ impl<'a> Unrolled<'a> {
             steps,
             packed: Packed::new(layout, precision),
             shards: (0..count).map(shard).collect(),
+            is_called_off: &|| false,
         }
     }
 
-    /// The summed loss in nats. `inputs` and `targets` are `[row][step]`.
-    pub fn score(&mut self, weights: &[f32], inputs: &[u16], targets: &[u16]) -> f64 {
+    /// Has each batch ask `is_called_off` at every step, since a large network's takes seconds.
+    /// Once that says so, it must go on saying so.
+    pub fn until(self, is_called_off: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        Self { is_called_off, ..self }
+    }
+
+    /// The summed loss in nats, or `None` if it was called off. `inputs` and `targets` are
+    /// `[row][step]`.
+    pub fn score(&mut self, weights: &[f32], inputs: &[u16], targets: &[u16]) -> Option<f64> {
         self.run(weights, inputs, targets, Dropout::default(), None)
     }
 
@@ -55,7 +64,7 @@ impl<'a> Unrolled<'a> {
         targets: &[u16],
         dropout: Dropout,
         gradient: &mut [f32],
-    ) -> f64 {
+    ) -> Option<f64> {
         self.run(weights, inputs, targets, dropout, Some(gradient))
     }
 
@@ -66,7 +75,7 @@ impl<'a> Unrolled<'a> {
         targets: &[u16],
         dropout: Dropout,
         gradient: Option<&mut [f32]>,
-    ) -> f64 {
+    ) -> Option<f64> {
         self.packed.load(self.layout, weights, dropout);
         let learning = if gradient.is_some() {
             let scored = targets.iter().filter(|&&target| target != IGNORED).count();
@@ -82,13 +91,17 @@ impl<'a> Unrolled<'a> {
             inputs,
             targets,
             learning,
+            is_called_off: self.is_called_off,
         };
         self.shards.par_iter_mut().for_each(|shard| shard.run(pass));
         if let Some(gradient) = gradient {
             Gatherer { pass, shards: &self.shards, precision: self.precision, steps: self.steps }
                 .gather(gradient);
         }
-        self.shards.iter().flat_map(|shard| &shard.losses).sum()
+        if (self.is_called_off)() {
+            return None;
+        }
+        Some(self.shards.iter().flat_map(|shard| &shard.losses).sum())
     }
 
     /// The first row's logits at `step`, if the last batch was scored with that target ignored.
@@ -100,6 +113,7 @@ impl<'a> Unrolled<'a> {
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
+    use std::sync::atomic::{AtomicUsize, Ordering};
 
     use rand::rngs::ChaCha8Rng;
     use rand::{RngExt, SeedableRng};
@@ -128,8 +142,11 @@ mod tests {
 
     impl Case {
         fn new(cell: CellKind, rows: usize) -> Self {
+            Self::of(Architecture { cell, layers: 2, cells: 21, embedding: 5 }, rows)
+        }
+
+        fn of(architecture: Architecture, rows: usize) -> Self {
             let mut rng = ChaCha8Rng::seed_from_u64(1);
-            let architecture = Architecture { cell, layers: 2, cells: 21, embedding: 5 };
             let layout = Layout::new(architecture, VOCABULARY.into());
             let weights = layout.random_weights(&mut rng).0.iter().map(|w| w * 2.0).collect();
             let mut text = || (0..rows * STEPS).map(|_| rng.random_range(0..VOCABULARY)).collect();
@@ -145,7 +162,7 @@ mod tests {
             net.score(&self.weights, &self.inputs, &self.targets);
             let mut gradient = vec![0.0; weights.len()];
             let loss = net.learn(weights, &self.inputs, &self.targets, DROPOUT, &mut gradient);
-            Learned { mean_loss: loss / (self.targets.len() - 1) as f64, gradient }
+            Learned { mean_loss: loss.unwrap() / (self.targets.len() - 1) as f64, gradient }
         }
 
         /// The loss's slope along one weight, by central differences.
@@ -176,6 +193,35 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_network_of_one_cell_has_true_gradients() {
+        for &cell in CellKind::VARIANTS {
+            let case = Case::of(Architecture { cell, layers: 2, cells: 1, embedding: 1 }, 4);
+            let gradient = case.learn(&case.weights, Precision::F32).gradient;
+            assert!(gradient.iter().any(|value| value.abs() > 1e-2));
+            for (name, tensor) in case.layout.tensors() {
+                for index in tensor.indices() {
+                    assert!((case.slope(index) - gradient[index]).abs() < 2e-4, "{cell} {name}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_batch_that_is_called_off_part_way_goes_no_further() {
+        let Case { layout, weights, inputs, targets, rows } = Case::new(CellKind::Lstm, 4);
+        let asked = AtomicUsize::new(0);
+        let after_two_steps = || asked.fetch_add(1, Ordering::Relaxed) >= 2;
+        let mut net = Unrolled::new(&layout, rows, STEPS, Precision::F32).until(&after_two_steps);
+        let mut gradient = vec![0.0; weights.len()];
+
+        assert_eq!(net.learn(&weights, &inputs, &targets, DROPOUT, &mut gradient), None);
+
+        assert!(net.logits(1).iter().any(|&logit| logit != 0.0));
+        assert!(net.logits(2).iter().all(|&logit| logit == 0.0));
+        assert!(gradient.iter().all(|&value| value == 0.0));
     }
 
     #[test]

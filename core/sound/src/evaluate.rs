@@ -29,23 +29,32 @@ impl Default for Evaluator {
 impl Evaluator {
     /// Gives `judge` each network's [`FRAME`] samples after the warm-up. Calls come in any order;
     /// the results are in the networks' order.
-    pub fn evaluate<T>(
+    pub fn evaluate<T>(&mut self, networks: &[Network], judge: impl FnMut(&[f32]) -> T) -> Vec<T> {
+        self.evaluate_until(networks, || false, judge).expect("it is never called off")
+    }
+
+    /// As [`Self::evaluate`], or `None` if `is_called_off` says so before any group of networks.
+    pub fn evaluate_until<T>(
         &mut self,
         networks: &[Network],
+        is_called_off: impl Fn() -> bool,
         mut judge: impl FnMut(&[f32]) -> T,
-    ) -> Vec<T> {
+    ) -> Option<Vec<T>> {
         let mut numbered: Vec<_> = networks.iter().map(Voice::standard).enumerate().collect();
         numbered.sort_by_cached_key(|(_, voice)| voice.lane_order());
         let (numbers, mut voices): (Vec<_>, Vec<_>) = numbered.into_iter().unzip();
 
         let mut verdicts = Vec::with_capacity(networks.len());
         for (voices, numbers) in voices.chunks_mut(GROUP).zip(numbers.chunks(GROUP)) {
+            if is_called_off() {
+                return None;
+            }
             let rows = self.audio.chunks_mut(ROW_STRIDE).take(voices.len());
             let mut rows: Vec<_> = rows.map(|row| &mut row[..FRAME]).collect();
             record(self.level, voices, WARM_UP, &mut rows);
             verdicts.extend(numbers.iter().zip(rows).map(|(&number, row)| (number, judge(row))));
         }
         verdicts.sort_by_cached_key(|&(number, _)| number);
-        verdicts.into_iter().map(|(_, verdict)| verdict).collect()
+        Some(verdicts.into_iter().map(|(_, verdict)| verdict).collect())
     }
 }

@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use tunefinch_sound::analysis::{Analyser, Window};
-use tunefinch_sound::audio::{DecodeError, decode, loudest_frame};
+use tunefinch_sound::audio::{DecodeError, loudest_frame};
 
 fn decoded(rate: u32, channels: u16, bits: u16, seconds: f32) -> Result<Vec<f32>, DecodeError> {
     let path = format!("{}/{rate}-{channels}-{bits}.wav", env!("CARGO_TARGET_TMPDIR"));
@@ -23,14 +23,13 @@ fn decoded(rate: u32, channels: u16, bits: u16, seconds: f32) -> Result<Vec<f32>
         }
     }
     writer.finalize().unwrap();
-    decode(File::open(path).unwrap())
+    loudest_frame(File::open(path).unwrap())
 }
 
 #[test]
 fn any_rate_depth_and_channel_count_gives_the_same_descriptors() {
-    let describe = |samples: Vec<f32>| {
-        Analyser::default().spectrum(loudest_frame(&samples).unwrap(), Window::Hann).descriptors()
-    };
+    let describe =
+        |samples: Vec<f32>| Analyser::default().spectrum(&samples, Window::Hann).descriptors();
     let expected = describe(decoded(44_100, 1, 16, 1.0).unwrap());
     for (rate, channels, bits) in [(48_000, 2, 24), (22_050, 1, 16), (96_000, 6, 32)] {
         let found = describe(decoded(rate, channels, bits, 1.0).unwrap());
@@ -43,8 +42,5 @@ fn any_rate_depth_and_channel_count_gives_the_same_descriptors() {
             "{rate}: {found:?}"
         );
     }
-    assert!(matches!(
-        loudest_frame(&decoded(8000, 1, 16, 0.1).unwrap()),
-        Err(DecodeError::TooShort(100))
-    ));
+    assert!(matches!(decoded(8000, 1, 16, 0.1), Err(DecodeError::TooShort(100))));
 }

@@ -176,3 +176,14 @@ fn faulty_json_names_its_fault() {
         assert!(error.contains(message), "{error}");
     }
 }
+
+#[test]
+fn a_list_is_refused_at_its_first_bad_network_and_a_huge_network_unread() {
+    let refusal = |text: &str| read_json(text).unwrap_err().to_string();
+    let zeros = vec!["0"; 1 << 20].join(",");
+    assert!(refusal(&format!("[{zeros}]")).contains("expected a network"));
+    let wide = format!(r#"{{"inputNodes": [{{"w": [{zeros}]}}]}}"#);
+    for text in [format!("[{wide}]"), format!(r#"{{"configs": {wide}}}"#), wide] {
+        assert_eq!(refusal(&text), "a network is over the limit of 1 MiB of JSON");
+    }
+}

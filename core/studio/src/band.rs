@@ -6,15 +6,18 @@ use tunefinch_tune::accompaniment::Accompaniment;
 use tunefinch_tune::{Beats, Performance, PlayedNote, Tune};
 
 use crate::error::StudioError;
-use crate::formats::stereo_wav;
-use crate::mix::{Stem, mix};
-use crate::sampler::{Envelope, NoteEvent, Sampler};
+use crate::limits::{check_density, check_length};
+use crate::mix::{Mix, Stem};
+use crate::playback::{Envelope, NoteEvent, Playback};
+use crate::sampler::Sampler;
 
 /// The silence before the first note.
 pub const LEAD_IN_SECONDS: f32 = 0.1;
-/// How many tracks to mix side by side, since each takes some 50 MB meanwhile.
+/// How many tracks to mix side by side, since each is held whole as a WAV file.
 pub const TRACKS_AT_ONCE: usize = 4;
 const SHORTEST_TRACK_SECONDS: f32 = 25.0;
+/// A tune that lasts no time at all would otherwise be played without end.
+const MOST_NOTES_OF_PASSES: usize = 2000;
 const TAIL_SECONDS: f32 = 0.8;
 /// The last notes are held this much longer.
 const FERMATA_SECONDS: f32 = 0.6;
@@ -50,12 +53,13 @@ impl Part {
     }
 
     /// The melody is the loudest, and is panned a little away from the chords.
-    fn stem(self, samples: Vec<f32>) -> Stem {
-        match self {
-            Self::Melody => Stem { samples, level_db: Some(0.0), pan: -0.1 },
-            Self::Chords => Stem { samples, level_db: Some(-7.0), pan: 0.55 },
-            Self::Bass => Stem { samples, level_db: Some(-6.0), pan: 0.0 },
-        }
+    fn stem(self, playback: Playback) -> Stem {
+        let (level_db, pan) = match self {
+            Self::Melody => (0.0, -0.1),
+            Self::Chords => (-7.0, 0.55),
+            Self::Bass => (-6.0, 0.0),
+        };
+        Stem { playback, tail: samples_in(TAIL_SECONDS), level_db: Some(level_db), pan }
     }
 }
 
@@ -83,27 +87,37 @@ impl<'a> Band<'a> {
 
     /// The mix of [`Self::stems`], as a stereo WAV file.
     pub fn wav(&self, tune: &Tune, length: TrackLength) -> Result<Vec<u8>, StudioError> {
-        let stems: Vec<_> = self.stems(tune, length)?.into_iter().map(|(_, stem)| stem).collect();
-        stereo_wav(&mix(&stems))
+        let stems = self.stems(tune, length)?.into_iter().map(|(_, stem)| stem).collect();
+        Ok(Mix::of(stems).wav())
     }
 
-    /// The audio of each part that has notes.
+    /// Each part that has notes. Fails if the tune is too long or too dense to play.
     pub fn stems(
         &self,
         tune: &Tune,
         length: TrackLength,
     ) -> Result<Vec<(Part, Stem)>, StudioError> {
         let performance = tune.perform()?;
-        let backing = Accompaniment::of(&performance);
-        let stem = |(part, notes): (Part, &Vec<PlayedNote>)| {
-            let events = note_events(notes, &performance, tune.pace(), part.envelope(), length);
-            let mut samples = self.0[part as usize].play(&events, part.envelope());
-            samples.resize(samples.len() + samples_in(TAIL_SECONDS), 0.0);
-            (part, part.stem(samples))
+        check_length(seconds(performance.end, tune.pace()).into())?;
+        let backing = Accompaniment::of(&performance)?;
+        let written = [&performance.notes, &backing.chords, &backing.bass];
+        let mut parts = Vec::new();
+        for (part, notes) in Part::ALL.into_iter().zip(written) {
+            if !notes.is_empty() {
+                let events = note_events(notes, &performance, tune.pace(), part.envelope(), length);
+                parts.push((part, events));
+            }
+        }
+        check_density(
+            parts
+                .iter()
+                .flat_map(|(part, events)| events.iter().map(|&own| (own, part.envelope()))),
+        )?;
+        let stem = |(part, events): (Part, Vec<NoteEvent>)| {
+            let tones = self.0[part as usize].tones(events.iter().map(|event| event.key));
+            (part, part.stem(Playback::new(tones, events, part.envelope())))
         };
-        let notes = [&performance.notes, &backing.chords, &backing.bass];
-        let parts = Part::ALL.into_par_iter().zip(notes);
-        Ok(parts.filter(|(_, notes)| !notes.is_empty()).map(stem).collect())
+        Ok(parts.into_par_iter().map(stem).collect())
     }
 }
 
@@ -118,7 +132,9 @@ fn note_events(
     let passes = match track_length {
         TrackLength::OnePass => 1,
         TrackLength::Full => {
-            (SHORTEST_TRACK_SECONDS / seconds(performance.end)).ceil().max(1.0) as i64
+            let most = (MOST_NOTES_OF_PASSES / performance.notes.len().max(1)).max(1);
+            (SHORTEST_TRACK_SECONDS / seconds(performance.end)).ceil().clamp(1.0, most as f32)
+                as i64
         }
     };
     let last_onset = performance.notes.last().map(|note| note.onset);

@@ -16,8 +16,18 @@ pub enum StudioError {
     PartNotCast,
     #[error("the tune plays for over the limit of {limit_minutes} minutes")]
     PlaysTooLong { limit_minutes: u32 },
-    #[error("{0} has too many notes to play")]
-    TooManyNotes(String),
+    #[error(
+        "there are too many notes to play: together they sound for over the limit of \
+         {limit_minutes} minutes"
+    )]
+    TooManyNotes { limit_minutes: u32 },
+    #[error(
+        "the stems together sound for over the limit of {limit_minutes} minutes, and \
+         {seconds_per_note} seconds more for each note; the mix alone can be played"
+    )]
+    StemsTooLong { limit_minutes: u32, seconds_per_note: u32 },
+    #[error("the length is over the limit of {limit_seconds} seconds for a network of this size")]
+    RendersTooLong { limit_seconds: usize },
     #[error(transparent)]
     Tune(#[from] TooLong),
     #[error(transparent)]

@@ -17,6 +17,9 @@ const MARGIN_SECONDS: f32 = 0.02;
 const FLOAT_MONO: u32 = 3 | 1 << 16;
 /// A `fmt ` chunk's bytes in a frame, and above them its bits in a sample.
 const FOUR_BYTES_OF_32_BITS: u32 = 4 | 32 << 16;
+/// The same two words, for two channels of 16-bit integers.
+const PCM_STEREO: u32 = 1 | 2 << 16;
+const FOUR_BYTES_OF_16_BITS: u32 = 4 | 16 << 16;
 
 /// A file that has yet to be written.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,9 +54,13 @@ pub fn mono_wav(samples: &[f32]) -> Result<Vec<u8>, StudioError> {
     Ok(wav_bytes(samples, 1, Encoding::Pcm16)?)
 }
 
-/// A 16-bit WAV file of two interleaved channels.
-pub fn stereo_wav(samples: &[f32]) -> Result<Vec<u8>, StudioError> {
-    Ok(wav_bytes(samples, 2, Encoding::Pcm16)?)
+/// All that comes before `data_bytes` of two interleaved 16-bit channels. It is written here
+/// because hound can write a header only by going back to it, which a pipe does not allow.
+pub(crate) fn stereo_wav_header(data_bytes: usize) -> Vec<u8> {
+    let format = words(&[PCM_STEREO, SAMPLE_RATE, 4 * SAMPLE_RATE, FOUR_BYTES_OF_16_BITS]);
+    let data_bytes = data_bytes as u32;
+    let inner = [b"WAVE", &*chunk(b"fmt ", &format), b"data", &data_bytes.to_le_bytes()].concat();
+    [b"RIFF", &(inner.len() as u32 + data_bytes).to_le_bytes(), inner.as_slice()].concat()
 }
 
 /// A WAV file of at least `seconds` on `key`, with its root note and loop in a `smpl` chunk.

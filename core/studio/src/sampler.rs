@@ -1,7 +1,9 @@
-//! Plays notes on a take, by resampling it. Scaling a network's dt would not keep it in tune.
+//! Tunes a take to any key, by resampling it. Scaling a network's dt would not keep it in tune.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use rayon::prelude::*;
 use tunefinch_sound::SAMPLE_RATE;
 use tunefinch_sound::audio::{resample, samples_in, smooth_rise};
 
@@ -13,26 +15,9 @@ const LEAD_IN_SECONDS: f32 = 0.02;
 /// The resampling filter's run-up, in samples of the take.
 const RUN_UP: f64 = 48.0;
 
-/// A note to play; times are in seconds.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct NoteEvent {
-    pub start: f32,
-    pub length: f32,
-    /// MIDI note number.
-    pub key: u8,
-    /// From 0 to 1.
-    pub level: f32,
-}
-
-/// How a note's level rises and falls; times are in seconds.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Envelope {
-    pub attack: f32,
-    /// The time constant of the fall to the sustain level.
-    pub decay: f32,
-    pub sustain: f32,
-    pub release: f32,
-}
+/// A loop for each of some MIDI keys. Clones share them.
+#[derive(Clone)]
+pub struct Tones(pub(crate) Arc<BTreeMap<u8, Vec<f32>>>);
 
 /// A pitched take, playable at any key for any length.
 pub struct Sampler<'a> {
@@ -46,36 +31,10 @@ impl<'a> Sampler<'a> {
         Self { take, pitch_hz }
     }
 
-    /// The notes in equal temperament at A = 440 Hz, until the last has died away.
-    pub fn play(&self, notes: &[NoteEvent], envelope: Envelope) -> Vec<f32> {
-        let attack = samples_in(envelope.attack).max(1);
-        let release = samples_in(envelope.release).max(1);
-        let longest = notes.iter().map(|note| samples_in(note.length)).max().unwrap_or(0);
-        let held: Vec<f32> = (0..longest + release)
-            .map(|age| {
-                let fall = (-(age as f32) / samples_in(envelope.decay).max(1) as f32).exp();
-                smooth_rise((age as f32 / attack as f32).min(1.0))
-                    * (envelope.sustain + (1.0 - envelope.sustain) * fall)
-            })
-            .collect();
-        let released: Vec<f32> =
-            (0..release).map(|age| 1.0 - smooth_rise(age as f32 / release as f32)).collect();
-
-        let mut tones = BTreeMap::new();
-        let mut output = Vec::new();
-        for note in notes {
-            let tone = tones.entry(note.key).or_insert_with(|| self.looped(note.key));
-            let start = samples_in(note.start);
-            let length = samples_in(note.length);
-            output.resize(output.len().max(start + length + release), 0.0);
-            let gate = std::iter::repeat_n(&1.0, length).chain(&released);
-            for ((sum, gate), (tone, held)) in
-                output[start..].iter_mut().zip(gate).zip(tone.iter().cycle().zip(&held))
-            {
-                *sum += note.level * gate * held * tone;
-            }
-        }
-        output
+    /// The loops of `keys`, in equal temperament at A = 440 Hz, made on all threads.
+    pub fn tones(&self, keys: impl IntoIterator<Item = u8>) -> Tones {
+        let keys: BTreeSet<u8> = keys.into_iter().collect();
+        Tones(Arc::new(keys.into_par_iter().map(|key| (key, self.looped(key))).collect()))
     }
 
     /// A whole number of periods at `key`, joined to their own start by a crossfade.

@@ -1,6 +1,7 @@
 //! A dance band's bass and chords, from a tune's chord symbols.
 
-use crate::{Beats, ChordSymbol, Meter, Performance, Pitch, PlayedNote};
+use crate::model::MAX_PLAYED;
+use crate::{Beats, ChordSymbol, Meter, Performance, Pitch, PlayedNote, TooLong};
 
 /// The lowest note of the octave that each part keeps to: G2, and G3.
 const BASS_FLOOR: u8 = 43;
@@ -43,9 +44,14 @@ fn pattern(meter: Meter) -> Vec<(Stroke, Beats)> {
 
 impl Accompaniment {
     /// It is silent until the first chord and the first full bar, and holds the last chord.
-    pub fn of(performance: &Performance) -> Self {
+    /// Fails if that takes more strokes than a tune may have notes, as a few long ones can.
+    pub fn of(performance: &Performance) -> Result<Self, TooLong> {
         let mut band = Self::default();
-        let Some(last_note) = performance.notes.last() else { return band };
+        if performance.chords.is_empty() {
+            return Ok(band);
+        }
+        let mut strokes = 0;
+        let Some(last_note) = performance.notes.last() else { return Ok(band) };
         let ends =
             performance.bars.iter().skip(1).map(|&(start, _)| start).chain([performance.end]);
         for (&(start, meter), end) in performance.bars.iter().zip(ends) {
@@ -58,6 +64,10 @@ impl Accompaniment {
             for (stroke, length) in pattern(meter.unwrap_or(Meter::COMMON)).into_iter().cycle() {
                 if time >= end {
                     break;
+                }
+                strokes += 1;
+                if strokes > MAX_PLAYED {
+                    return Err(TooLong);
                 }
                 let heard = length.min(end - time);
                 match (stroke, performance.chord_at(time)) {
@@ -85,7 +95,7 @@ impl Accompaniment {
             band.bass.push(in_octave(symbol.bass(), BASS_FLOOR, last_note.onset, last_note.length));
             band.strum(symbol, last_note.onset, last_note.length);
         }
-        band
+        Ok(band)
     }
 
     fn strum(&mut self, symbol: &ChordSymbol, onset: Beats, length: Beats) {

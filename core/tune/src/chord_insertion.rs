@@ -29,14 +29,29 @@ pub fn chords_to_insert(entry: &Entry, harmoniser: &Harmoniser) -> Vec<Insertion
     insertions
 }
 
-/// The book's text with `insertions` made, which must be in order.
-pub fn insert<'a>(book: &str, insertions: impl IntoIterator<Item = &'a Insertion>) -> String {
-    let mut text = String::new();
-    let mut copied = 0;
-    for insertion in insertions {
-        text += &book[copied..insertion.offset];
-        text += &insertion.text;
-        copied = insertion.offset;
+/// A book's text, as it is copied with chords put in.
+pub struct ChordInserter<'a> {
+    book: &'a str,
+    /// How many of the book's bytes are in `text`.
+    copied: usize,
+    text: String,
+}
+
+impl<'a> ChordInserter<'a> {
+    /// Starts at the top of `book`.
+    pub fn new(book: &'a str) -> Self {
+        Self { book, copied: 0, text: String::new() }
     }
-    text + &book[copied..]
+
+    /// Insertions must come in order.
+    pub fn insert(&mut self, insertion: &Insertion) {
+        self.text += &self.book[self.copied..insertion.offset];
+        self.text += &insertion.text;
+        self.copied = insertion.offset;
+    }
+
+    /// The whole book, with the insertions made.
+    pub fn finish(self) -> String {
+        self.text + &self.book[self.copied..]
+    }
 }

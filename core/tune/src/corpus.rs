@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::Tune;
-use crate::abc::Entry;
-use crate::measure::{Grid, Undefined};
+use crate::measure::Undefined;
 
 /// The tunes that were left out for one reason.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +18,7 @@ pub struct LeftOut {
 /// What some books hold to learn from. Tunes that could not be read count nowhere.
 #[derive(Clone, Debug, Default)]
 pub struct Screening {
-    pub usable: Vec<Tune>,
+    pub usable: usize,
     /// How many tunes have no chords, whether or not they are usable.
     pub chordless: usize,
     /// By the reason, in words.
@@ -27,26 +26,16 @@ pub struct Screening {
 }
 
 impl Screening {
-    /// Each of `books` is the entries of one.
-    pub fn of<'a>(books: impl IntoIterator<Item = &'a [Entry]>) -> Self {
-        let mut screening = Self::default();
-        for (book, entries) in books.into_iter().enumerate() {
-            for entry in entries {
-                if let Ok(tune) = &entry.tune {
-                    screening.add(tune, book, entry.line);
-                }
-            }
-        }
-        screening
-    }
-
-    fn add(&mut self, tune: &Tune, book: usize, line: usize) {
+    /// Sorts a tune that starts on `line` of `book`. `fit` is what [`Grid::of`] made of it.
+    ///
+    /// [`Grid::of`]: crate::measure::Grid::of
+    pub fn add(&mut self, tune: &Tune, fit: Result<(), Undefined>, book: usize, line: usize) {
         if !tune.has_chords() {
             self.chordless += 1;
         }
-        let reason = match Grid::of(tune) {
-            Ok(_) => {
-                self.usable.push(tune.clone());
+        let reason = match fit {
+            Ok(()) => {
+                self.usable += 1;
                 return;
             }
             // The error names its bar, which would give each tune a reason of its own.
@@ -64,6 +53,7 @@ impl Screening {
 mod tests {
     use super::*;
     use crate::abc::read_book;
+    use crate::measure::Grid;
 
     fn tune(body: &str) -> String {
         format!("X:1\nM:4/4\nL:1/4\nK:C\n{body}\n\n")
@@ -80,9 +70,16 @@ mod tests {
         ];
         let mixed = read_book(&mixed.concat());
 
-        let screening = Screening::of([good.as_slice(), mixed.as_slice()]);
+        let mut screening = Screening::default();
+        for (book, entries) in [good, mixed].into_iter().enumerate() {
+            for entry in entries {
+                let Ok(tune) = entry.tune else { continue };
+                let fit = Grid::of(&tune).map(drop);
+                screening.add(&tune, fit, book, entry.line);
+            }
+        }
 
-        assert_eq!(screening.usable.len(), 2);
+        assert_eq!(screening.usable, 2);
         assert_eq!(screening.chordless, 1);
         let left_out: Vec<_> = screening.left_out.into_values().collect();
         assert_eq!(left_out, [LeftOut { tunes: 2, first_book: 1, first_line: 7 }]);

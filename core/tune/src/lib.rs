@@ -2,6 +2,7 @@
 
 pub mod abc;
 pub mod accompaniment;
+mod called_off;
 pub mod chord_insertion;
 pub mod corpus;
 pub mod measure;
@@ -11,6 +12,7 @@ mod model;
 mod notate;
 pub mod style;
 
+pub use called_off::CalledOff;
 pub use model::{
     BarLine, Beats, Chord, ChordSymbol, Dance, Element, Key, Meter, Mode, NotAMeter, NoteName,
     Passes, Performance, Pitch, PlayedNote, Quality, TooLong, Tune, UnknownDance,

@@ -25,7 +25,7 @@ type Timed<'a> = (Beats, TrackEventKind<'a>);
 pub fn write(tune: &Tune) -> Result<Vec<u8>, TooLong> {
     let performance = tune.perform()?;
     let origin = performance.bars.first().map_or(Beats::ZERO, |&(start, _)| start);
-    let band = Accompaniment::of(&performance);
+    let band = Accompaniment::of(&performance)?;
 
     let tempo = MetaMessage::Tempo((60_000_000 / u32::from(tune.pace())).into());
     let key = MetaMessage::KeySignature(

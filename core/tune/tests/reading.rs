@@ -185,7 +185,9 @@ fn input_past_a_limit_is_refused() {
 #[test]
 fn book_is_read_one_tune_at_a_time_under_its_header() {
     let text = "M:3/4\n\nX:1\nT:One\nK:G\nGAB|\n\nX:2\nT:Bad\nK:?\n\nT:Three\nK:D\nDEF|";
-    let mut entries = abc::entries(text);
+    let mut entries = abc::Entries::of(text);
+    let mut budget = abc::Budget::default();
+    let mut entries = std::iter::from_fn(|| entries.next_within(&mut budget).unwrap());
     let waltz = Meter::new(3, 4);
 
     let first = entries.next().unwrap();

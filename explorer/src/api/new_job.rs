@@ -1,10 +1,14 @@
 //! Turns the page's forms into jobs.
 
+use std::fmt;
+use std::marker::PhantomData;
 use std::path::PathBuf;
 
 use axum::Json;
 use axum::extract::State;
-use serde::{Deserialize, Serialize};
+use serde::de::{self, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
 use tunefinch_client::books::Book;
 use tunefinch_client::corpus::Corpus;
 use tunefinch_client::entries::network_of;
@@ -20,9 +24,26 @@ use tunefinch_tune::abc::parse_key;
 use crate::backend::{Backend, compute, in_time};
 use crate::failure::Reply;
 
-/// Names are text here, so that a bad one is refused in the words that the CLI would use.
+/// The most books or favourites in a form. Even an empty one takes room once it is read.
+const MAX_LISTED: usize = 200_000;
+
+/// A form is read twice, first for its kind. An enum with a tag would be read through a tree, which
+/// takes many times the room of the request.
 #[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+struct Tag {
+    kind: FormKind,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum FormKind {
+    Discover,
+    Compose,
+    Sample,
+    Train,
+}
+
+/// Names are text here, so that a bad one is refused in the words that the CLI would use.
 pub enum JobForm {
     Discover(DiscoverForm),
     Compose(TuneForm),
@@ -30,11 +51,52 @@ pub enum JobForm {
     Train(TrainForm),
 }
 
+impl<'de> Deserialize<'de> for JobForm {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let text = <&RawValue>::deserialize(from)?;
+        let read = || match Tag::deserialize(text)?.kind {
+            FormKind::Discover => DiscoverForm::deserialize(text).map(Self::Discover),
+            FormKind::Compose => TuneForm::deserialize(text).map(Self::Compose),
+            FormKind::Sample => TuneForm::deserialize(text).map(Self::Sample),
+            FormKind::Train => TrainForm::deserialize(text).map(Self::Train),
+        };
+        read().map_err(de::Error::custom)
+    }
+}
+
+fn bounded_list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Vec<T>, D::Error> {
+    from.deserialize_seq(BoundedList(PhantomData))
+}
+
+struct BoundedList<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for BoundedList<T> {
+    type Value = Vec<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<T>, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element()? {
+            if items.len() == MAX_LISTED {
+                return Err(de::Error::custom(format!("a list is over the limit of {MAX_LISTED}")));
+            }
+            items.push(item);
+        }
+        Ok(items)
+    }
+}
+
 #[derive(Deserialize)]
 pub struct DiscoverForm {
     archive: String,
     evaluations: u64,
     /// The ids of favourites to search around.
+    #[serde(deserialize_with = "bounded_list")]
     like: Vec<String>,
 }
 
@@ -51,6 +113,7 @@ pub struct TuneForm {
 pub struct TrainForm {
     name: String,
     replace: bool,
+    #[serde(deserialize_with = "bounded_list")]
     books: Vec<UploadedBook>,
 }
 
@@ -146,9 +209,7 @@ impl TrainForm {
         let (corpus, left_out) = compute(move || read_corpus(self.books)).await?;
         notes.extend(left_out);
         let hash = in_time(corpus.upload(&backend.cluster)).await?;
-        let mut train = Train { replace: self.replace, ..Train::new(name, hash) };
-        // The coordinator would choose the same, but only by reading the tunes again.
-        train.choose_base(corpus.tunes.len());
+        let train = Train { replace: self.replace, ..Train::new(name, hash) };
         Ok(JobRequest::new(Work::Train(train)))
     }
 }
@@ -160,6 +221,6 @@ fn read_corpus(uploads: Vec<UploadedBook>) -> Reply<(Corpus, Vec<String>)> {
         books.push(Book::of(&upload.name, upload.text)?);
     }
     let mut notes = Vec::new();
-    let corpus = Corpus::of(&books, |note| notes.push(note))?;
+    let corpus = Corpus::of(books, |note| notes.push(note))?;
     Ok((corpus, notes))
 }

@@ -6,7 +6,7 @@ use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use serde::{Deserialize, Serialize};
-use tunefinch_client::books::Book;
+use tunefinch_client::books::{Book, BookError, BookReader};
 use tunefinch_client::json::StyleJson;
 use tunefinch_client::styles::{self, Description};
 use tunefinch_evolve::Name;
@@ -36,9 +36,12 @@ pub async fn read_book(
     let read = move || {
         let mut notes = Vec::new();
         let book = Book::of(&name, abc::decode(&bytes).into_owned())?;
-        let book = book.checked(|note| notes.push(note))?;
-        let readable = book.entries.into_iter().filter(|entry| entry.tune.is_ok());
-        let titles = readable.map(|entry| entry.title).collect();
+        let mut titles = Vec::new();
+        BookReader::new(|note| notes.push(note)).read(&book, |entries| {
+            let readable = entries.into_iter().filter(|entry| entry.tune.is_ok());
+            titles.extend(readable.map(|entry| entry.title));
+            Ok::<_, BookError>(())
+        })?;
         Ok(BookJson { name, titles, notes, text: book.text })
     };
     Ok(Json(compute(read).await?))

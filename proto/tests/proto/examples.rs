@@ -80,7 +80,8 @@ pub fn style() -> Style {
         chords: vec![Chord::from(0), Chord::from(47)],
         weights: [(7, vec![i16::MIN, i16::MAX]), (u32::MAX, vec![0, -1])].into(),
     };
-    let learned = Style::learn(&[read_tune(JIG).unwrap()], harmoniser, None).unwrap();
+    let learned =
+        Style::learn(&[read_tune(JIG).unwrap()], harmoniser, None, || false).unwrap().unwrap();
     Style { model: b"a model".to_vec(), ..learned }
 }
 

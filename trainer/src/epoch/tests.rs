@@ -1,6 +1,6 @@
 //! Epochs of a tiny model on a book of random jigs.
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
@@ -75,7 +75,7 @@ impl Job {
     fn epoch(
         &self,
         before: Option<&Stored>,
-        is_called_off: impl Fn() -> bool,
+        is_called_off: impl Fn() -> bool + Sync,
     ) -> Result<Stored, TrainError> {
         let number = before.map_or(0, |(training, _)| training.epochs.len());
         self.runner(before).run_epoch(&mut rng_for(number), is_called_off)
@@ -85,16 +85,23 @@ impl Job {
     fn uninterrupted(&self) -> Vec<(f64, Weights)> {
         let runner = self.runner(None);
         let settings = runner.settings(None);
-        let corpus = runner.corpus(&settings, None);
+        let corpus = runner.corpus(&settings, None, || false).unwrap();
         let mut rng = rng_for(0);
-        let mut checkpoint = runner.first_checkpoint(&settings, &corpus, None, &mut rng).unwrap();
+        let mut checkpoint =
+            runner.first_checkpoint(&settings, &corpus, None, &mut rng, || false).unwrap();
         let vocabulary = Vocabulary::parse(&checkpoint.vocabulary).unwrap();
         let mut history = Vec::new();
         for epoch in 0..EPOCHS {
             let layout = Layout::new(settings.architecture, vocabulary.len());
-            let passes = EpochPasses { settings, layout, precision: Precision::fastest(), epoch };
-            let batches = passes.training_batches(&corpus, &vocabulary, &mut rng);
-            let loss = passes.train(&batches, &mut checkpoint, &mut rng, || false).unwrap();
+            let passes = EpochPasses {
+                settings,
+                layout,
+                precision: Precision::fastest(),
+                epoch,
+                is_called_off: &|| false,
+            };
+            let batches = passes.training_batches(&corpus, &vocabulary, &mut rng).unwrap();
+            let loss = passes.train(&batches, &mut checkpoint, &mut rng).unwrap();
             history.push((loss, checkpoint.weights.clone()));
             rng = rng_for(epoch + 1);
         }
@@ -124,17 +131,37 @@ fn epochs_resumed_from_their_checkpoints_equal_an_uninterrupted_run() {
 }
 
 #[test]
-fn an_epoch_stops_at_the_batch_where_it_is_called_off() {
-    let batches = Cell::new(0);
-    let is_third_batch = || {
-        batches.set(batches.get() + 1);
-        batches.get() == 3
-    };
+fn an_epoch_can_be_called_off_from_its_first_tune_to_its_finished_style() {
+    for recipe in [Recipe::Tuned, Recipe::Thesis] {
+        let mut job = Job::new(Optimiser::Adam);
+        job.train.choices = Choices { recipe, epochs: Some(1), ..job.train.choices };
+        let called_off_after = |questions: usize| {
+            let asked = AtomicUsize::new(0);
+            let result = job.epoch(None, || asked.fetch_add(1, Ordering::Relaxed) >= questions);
+            (result, asked.into_inner())
+        };
+        let (whole, questions) = called_off_after(usize::MAX);
+        assert!(matches!(whole, Ok((_, Learned::Style(_)))));
 
-    let stopped = Job::new(Optimiser::Adam).epoch(None, is_third_batch);
+        for answered in (0..60).chain((60..questions).step_by(97)).chain([questions - 1]) {
+            let (stopped, asked) = called_off_after(answered);
+            assert!(matches!(stopped, Err(TrainError::CalledOff(_))), "after {answered}");
+            assert!(asked < answered + 20, "it went on from {answered} to {asked}");
+        }
+    }
+}
 
-    assert!(matches!(stopped, Err(TrainError::CalledOff)));
-    assert_eq!(batches.get(), 3);
+#[test]
+fn tunes_that_only_the_typed_text_shows_are_held_to_the_budget() {
+    let mut job = Job::new(Optimiser::Adam);
+    job.train.choices.recipe = Recipe::Thesis;
+    let hidden = format!("X:1\nK:C\n%%begintext\nC8|{}\n%%endtext\n\n", "Z1000|".repeat(49));
+    job.books += &hidden.repeat(100);
+    assert!(Train::read_corpus(job.books.clone().into(), || false, drop).is_ok());
+
+    let refused = job.epoch(None, || false);
+
+    assert!(matches!(refused, Err(TrainError::Spec(SpecError::Corpus(_)))));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
 use tunefinch_evolve::Sampled;
+use tunefinch_tune::CalledOff;
 
 use super::decoder::ConstrainedDecoder;
 use super::prompt::{Drawn, Prompt};
@@ -47,6 +48,7 @@ impl Sampler<'_> {
             while rows.len() < most_rows.min((wanted - kept.len()) * tries_each)
                 && begun < TRIES_PER_TUNE * wanted.max(8)
             {
+                CalledOff::check(&is_called_off)?;
                 let mut own = ChaCha8Rng::from_rng(rng);
                 let mut prompt = Prompt::draw(self, &mut own)?;
                 batch.add_row(rows.len());
@@ -57,9 +59,7 @@ impl Sampler<'_> {
             if rows.is_empty() {
                 break;
             }
-            if is_called_off() {
-                return Err(SampleError::CalledOff);
-            }
+            CalledOff::check(&is_called_off)?;
             let vocabulary = &self.model.vocabulary;
             let last_written = |row: &Row| vocabulary.number(row.decoder.last()).unwrap_or(0);
             batch.step(&rows.iter().map(last_written).collect::<Vec<_>>())?;

@@ -18,6 +18,7 @@ const LEAST_BARS: usize = 8;
 const USUAL_BARS: u32 = 32;
 /// Enough that one has whichever pickup the model writes.
 const MOST_PLANS: usize = 24;
+const MOST_PRIMED_ELEMENTS: usize = 2000;
 
 pub enum Drawn {
     /// With those of its notes that the user gave.
@@ -109,6 +110,12 @@ impl Prompt {
             ));
             let mut tune =
                 read.map_err(|error| format!("the prime is not ABC: {}", error.fault))?;
+            // No prime has more elements than bytes, but for rests of many bars.
+            if tune.elements.len() > MOST_PRIMED_ELEMENTS {
+                return Err(format!(
+                    "the prime passes the limit of {MOST_PRIMED_ELEMENTS} notes and signs"
+                ));
+            }
             self.primed = tune.pitches_mut().map(|pitch| *pitch).collect();
             let tune = tune
                 .in_mode(self.written_key.mode)

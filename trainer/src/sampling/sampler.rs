@@ -1,6 +1,7 @@
 //! What tunes are drawn from, and why drawing them can fail.
 
 use tunefinch_evolve::jobs::Sample;
+use tunefinch_tune::CalledOff;
 use tunefinch_tune::style::Style;
 
 use crate::onnx::{Model, ModelError};
@@ -9,8 +10,8 @@ use crate::onnx::{Model, ModelError};
 pub enum SampleError {
     #[error("{0}")]
     Unmet(String),
-    #[error("sampling was called off")]
-    CalledOff,
+    #[error(transparent)]
+    CalledOff(#[from] CalledOff),
     #[error(transparent)]
     Model(#[from] ModelError),
 }

@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
+use tunefinch_evolve::SpecError;
 use tunefinch_evolve::jobs::{BOOK_BREAK, Variant};
-use tunefinch_tune::abc::{self, transpose_text};
+use tunefinch_tune::abc::{self, Budget, Entries, transpose_text};
 use tunefinch_tune::measure::Grid;
 use tunefinch_tune::style::{Setting, is_held_out};
-use tunefinch_tune::{Key, Meter, Tune};
+use tunefinch_tune::{CalledOff, Key, Meter, Tune};
 
 use super::dialect::Dialect;
 use super::plan::Plan;
+use crate::epoch::TrainError;
 
 /// Key signatures that dance tunes are played in: from two flats to four sharps.
 const USUAL_SHARPS: std::ops::RangeInclusive<i32> = -2..=4;
@@ -37,65 +39,71 @@ pub struct Corpus {
 }
 
 /// The thesis's text: each tune without its comments, title and source.
-fn typed_tunes(book: &str) -> Vec<String> {
-    let mut tunes: Vec<String> = Vec::new();
-    for line in abc::lines(book) {
-        if line.starts_with("X:") {
-            tunes.push(String::new());
+fn typed_tunes(book: &str) -> impl Iterator<Item = String> {
+    let starts_tune = |line: &&str| line.starts_with("X:");
+    let mut lines = abc::lines(book).skip_while(move |line| !starts_tune(line)).peekable();
+    std::iter::from_fn(move || {
+        let mut tune = format!("{}\n", lines.next()?);
+        while let Some(line) = lines.next_if(|line| !starts_tune(line)) {
+            if !["%", "T:", "S:"].iter().any(|start| line.starts_with(start)) {
+                tune += line;
+                tune.push('\n');
+            }
         }
-        let is_left_out = ["%", "T:", "S:"].iter().any(|start| line.starts_with(start));
-        if !is_left_out && let Some(tune) = tunes.last_mut() {
-            *tune += line;
-            tune.push('\n');
-        }
-    }
-    for tune in &mut tunes {
         if !tune.ends_with("\n\n") {
             tune.push('\n');
         }
-    }
-    tunes
+        Some(tune)
+    })
 }
 
 impl Corpus {
     /// The text as it was typed, whether or not it can be read.
-    pub fn typed(books: &str, variant: Variant) -> Self {
+    pub fn typed(
+        books: &str,
+        variant: Variant,
+        is_called_off: impl Fn() -> bool,
+    ) -> Result<Self, TrainError> {
         let mut units = BTreeMap::<(Meter, Option<u32>), usize>::new();
-        let read = |text: String| {
-            let tune = abc::read_tune(&text).ok();
+        let mut texts = Vec::new();
+        // Without their comments, the books may hold tunes that no budget has seen yet.
+        let mut budget = Budget::default();
+        for text in books.split(BOOK_BREAK).flat_map(typed_tunes) {
+            let first = Entries::of(&text).until(&is_called_off).next_within(&mut budget);
+            let tune = first.map_err(SpecError::Corpus)?.and_then(|entry| entry.tune.ok());
+            CalledOff::check(&is_called_off)?;
             let unit = text
                 .lines()
                 .find_map(|line| line.strip_prefix("L:")?.trim().strip_prefix("1/")?.parse().ok());
             if let Some(meter) = tune.as_ref().and_then(|tune| tune.meter) {
                 *units.entry((meter, unit)).or_default() += 1;
             }
-            Text { source: Source::Typed(text), key: tune.map(|tune| tune.key) }
-        };
-        let texts = books.split(BOOK_BREAK).flat_map(typed_tunes).map(read).collect();
+            texts.push(Text { source: Source::Typed(text), key: tune.map(|tune| tune.key) });
+        }
         let mut units: Vec<_> = units.into_iter().collect();
         units.sort_by_key(|&((meter, _), count)| (meter, std::cmp::Reverse(count)));
         units.dedup_by_key(|((meter, _), _)| *meter);
-        Self {
-            variant,
-            texts,
-            dialect: Dialect::Typed(units.into_iter().map(|(unit, _)| unit).collect()),
-        }
+        let dialect = Dialect::Typed(units.into_iter().map(|(unit, _)| unit).collect());
+        Ok(Self { variant, texts, dialect })
     }
 
     /// The tunes that lie on the grid, in our own spelling.
-    pub fn canonical(tunes: &[Tune], variant: Variant) -> Self {
-        let text = |tune: &Tune| {
-            let grid = Grid::of(tune).ok()?.rounded_off();
-            Some(Text {
-                source: Source::Grid(Box::new(grid), Setting::of(tune)?),
-                key: Some(tune.key),
-            })
-        };
-        Self {
-            variant,
-            texts: tunes.iter().filter_map(text).collect(),
-            dialect: Dialect::Canonical,
+    pub fn canonical(
+        tunes: &[Tune],
+        variant: Variant,
+        is_called_off: impl Fn() -> bool,
+    ) -> Result<Self, CalledOff> {
+        let mut texts = Vec::new();
+        for tune in tunes {
+            CalledOff::check(&is_called_off)?;
+            if let Ok(grid) = Grid::of(tune)
+                && let Some(setting) = Setting::of(tune)
+            {
+                let source = Source::Grid(Box::new(grid.rounded_off()), setting);
+                texts.push(Text { source, key: Some(tune.key) });
+            }
         }
+        Ok(Self { variant, texts, dialect: Dialect::Canonical })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -149,13 +157,19 @@ impl Corpus {
             .collect()
     }
 
-    pub fn held_out(&self) -> Vec<String> {
-        self.part(true).map(|text| self.spell(text, self.home_key(text))).collect()
+    /// The texts to validate on, each spelled as it is asked for.
+    pub fn held_out(&self) -> impl Iterator<Item = String> {
+        self.part(true).map(|text| self.spell(text, self.home_key(text)))
     }
 
-    /// One epoch's texts, with about the `transposed` share of them in other usual keys.
-    pub fn for_training(&self, transposed: f32, rng: &mut impl Rng) -> Vec<String> {
-        let mut key_for = |text: &Text| {
+    /// One epoch's texts, with about the `transposed` share of them in other usual keys. Each is
+    /// spelled as it is asked for.
+    pub fn for_training(
+        &self,
+        transposed: f32,
+        rng: &mut impl Rng,
+    ) -> impl Iterator<Item = String> {
+        let mut key_for = move |text: &Text| {
             let home = self.home_key(text)?;
             if rng.random::<f32>() >= transposed {
                 return Some(home);
@@ -168,6 +182,6 @@ impl Corpus {
                 .collect();
             Some(others.choose(rng).copied().unwrap_or(home))
         };
-        self.part(false).map(|text| self.spell(text, key_for(text))).collect()
+        self.part(false).map(move |text| self.spell(text, key_for(text)))
     }
 }

@@ -3,6 +3,7 @@
 use tunefinch_sound::Evaluator;
 use tunefinch_sound::analysis::{Analyser, Descriptors, Window};
 use tunefinch_sound::ctrnn::Network;
+use tunefinch_tune::CalledOff;
 
 use crate::novelty::{Dynamics, ExtraDescriptors, Features, Method, Novelty};
 
@@ -47,11 +48,14 @@ impl FeatureExtractor {
         networks: &[Network],
         method: &Method,
         novelty_of: impl Fn(&Features) -> Novelty,
-    ) -> Vec<Evaluation> {
+        is_called_off: &dyn Fn() -> bool,
+    ) -> Result<Vec<Evaluation>, CalledOff> {
         match method {
-            Method::Paper(_) => self.evaluate_as_paper(networks, novelty_of),
-            Method::Improved => self.evaluate_steady(networks, novelty_of),
-            Method::Extended(extra) => self.evaluate_dynamics(networks, *extra, novelty_of),
+            Method::Paper(_) => self.evaluate_as_paper(networks, novelty_of, is_called_off),
+            Method::Improved => self.evaluate_steady(networks, novelty_of, is_called_off),
+            Method::Extended(extra) => {
+                self.evaluate_dynamics(networks, *extra, novelty_of, is_called_off)
+            }
         }
     }
 
@@ -59,20 +63,23 @@ impl FeatureExtractor {
         &mut self,
         networks: &[Network],
         novelty_of: impl Fn(&Features) -> Novelty,
-    ) -> Vec<Evaluation> {
-        self.evaluator.evaluate(networks, |frame| {
+        is_called_off: &dyn Fn() -> bool,
+    ) -> Result<Vec<Evaluation>, CalledOff> {
+        let judge = |frame: &[f32]| {
             let spectrum = self.analyser.spectrum(frame, Window::Hamming);
             let features = Features::Paper(spectrum.paper_features());
             Evaluation { features, novelty: novelty_of(&features), pitch_hz: None }
-        })
+        };
+        self.evaluator.evaluate_until(networks, is_called_off, judge).ok_or(CalledOff)
     }
 
     fn evaluate_steady(
         &mut self,
         networks: &[Network],
         novelty_of: impl Fn(&Features) -> Novelty,
-    ) -> Vec<Evaluation> {
-        self.evaluator.evaluate(networks, |frame| {
+        is_called_off: &dyn Fn() -> bool,
+    ) -> Result<Vec<Evaluation>, CalledOff> {
+        let judge = |frame: &[f32]| {
             if let Some(spectrum) = self.analyser.steady_spectrum(frame, MAX_POWER_DRIFT)
                 && let Ok(descriptors) = spectrum.audible_descriptors()
             {
@@ -84,7 +91,8 @@ impl FeatureExtractor {
             }
             let features = Features::Inaudible;
             Evaluation { features, novelty: novelty_of(&features), pitch_hz: None }
-        })
+        };
+        self.evaluator.evaluate_until(networks, is_called_off, judge).ok_or(CalledOff)
     }
 
     /// Only the networks that sound at all are rendered further.
@@ -93,8 +101,9 @@ impl FeatureExtractor {
         networks: &[Network],
         extra: ExtraDescriptors,
         novelty_of: impl Fn(&Features) -> Novelty,
-    ) -> Vec<Evaluation> {
-        let descriptions = self.describe_all(networks);
+        is_called_off: &dyn Fn() -> bool,
+    ) -> Result<Vec<Evaluation>, CalledOff> {
+        let descriptions = self.describe_until(networks, is_called_off)?;
         let descriptors = |index: usize| descriptions[index].descriptors;
         // A sound that pulses is not steady within a frame, so that part of the gate is left out.
         let usable: Vec<usize> =
@@ -102,6 +111,7 @@ impl FeatureExtractor {
 
         let mut features = vec![Features::Inaudible; networks.len()];
         for indices in usable.chunks(RENDERED_AT_ONCE) {
+            CalledOff::check(is_called_off)?;
             let group: Vec<_> =
                 indices.iter().map(|&index| (&networks[index], descriptors(index))).collect();
             let measured = Dynamics::measure(&group, extra, &mut self.analyser);
@@ -114,7 +124,7 @@ impl FeatureExtractor {
             novelty: novelty_of(&features),
             pitch_hz: description.pitch_hz,
         };
-        features.into_iter().zip(descriptions).map(evaluation).collect()
+        Ok(features.into_iter().zip(descriptions).map(evaluation).collect())
     }
 
     pub fn describe(&mut self, network: &Network) -> Description {
@@ -123,10 +133,20 @@ impl FeatureExtractor {
 
     /// Describes every network, audible or not.
     pub fn describe_all(&mut self, networks: &[Network]) -> Vec<Description> {
-        self.evaluator.evaluate(networks, |frame| {
+        self.describe_until(networks, &|| false).expect("it is never called off")
+    }
+
+    /// As [`Self::describe_all`], for more networks than can be described in a moment.
+    pub fn describe_until(
+        &mut self,
+        networks: &[Network],
+        is_called_off: &dyn Fn() -> bool,
+    ) -> Result<Vec<Description>, CalledOff> {
+        let judge = |frame: &[f32]| {
             let spectrum = self.analyser.spectrum(frame, Window::Hann);
             let descriptors = spectrum.descriptors();
             Description { descriptors, pitch_hz: spectrum.fundamental_hz(&descriptors) }
-        })
+        };
+        self.evaluator.evaluate_until(networks, is_called_off, judge).ok_or(CalledOff)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::RwLock;
 use rand::Rng;
 use rand::rngs::ChaCha8Rng;
 use tunefinch_sound::ctrnn::Network;
+use tunefinch_tune::CalledOff;
 
 use super::extractor::{Description, FeatureExtractor};
 use super::persistent::PersistentPopulation;
@@ -44,7 +45,8 @@ pub fn advance(
     discover: &Discover,
     start: Start<'_>,
     library: &RwLock<Library>,
-) -> (Population, Vec<Sound>) {
+    is_called_off: &dyn Fn() -> bool,
+) -> Result<(Population, Vec<Sound>), CalledOff> {
     let policy = &Policy::of(discover);
     EXTRACTOR.with_borrow_mut(|extractor| {
         let mut search = Search {
@@ -53,22 +55,27 @@ pub fn advance(
             persistent: PersistentPopulation::new(policy, library, start.view, extractor),
             extractor,
             rng: start.rng,
+            is_called_off,
         };
         if let Some(migrants) = start.migrants {
             search.population.immigrate(migrants);
         }
         let mut left = start.evaluations as usize;
         while left > 0 {
-            left -= search.generation(left);
+            left -= search.generation(left)?;
         }
         search.admit_fittest_of_task();
-        (search.population, search.persistent.into_candidates(start.most_candidates))
+        Ok((search.population, search.persistent.into_candidates(start.most_candidates)))
     })
 }
 
 /// Describes `networks` as they are, with no search, at one evaluation each.
-pub fn import(networks: &[Network]) -> Vec<Sound> {
-    let descriptions = EXTRACTOR.with_borrow_mut(|extractor| extractor.describe_all(networks));
+pub fn import(
+    networks: &[Network],
+    is_called_off: &dyn Fn() -> bool,
+) -> Result<Vec<Sound>, CalledOff> {
+    let descriptions =
+        EXTRACTOR.with_borrow_mut(|extractor| extractor.describe_until(networks, is_called_off))?;
     let sound = |(network, description): (&Network, Description)| {
         let profile = Profile {
             id: Sound::id_of(network),
@@ -80,7 +87,7 @@ pub fn import(networks: &[Network]) -> Vec<Sound> {
         };
         Sound { profile, network: network.clone() }
     };
-    networks.iter().zip(descriptions).map(sound).collect()
+    Ok(networks.iter().zip(descriptions).map(sound).collect())
 }
 
 /// A network such as the search starts from: of its shape, with uniform genes.

@@ -3,6 +3,7 @@
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use tunefinch_sound::ctrnn::Network;
+use tunefinch_tune::CalledOff;
 
 use super::extractor::FeatureExtractor;
 use super::fitness::{fittest_first, summed_ranks};
@@ -26,6 +27,7 @@ pub(super) struct Search<'a> {
     pub persistent: PersistentPopulation<'a>,
     pub extractor: &'a mut FeatureExtractor,
     pub rng: ChaCha8Rng,
+    pub is_called_off: &'a dyn Fn() -> bool,
 }
 
 /// The networks that a generation evaluates, side by side so that they render together.
@@ -57,7 +59,7 @@ impl SubPopulation {
 
 impl Search<'_> {
     /// Returns the evaluations spent, which are at least one and at most `budget`.
-    pub fn generation(&mut self, budget: usize) -> usize {
+    pub fn generation(&mut self, budget: usize) -> Result<usize, CalledOff> {
         self.initialise();
         let novelties = self.measure_novelty();
         let newcomers = self.population.take_newcomers(budget);
@@ -69,7 +71,7 @@ impl Search<'_> {
         }
         let spent = batch.networks.len();
 
-        let sub_populations = self.evaluate(batch, novelties);
+        let sub_populations = self.evaluate(batch, novelties)?;
         let novelties = self.select(sub_populations);
         let ranking = self.rank(&novelties);
         if let Some(fittest) = self.stopping_cell(&ranking, &novelties) {
@@ -78,7 +80,7 @@ impl Search<'_> {
             self.suppress(&ranking);
             self.replenish();
         }
-        spent
+        Ok(spent)
     }
 
     /// Step 1: an empty population starts from random networks.
@@ -128,10 +130,16 @@ impl Search<'_> {
 
     /// Step 2d, first half: evaluates the batch, and moves each cell of the main population, whose
     /// `novelties` these are, into a sub-population with its clones.
-    fn evaluate(&mut self, batch: Batch, novelties: Vec<Novelty>) -> Vec<SubPopulation> {
+    fn evaluate(
+        &mut self,
+        batch: Batch,
+        novelties: Vec<Novelty>,
+    ) -> Result<Vec<SubPopulation>, CalledOff> {
         let rules = &self.policy.rules;
         let novelty_of = |features: &Features| self.persistent.novelty(features);
-        let evaluations = self.extractor.evaluate(&batch.networks, self.policy.method, novelty_of);
+        let method = self.policy.method;
+        let evaluations =
+            self.extractor.evaluate(&batch.networks, method, novelty_of, self.is_called_off)?;
         let parents = self.population.cells.drain(..).zip(novelties);
         let mut sub_populations: Vec<_> =
             parents.map(|(cell, novelty)| SubPopulation::of(cell, novelty)).collect();
@@ -168,7 +176,7 @@ impl Search<'_> {
             own.cells.push(cell);
             own.novelties.push(novelty);
         }
-        sub_populations
+        Ok(sub_populations)
     }
 
     /// Step 2d, second half: the fittest of each sub-population takes its parent's place. Returns

@@ -12,11 +12,12 @@ pub fn run_task(
     task: &Task,
     discover: &Discover,
     library: &RwLock<Library>,
+    is_called_off: impl Fn() -> bool,
 ) -> Result<Outcome, TaskFault> {
     let evaluations = task.evaluations();
     let (population, sounds) = if let Steering::Import(networks) = &discover.steering {
         let first = (task.number * task.spec.plan.task_size) as usize;
-        (Population::default(), import(&networks[first..][..evaluations as usize]))
+        (Population::default(), import(&networks[first..][..evaluations as usize], &is_called_off)?)
     } else {
         let migrants: Option<Vec<Cell>> = task.start.migrants.read()?;
         let start = Start {
@@ -27,7 +28,7 @@ pub fn run_task(
             most_candidates: discover.max_candidates(task.spec.plan.islands.get()),
             rng: task.rng(),
         };
-        advance(discover, start, library)
+        advance(discover, start, library, &is_called_off)?
     };
     Ok(Outcome {
         evaluations,

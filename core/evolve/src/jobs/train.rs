@@ -2,7 +2,8 @@
 
 use std::num::NonZero;
 
-use tunefinch_tune::abc;
+use tunefinch_tune::Tune;
+use tunefinch_tune::abc::{Budget, Entries};
 use tunefinch_tune::measure::Grid;
 
 use super::{Choices, JobKind, Settings};
@@ -61,19 +62,36 @@ impl Train {
         self.from.as_ref()
     }
 
-    /// Chooses the base, reading no more of the corpus than that takes.
-    pub(super) fn fill_defaults<E>(
-        &mut self,
-        read_blob: impl FnOnce(ContentHash) -> Result<Vec<u8>, E>,
-    ) -> Result<(), E> {
-        let mut usable = 0;
-        if self.lacks_base() && !self.choices.shape_the_model() {
-            let corpus = read_blob(self.corpus)?;
-            let books = String::from_utf8_lossy(&corpus);
-            let entries = books.split(BOOK_BREAK).flat_map(abc::entries);
-            let tunes = entries.filter_map(|entry| entry.tune.ok());
-            usable = tunes.filter(|tune| Grid::of(tune).is_ok()).take(ENOUGH_TUNES).count();
+    /// Gives `take` each tune of a corpus that can be read, all on one budget, and returns the
+    /// corpus as text. It ends early, with no error, once `is_called_off` says so.
+    pub fn read_corpus(
+        corpus: Vec<u8>,
+        is_called_off: impl Fn() -> bool,
+        mut take: impl FnMut(Tune),
+    ) -> Result<String, SpecError> {
+        let text = String::from_utf8(corpus)
+            .map_err(|error| SpecError::Unmet(format!("the corpus is not in UTF-8: {error}")))?;
+        let mut budget = Budget::default();
+        for book in text.split(BOOK_BREAK) {
+            let mut entries = Entries::of(book).until(&is_called_off);
+            while let Some(entry) = entries.next_within(&mut budget).map_err(SpecError::Corpus)? {
+                if let Ok(tune) = entry.tune {
+                    take(tune);
+                }
+            }
         }
+        Ok(text)
+    }
+
+    /// Chooses the base. Fails if no trainer could afford the corpus.
+    pub(super) fn fill_defaults(&mut self, corpus: Vec<u8>) -> Result<(), SpecError> {
+        let mut usable = 0;
+        let count = |tune: Tune| {
+            if usable < ENOUGH_TUNES && Grid::of(&tune).is_ok() {
+                usable += 1;
+            }
+        };
+        Self::read_corpus(corpus, || false, count)?;
         self.choose_base(usable);
         Ok(())
     }

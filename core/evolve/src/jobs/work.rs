@@ -52,14 +52,15 @@ impl Work {
         }
     }
 
-    /// Fills in the defaults that depend on what a blob holds. It comes before planning.
+    /// Checks any blob that the job names, and fills in the defaults that depend on it. It comes
+    /// before planning. The outer error is that of `read_blob`, and the inner one refuses the job.
     pub fn fill_defaults<E>(
         &mut self,
         read_blob: impl FnOnce(ContentHash) -> Result<Vec<u8>, E>,
-    ) -> Result<(), E> {
-        match self {
-            Self::Train(train) => train.fill_defaults(read_blob),
+    ) -> Result<Result<(), SpecError>, E> {
+        Ok(match self {
+            Self::Train(train) => train.fill_defaults(read_blob(train.corpus)?),
             Self::Discover(_) | Self::Compose(_) | Self::Sample(_) => Ok(()),
-        }
+        })
     }
 }

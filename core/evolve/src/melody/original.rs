@@ -13,6 +13,10 @@ use crate::jobs::Wishes;
 
 const MAX_ABC_BYTES: usize = 16 << 10;
 const MAX_BARS: usize = 128;
+/// Every evaluation may play the whole tune, and notes can be far shorter than a step of the grid.
+const MAX_NOTES: usize = 32 * MAX_BARS;
+/// Every letter, each with a comma and a space.
+const MAX_KEEP_BYTES: usize = 3 * 26;
 
 struct Part {
     /// Its steps, counted from the start of the pickup.
@@ -37,6 +41,9 @@ impl Original {
         if source.abc.len() > MAX_ABC_BYTES {
             return Err("your tune is over the limit of 16 KiB".into());
         }
+        if source.keep.len() > MAX_KEEP_BYTES {
+            return Err(format!("the parts to keep are over the limit of {MAX_KEEP_BYTES} bytes"));
+        }
         let tune = abc::read_tune(&source.abc)
             .map_err(|error| format!("your tune cannot be read: {error}"))?;
         Self::of(source, tune)
@@ -53,8 +60,13 @@ impl Original {
             .map_err(|reason| format!("your tune cannot be built on: {reason}"))?
             .rounded_off();
         let played = tune.perform_as_written().map_err(|error| error.to_string())?;
-        if grid.bars() > MAX_BARS {
+        // The grid ends at the last note, but the parts go on through any rests after it.
+        let steps = (played.end - played.first_downbeat()).round_to(Beats::SIXTEENTH) as usize;
+        if grid.bars() > MAX_BARS || steps > MAX_BARS * grid.pulse.bar() {
             return Err(format!("your tune plays for over the limit of {MAX_BARS} bars"));
+        }
+        if played.notes.len() > MAX_NOTES {
+            return Err(format!("your tune plays over the limit of {MAX_NOTES} notes"));
         }
         let mut parts = Vec::new();
         let mut notes = played.notes;
@@ -243,6 +255,10 @@ fn divide(tune: &Tune, keep: &str, end: Beats, bar: usize) -> Result<Vec<Part>, 
     for (label, section) in sections {
         let start = time.round_to(Beats::SIXTEENTH) as usize;
         time += section.perform_as_written().map_err(|error| error.to_string())?.end;
+        // A part may play for far longer alone than it does among the others.
+        if time > end {
+            break;
+        }
         parts.push(Part {
             steps: start..time.round_to(Beats::SIXTEENTH) as usize,
             kept: keep.contains(label).then(|| closed(section.elements)),

@@ -2,6 +2,7 @@
 
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
+use tunefinch_tune::CalledOff;
 use tunefinch_tune::style::Style;
 
 use super::edits::{below, edit};
@@ -10,8 +11,11 @@ use super::operators::{Operator, Operators};
 use super::phrases::{Depth, cadence, cross, redraw, sequence};
 use super::score::Score;
 use super::{ComposedTune, Draft, MAX_CANDIDATES, MelodyIsland};
-use crate::SpecError;
+use crate::TaskFault;
 use crate::jobs::Compose;
+
+/// An evaluation takes from a microsecond to a few milliseconds.
+const EVALUATIONS_PER_CHECK: u64 = 16;
 
 /// What one task of a composing job starts from.
 pub struct Start<'a> {
@@ -37,7 +41,12 @@ pub struct Advanced {
 }
 
 /// Runs one task of a composing job.
-pub fn advance(compose: &Compose, style: &Style, start: Start<'_>) -> Result<Advanced, SpecError> {
+pub fn advance(
+    compose: &Compose,
+    style: &Style,
+    start: Start<'_>,
+    is_called_off: impl Fn() -> bool,
+) -> Result<Advanced, TaskFault> {
     let mut search = Search {
         fitness: Fitness::new(compose, style)?,
         operators: Operators::of(compose),
@@ -50,6 +59,9 @@ pub fn advance(compose: &Compose, style: &Style, start: Start<'_>) -> Result<Adv
     // The draft that selection dropped last lends its buffers to the next child.
     let mut spare = None;
     while evaluations < start.evaluations && tunes.len() < MAX_CANDIDATES && search.has_work() {
+        if evaluations % EVALUATIONS_PER_CHECK == 0 {
+            CalledOff::check(&is_called_off)?;
+        }
         evaluations += 1;
         let reused = spare.take();
         let child = if search.island.drafts.is_empty() {

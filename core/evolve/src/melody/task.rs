@@ -7,7 +7,12 @@ use crate::jobs::Compose;
 use crate::{Candidates, Opaque, Outcome, Sampled, Task, TaskFault};
 
 /// Runs a worker's task, which evolves the island's tunes.
-pub fn run_task(task: &Task, compose: &Compose, style: &Style) -> Result<Outcome, TaskFault> {
+pub fn run_task(
+    task: &Task,
+    compose: &Compose,
+    style: &Style,
+    is_called_off: impl Fn() -> bool,
+) -> Result<Outcome, TaskFault> {
     let migrants: Vec<Draft> = task.start.migrants.read()?.unwrap_or_default();
     let start = Start {
         island: task.start.island.read()?.unwrap_or_default(),
@@ -15,7 +20,7 @@ pub fn run_task(task: &Task, compose: &Compose, style: &Style) -> Result<Outcome
         evaluations: task.evaluations(),
         rng: task.rng(),
     };
-    let advanced = advance(compose, style, start)?;
+    let advanced = advance(compose, style, start, is_called_off)?;
     Ok(Outcome {
         evaluations: advanced.evaluations,
         candidates: Candidates::Tunes(advanced.tunes),

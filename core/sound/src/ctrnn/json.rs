@@ -1,9 +1,16 @@
 //! Networks in the JSON of the paper's authors, to which we add `dt` and `inputs`.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
+
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::network::{Network, NetworkError, Shape, Transfer};
+
+/// Four times what the largest network takes, with a line for each number.
+const MAX_NETWORK_BYTES: usize = 1 << 20;
 
 /// Why networks could not be read from JSON.
 #[derive(Debug, thiserror::Error)]
@@ -12,6 +19,8 @@ pub enum JsonError {
     Malformed(#[from] serde_json::Error),
     #[error("the file holds no network")]
     Empty,
+    #[error("a network is over the limit of {} MiB of JSON", MAX_NETWORK_BYTES >> 20)]
+    TooLarge,
     #[error("{key} is {stated}, but {found} such neurons are listed")]
     NeuronCount { key: &'static str, stated: usize, found: usize },
     #[error("hidden neuron {index} has {found} weights; it needs {expected}")]
@@ -65,21 +74,59 @@ struct Node {
     frequency_multiplier: Option<f32>,
 }
 
+/// The paper's authors keep their list under this key.
+#[derive(Deserialize)]
+struct Wrapper<'a> {
+    #[serde(borrow)]
+    configs: Option<&'a RawValue>,
+}
+
 /// Reads one network, a list of them, or `{"configs": [...]}`.
 pub fn read_json(text: &str) -> Result<Vec<Patch>, JsonError> {
-    let mut document: Value = serde_json::from_str(text)?;
-    if let Some(configs) = document.get_mut("configs") {
-        document = configs.take();
+    let mut document: &RawValue = serde_json::from_str(text)?;
+    if document.get().starts_with('{') {
+        document = Wrapper::deserialize(document)?.configs.unwrap_or(document);
     }
-    let configs = match document {
-        Value::Array(list) if list.is_empty() => return Err(JsonError::Empty),
-        Value::Array(list) => list,
-        single => vec![single],
-    };
-    configs
-        .into_iter()
-        .map(|config| serde_json::from_value::<Config>(config)?.into_patch())
-        .collect()
+    if document.get().starts_with('[') {
+        document.deserialize_seq(ListReader)?
+    } else {
+        Ok(vec![read_patch(document)?])
+    }
+}
+
+/// Reads a list a network at a time, since a tree of values takes 40 times the room of its text.
+struct ListReader;
+
+impl<'de> Visitor<'de> for ListReader {
+    type Value = Result<Vec<Patch>, JsonError>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of networks")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+        let mut patches = Vec::new();
+        while let Some(config) = list.next_element()? {
+            match read_patch(config) {
+                Ok(patch) => patches.push(patch),
+                Err(error) => {
+                    // A list that is left unfinished would give an error of its own.
+                    while list.next_element::<IgnoredAny>()?.is_some() {}
+                    return Ok(Err(error));
+                }
+            }
+        }
+        Ok(if patches.is_empty() { Err(JsonError::Empty) } else { Ok(patches) })
+    }
+}
+
+fn read_patch(config: &RawValue) -> Result<Patch, JsonError> {
+    if config.get().len() > MAX_NETWORK_BYTES {
+        return Err(JsonError::TooLarge);
+    }
+    // A number is read as a double and then narrowed. Reading it as an f32 could round otherwise,
+    // and so change a network's id.
+    serde_json::from_value::<Config>(Value::deserialize(config)?)?.into_patch()
 }
 
 impl Config {

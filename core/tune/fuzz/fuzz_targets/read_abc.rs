@@ -13,7 +13,8 @@ fuzz_target!(|bytes: &[u8]| {
     for tune in read_book(&text).into_iter().filter_map(|entry| entry.tune.ok()) {
         let _ = Characteristics::of(&tune);
         let _ = Grid::of(&tune).map(|grid| write_tune(&grid.notate(tune.key), 1));
-        midi::write(&tune).expect("a tune that was read can be played");
+        tune.perform().expect("a tune that was read can be played");
+        let _ = midi::write(&tune);
         write_tune(&tune, 1);
     }
 });

@@ -1,18 +1,24 @@
 //! Finds the tunes in a file, among its header, comments and free text.
 
 use std::borrow::Cow;
+use std::convert::Infallible;
+use std::mem::take;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
 
+use super::budget::{Budget, Cost, OverBudget};
 use super::reader::{Appearance, Reader, appearance};
 use super::text::strip_comment;
 use super::token::is_blank;
 use super::{AbcError, Fault};
 use crate::Tune;
 
-/// The largest published collections are about a quarter of this.
-pub const MAX_BOOK_BYTES: u64 = 64 << 20;
+/// The most warnings that are kept for a tune, or worth showing for an input.
+pub const MAX_WARNINGS: usize = 1000;
 const MAX_LINE_BYTES: usize = 20_000;
+/// Guessing an encoding is slow, and more text than this does not change the guess.
+const GUESSED_BYTES: usize = 4 << 20;
 
 /// One tune of a book, read or not.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,9 +61,13 @@ pub enum Warning {
 
 /// A file's text, in whatever encoding it was saved.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    if str::from_utf8(bytes).is_ok() {
+        return UTF_8.decode(bytes).0;
+    }
+    let guessed = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + GUESSED_BYTES);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    detector.guess(None, Utf8Detection::Allow).decode(bytes).0
+    detector.feed(&bytes[..guessed], guessed == bytes.len());
+    detector.guess(None, Utf8Detection::Deny).decode(bytes).0
 }
 
 /// Splits text at LF, CRLF or a lone CR.
@@ -65,34 +75,75 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split_terminator('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'))
 }
 
-/// Reads one tune at a time, and no further than the start of the next. A bad tune does not stop
-/// the rest.
-pub fn entries(text: &str) -> impl Iterator<Item = Entry> {
-    let mut book =
-        Book { defaults: Reader::new(), has_tunes: false, open: None, in_text_block: false };
-    let mut lines = lines(text).enumerate().fuse();
-    std::iter::from_fn(move || {
-        for (index, line) in lines.by_ref() {
-            let line = line.trim_matches(is_blank);
-            let offset = line.as_ptr().addr() - text.as_ptr().addr();
-            if let Some(entry) = book.line(index + 1, line, offset) {
-                return Some(entry);
-            }
-        }
-        book.close()
-    })
+/// Reads a book one tune at a time, and no further than the start of the next. A bad tune does not
+/// stop the rest.
+pub struct Entries<'a> {
+    text: &'a str,
+    lines: Box<dyn Iterator<Item = (usize, &'a str)> + 'a>,
+    book: Book,
 }
 
-/// Reads every tune; a bad one does not stop the rest.
+impl<'a> Entries<'a> {
+    /// Starts at the top of `text`.
+    pub fn of(text: &'a str) -> Self {
+        let book = Book {
+            defaults: Reader::new(),
+            has_tunes: false,
+            open: None,
+            in_text_block: false,
+            cost: Cost { books: 1, bytes: text.len(), ..Cost::default() },
+        };
+        Self { text, lines: Box::new(lines(text).enumerate().fuse()), book }
+    }
+
+    /// The book is taken to end at the first line where `is_called_off` says so.
+    pub fn until(self, is_called_off: impl Fn() -> bool + 'a) -> Self {
+        Self { lines: Box::new(self.lines.take_while(move |_| !is_called_off())), ..self }
+    }
+
+    /// The next tune, if there is one. Fails at the line where `budget` runs out.
+    pub fn next_within(&mut self, budget: &mut Budget) -> Result<Option<Entry>, OverBudget> {
+        self.next_if_paid(|cost| {
+            budget.spent += cost;
+            budget.check()
+        })
+    }
+
+    fn next_if_paid<E>(
+        &mut self,
+        mut pay: impl FnMut(Cost) -> Result<(), E>,
+    ) -> Result<Option<Entry>, E> {
+        pay(take(&mut self.book.cost))?;
+        for (index, line) in self.lines.by_ref() {
+            let line = line.trim_matches(is_blank);
+            let offset = line.as_ptr().addr() - self.text.as_ptr().addr();
+            let entry = self.book.line(index + 1, line, offset);
+            pay(take(&mut self.book.cost))?;
+            if entry.is_some() {
+                return Ok(entry);
+            }
+        }
+        let last = self.book.close();
+        pay(take(&mut self.book.cost))?;
+        Ok(last)
+    }
+
+    fn next_at_any_cost(&mut self) -> Option<Entry> {
+        let Ok(entry) = self.next_if_paid(|_| Ok::<_, Infallible>(()));
+        entry
+    }
+}
+
+/// Reads every tune, on no budget, so it is not for a user's text. See [`Entries`].
 pub fn read_book(text: &str) -> Vec<Entry> {
-    entries(text).collect()
+    let mut entries = Entries::of(text);
+    std::iter::from_fn(|| entries.next_at_any_cost()).collect()
 }
 
 /// The first tune of `text`.
 pub fn read_tune(text: &str) -> Result<Tune, AbcError> {
-    entries(text)
-        .next()
-        .map_or(Err(AbcError { line: 1, fault: Fault::NoNotes }), |entry| entry.tune)
+    let first = Entries::of(text).next_at_any_cost();
+    first.map_or(Err(AbcError { line: 1, fault: Fault::NoNotes }), |entry| entry.tune)
 }
 
 struct Book {
@@ -102,6 +153,8 @@ struct Book {
     has_tunes: bool,
     open: Option<OpenTune>,
     in_text_block: bool,
+    /// What has yet to be paid for.
+    cost: Cost,
 }
 
 struct OpenTune {
@@ -143,6 +196,7 @@ impl Book {
         };
         if let Some(open) = &mut self.open {
             open.line(number, content, field, offset);
+            self.cost += take(&mut open.reader.cost);
         }
         closed
     }
@@ -151,6 +205,7 @@ impl Book {
     fn start(&mut self, line: usize, numbered: bool) -> Option<Entry> {
         let closed = self.close();
         let reader = self.defaults.clone();
+        self.cost.written += reader.inherited_size();
         self.open = Some(OpenTune {
             line,
             numbered,
@@ -185,17 +240,28 @@ impl Book {
             return None;
         }
         self.has_tunes = true;
-        let anchors = std::mem::take(&mut open.reader.anchors);
+        self.cost.tunes += 1;
+        let anchors = take(&mut open.reader.anchors);
         let title = open.reader.title().to_owned();
         let tune = match open.error {
             Some(error) => Err(error),
-            None => open.reader.finish().map_err(|fault| AbcError { line: open.line, fault }),
+            None => {
+                let finished = open.reader.finish(&mut self.cost);
+                finished.map_err(|fault| AbcError { line: open.line, fault })
+            }
         };
+        let anchors = if tune.is_ok() { anchors } else { Vec::new() };
         Some(Entry { line: open.line, title, tune, warnings: open.warnings, anchors })
     }
 }
 
 impl OpenTune {
+    fn warn(&mut self, warning: Warning) {
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(warning);
+        }
+    }
+
     fn line(&mut self, number: usize, content: &str, field: Option<(char, &str)>, offset: usize) {
         if self.error.is_some() {
             return;
@@ -211,7 +277,7 @@ impl OpenTune {
                 if looks == Appearance::Music
                     && !matches!(self.warnings.last(), Some(Warning::MusicAfterBlankLine(_)))
                 {
-                    self.warnings.push(Warning::MusicAfterBlankLine(number));
+                    self.warn(Warning::MusicAfterBlankLine(number));
                 }
                 return;
             }
@@ -224,7 +290,7 @@ impl OpenTune {
                 Err(Fault::OverLimit("a line of music passes the limit of 20,000 bytes"))
             }
             None if looks == Appearance::Words => {
-                self.warnings.push(Warning::Words(number));
+                self.warn(Warning::Words(number));
                 Ok(())
             }
             None => self.reader.music(content, offset),

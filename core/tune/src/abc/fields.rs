@@ -192,11 +192,15 @@ pub(super) fn parse_part_order(value: &str) -> Result<Vec<char>, Fault> {
     let mut last_start = 0;
     while let Some(c) = rest.chars().next() {
         if c.is_ascii_digit() {
-            let last = order.split_off(last_start.min(order.len()));
+            let last = last_start..order.len();
             let times = number(&mut rest).map_err(|_| too_many.clone())? as usize;
-            order.extend(
-                last.iter().cycle().take(last.len().saturating_mul(times).min(MAX_PARTS + 1)),
-            );
+            // Nobody orders a part to be played no times.
+            let Some(repeats) = times.checked_sub(1) else { return Ok(Vec::new()) };
+            for index in
+                last.clone().cycle().take(last.len().saturating_mul(repeats).min(MAX_PARTS))
+            {
+                order.push(order[index]);
+            }
         } else {
             rest = &rest[1..];
         }

@@ -8,7 +8,6 @@ use crate::{BarLine, Beats, ChordSymbol, Element, Key, Meter, NoteName, Pitch, T
 
 const MAX_TUPLET_NESTING: usize = 4;
 const MAX_REST_BARS: u32 = 1000;
-const MAX_ELEMENTS: usize = 100_000;
 
 /// The melody so far, and all that bears on how its next note sounds.
 #[derive(Clone)]
@@ -129,11 +128,6 @@ impl Melody {
             Token::Ending(passes) => self.tune.elements.push(Element::Ending(passes)),
             Token::Quoted(text) => self.chord(text),
             Token::Field(..) | Token::Unassigned | Token::Silent => {}
-        }
-        if self.tune.elements.len() > MAX_ELEMENTS {
-            return Err(Fault::OverLimit(
-                "the tune passes the limit of 100,000 written notes and signs",
-            ));
         }
         Ok(())
     }

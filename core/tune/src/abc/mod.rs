@@ -1,6 +1,7 @@
 //! ABC 2.1, as far as it affects the melody and its chords.
 
 mod book;
+mod budget;
 mod fields;
 mod lengths;
 mod melody;
@@ -12,7 +13,8 @@ mod token;
 mod transpose;
 mod write;
 
-pub use book::{Entry, MAX_BOOK_BYTES, Warning, decode, entries, lines, read_book, read_tune};
+pub use book::{Entries, Entry, MAX_WARNINGS, Warning, decode, lines, read_book, read_tune};
+pub use budget::{Budget, MAX_BOOK_BYTES, OverBudget};
 pub use fields::{parse_key, parse_meter};
 pub use lengths::default_unit;
 pub use strict::{ALPHABET, BarPlace, Limits, Strict};

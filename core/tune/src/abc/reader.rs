@@ -1,18 +1,22 @@
 //! Reads one tune, line by line: its header, its fields and which voice is the melody.
 
-use winnow::Parser;
+use std::collections::BTreeSet;
 
 use super::Fault;
+use super::budget::Cost;
 use super::fields::{
     Transposition, parse_meter, parse_part_label, parse_part_order, parse_signature, parse_tempo,
     parse_unit,
 };
 use super::lengths::default_unit;
 use super::melody::Melody;
-use super::syntax::skip_character;
 use super::text::unescape;
-use super::token::{Token, token};
+use super::token::{Token, Tokens};
 use crate::{Beats, Element, Tune};
+
+const MAX_ELEMENTS: usize = 100_000;
+/// Each bar of a long rest is held, and may be given chords, which costs more than playing a note.
+const UNTYPED_ELEMENT_COST: usize = 4;
 
 #[derive(Clone)]
 pub(super) struct Reader {
@@ -26,6 +30,10 @@ pub(super) struct Reader {
     in_other_voice: bool,
     /// For each note and rest, where in the book a chord symbol would go before it.
     pub anchors: Vec<usize>,
+    /// What has been read and has yet to be paid for.
+    pub cost: Cost,
+    /// The most elements that the tune has had. One bar line may replace another.
+    written: usize,
 }
 
 impl Reader {
@@ -38,6 +46,8 @@ impl Reader {
             melody_voice: None,
             in_other_voice: false,
             anchors: Vec::new(),
+            cost: Cost::default(),
+            written: 0,
         }
     }
 
@@ -48,6 +58,12 @@ impl Reader {
         melody.unit = self.melody.unit;
         melody.tune.rhythm = self.melody.tune.rhythm;
         Self { melody, stated_unit: self.stated_unit, tempo: self.tempo, ..Self::new() }
+    }
+
+    /// The text that a file's header gives each tune a copy of, as a number of elements.
+    pub fn inherited_size(&self) -> usize {
+        let texts = self.melody.tune.rhythm.iter().chain(&self.tempo);
+        texts.map(String::len).sum::<usize>() / size_of::<Element>()
     }
 
     pub fn title(&self) -> &str {
@@ -73,7 +89,10 @@ impl Reader {
                     tune.elements.push(Element::Part(label));
                 }
             }
-            'P' => tune.part_order = parse_part_order(value)?,
+            'P' => {
+                tune.part_order = parse_part_order(value)?;
+                self.cost.played += tune.part_order.len();
+            }
             'V' => self.switch_voice(value),
             _ if self.in_other_voice => {}
             'Q' if !self.has_notes() => self.tempo = Some(value.to_owned()),
@@ -92,6 +111,24 @@ impl Reader {
                 self.in_body = true;
             }
             _ => {}
+        }
+        self.count_elements()
+    }
+
+    /// Counts the elements that the last token or field added, as one thing typed.
+    fn count_elements(&mut self) -> Result<(), Fault> {
+        let elements = self.melody.tune.elements.len();
+        if elements > self.written {
+            let added = elements - self.written;
+            self.cost.typed += 1;
+            self.cost.written += added;
+            self.cost.played += UNTYPED_ELEMENT_COST * (added - 1);
+            self.written = elements;
+        }
+        if elements > MAX_ELEMENTS {
+            return Err(Fault::OverLimit(
+                "the tune passes the limit of 100,000 written notes and signs",
+            ));
         }
         Ok(())
     }
@@ -112,17 +149,15 @@ impl Reader {
         if !self.in_body {
             return Err(Fault::NoKey);
         }
-        let mut rest = line;
         // A chord symbol goes before a note's ornaments, not between them and the note.
         let mut ornaments_start = None;
-        while !rest.is_empty() {
-            let before = rest;
-            match token.parse_next(&mut rest) {
-                Ok(Token::Field(name, value)) => self.field(name, value)?,
-                Ok(_) if self.in_other_voice => {}
-                Ok(token) => {
-                    let start =
-                        ornaments_start.take().unwrap_or(offset + line.len() - before.len());
+        for (place, token) in Tokens::of(line) {
+            let before = &line[place.start..];
+            match token {
+                Some(Token::Field(name, value)) => self.field(name, value)?,
+                _ if self.in_other_voice => {}
+                Some(token) => {
+                    let start = ornaments_start.take().unwrap_or(offset + place.start);
                     if matches!(token, Token::Silent | Token::Unassigned)
                         && before
                             .starts_with(|c: char| c.is_ascii_alphabetic() || "({!+~.".contains(c))
@@ -130,10 +165,10 @@ impl Reader {
                         ornaments_start = Some(start);
                     }
                     self.melody.take(token)?;
+                    self.count_elements()?;
                     self.anchors.resize(self.melody.timed, start);
                 }
-                Err(_) if self.in_other_voice => rest = skip_character(before),
-                Err(_) => {
+                None => {
                     return Err(Fault::Music(
                         before.chars().take(12).flat_map(printable).collect(),
                     ));
@@ -143,7 +178,8 @@ impl Reader {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Tune, Fault> {
+    /// Adds what it costs to play to `cost`, even if that is too much to play.
+    pub fn finish(self, cost: &mut Cost) -> Result<Tune, Fault> {
         let unit = self.stated_unit.unwrap_or(self.melody.unit);
         let mut tune = self.melody.tune;
         if !tune.elements.iter().any(|element| matches!(element, Element::Note { .. })) {
@@ -151,11 +187,12 @@ impl Reader {
         }
         tune.tempo = self.tempo.and_then(|tempo| parse_tempo(&tempo, unit));
         // An order that names a missing part is prose in capitals, or of no use.
-        let parts = tune.parts();
-        if !tune.part_order.iter().all(|label| parts.iter().any(|(own, _)| own == label)) {
-            tune.part_order.clear();
+        let labels: BTreeSet<char> = tune.parts().into_iter().map(|(label, _)| label).collect();
+        if !tune.part_order.iter().all(|label| labels.contains(label)) {
+            tune.part_order = Vec::new();
         }
-        tune.perform()?;
+        tune.check_length(&mut cost.played)?;
+        tune.elements.shrink_to_fit();
         Ok(tune)
     }
 }
@@ -175,21 +212,15 @@ pub(super) enum Appearance {
 }
 
 pub(super) fn appearance(line: &str) -> Appearance {
-    let mut rest = line;
     let mut notes = 0;
     let mut bars = 0;
     let mut strays = 0;
-    while !rest.is_empty() {
-        let before = rest;
-        match token.parse_next(&mut rest) {
-            Ok(Token::Note(_) | Token::Stack(..)) => notes += 1,
-            Ok(Token::Bar { .. }) => bars += 1,
-            Ok(Token::Unassigned) => strays += 1,
-            Ok(_) => {}
-            Err(_) => {
-                rest = skip_character(before);
-                strays += 1;
-            }
+    for (_, token) in Tokens::of(line) {
+        match token {
+            Some(Token::Note(_) | Token::Stack(..)) => notes += 1,
+            Some(Token::Bar { .. }) => bars += 1,
+            Some(Token::Unassigned) | None => strays += 1,
+            Some(_) => {}
         }
     }
     if bars > 0 && notes > 1 && strays == 0 {

@@ -1,5 +1,7 @@
 //! Splits a line of music into tokens.
 
+use std::ops::Range;
+
 use winnow::combinator::{
     alt, delimited, dispatch, fail, opt, peek, preceded, repeat, separated, terminated,
 };
@@ -8,12 +10,16 @@ use winnow::token::{any, one_of, take_till, take_while};
 use winnow::{Parser, Result as Parsed};
 
 use super::lengths::Multiplier;
-use super::syntax::{accidental, letter, number};
+use super::syntax::{accidental, letter, number, skip_character};
 use crate::Passes;
 
 /// Word processors curl the quotes that people type.
 const QUOTES: [char; 3] = ['"', '“', '”'];
 const MAX_CHORD_NOTES: usize = 32;
+/// Ornaments and spaces in a row, between the notes of a chord.
+const MAX_CHORD_FILLER: usize = 16;
+/// Each bracket or quotation mark that is never closed has the rest of its line searched.
+const MAX_UNCLOSED: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct WrittenNote {
@@ -63,7 +69,40 @@ pub(super) enum Token<'a> {
     Silent,
 }
 
-pub(super) fn token<'a>(input: &mut &'a str) -> Parsed<Token<'a>> {
+/// The tokens of a line, each with its place. `None` stands for text that is no token.
+pub(super) struct Tokens<'a> {
+    line: &'a str,
+    rest: &'a str,
+    unclosed: usize,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn of(line: &'a str) -> Self {
+        Self { line, rest: line, unclosed: 0 }
+    }
+}
+
+impl<'a> Iterator for Tokens<'a> {
+    type Item = (Range<usize>, Option<Token<'a>>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let before = self.rest;
+        if before.is_empty() {
+            return None;
+        }
+        let found = token(&mut self.rest).ok();
+        if found.is_none() {
+            if before.starts_with(['[', '{', '+']) || before.starts_with(QUOTES) {
+                self.unclosed += 1;
+            }
+            self.rest = if self.unclosed > MAX_UNCLOSED { "" } else { skip_character(before) };
+        }
+        Some((self.line.len() - before.len()..self.line.len() - self.rest.len(), found))
+    }
+}
+
+fn token<'a>(input: &mut &'a str) -> Parsed<Token<'a>> {
     dispatch! {peek(any);
         'A'..='G' | 'a'..='g' => note.map(Token::Note),
         '^' | '_' | '=' => note.map(Token::Note),
@@ -134,7 +173,7 @@ fn note(input: &mut &str) -> Parsed<WrittenNote> {
 fn stack<'a>(open: char) -> impl Parser<&'a str, Token<'a>, ContextError> {
     let filler = || {
         repeat::<_, _, (), _, _>(
-            0..,
+            0..=MAX_CHORD_FILLER,
             alt((
                 one_of((' ', '(', ')', '~', '.', 'H'..='W', 'u', 'v')).void(),
                 decoration('!').void(),

@@ -5,8 +5,8 @@ use winnow::combinator::opt;
 
 use super::book::split_field;
 use super::fields::parse_key;
-use super::syntax::{accidental, letter, skip_character};
-use super::token::{Token, octave_marks, token};
+use super::syntax::{accidental, letter};
+use super::token::{Token, Tokens, octave_marks};
 use super::write::note_text;
 use crate::{ChordSymbol, NoteName};
 
@@ -41,18 +41,13 @@ impl Transposer {
         Some(())
     }
 
-    fn music(&mut self, mut line: &str) -> Option<()> {
-        while !line.is_empty() {
-            let before = line;
-            let found = token.parse_next(&mut line);
-            if found.is_err() {
-                line = skip_character(before);
-            }
-            let text = &before[..before.len() - line.len()];
+    fn music(&mut self, line: &str) -> Option<()> {
+        for (place, found) in Tokens::of(line) {
+            let text = &line[place];
             match found {
-                Ok(Token::Note(_) | Token::Stack(..)) => self.notes(text),
-                Ok(Token::Quoted(chord)) => self.chord(chord),
-                Ok(Token::Field('K', value)) => {
+                Some(Token::Note(_) | Token::Stack(..)) => self.notes(text),
+                Some(Token::Quoted(chord)) => self.chord(chord),
+                Some(Token::Field('K', value)) => {
                     self.key("[K:", value)?;
                     self.moved.push(']');
                 }

@@ -6,7 +6,7 @@ use crate::{Beats, Chord, Element, Meter, Performance, TooLong, Tune};
 
 /// The sixteenth notes in the longest bar that is supported.
 pub const MAX_STEPS_PER_BAR: usize = 24;
-const MAX_BARS: usize = 1024;
+pub(crate) const MAX_BARS: usize = 1024;
 const METERS: [(u8, u8); 8] = [(4, 4), (3, 4), (6, 8), (2, 4), (2, 2), (9, 8), (12, 8), (3, 2)];
 
 /// Why a tune has no characteristics.

@@ -130,6 +130,11 @@ impl ChordSymbol {
         Chord::new(self.root.class(), quality)
     }
 
+    /// The length of what follows the root.
+    pub(super) fn suffix_bytes(&self) -> usize {
+        self.suffix.len()
+    }
+
     /// The pitch class after a slash, or else the root's.
     pub fn bass(&self) -> u8 {
         self.split_bass().map_or(self.root, |(_, bass)| bass).class()

@@ -19,5 +19,6 @@ pub use key::{Key, Mode};
 pub use meter::{Meter, NotAMeter};
 pub use performance::{Performance, PlayedNote};
 pub use pitch::{NoteName, Pitch};
+pub(crate) use repeats::MAX_PLAYED;
 pub use repeats::TooLong;
 pub use tune::{BarLine, Element, Passes, Tune};

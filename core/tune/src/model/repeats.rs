@@ -1,11 +1,19 @@
 //! The order in which a tune's elements are played: its parts, repeats and endings.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{BarLine, Beats, Element, Tune};
+use crate::measure::{MAX_BARS, MAX_STEPS_PER_BAR};
 
 /// Some fifty times the longest real tune.
-const MAX_PLAYED: usize = 200_000;
+pub(crate) const MAX_PLAYED: usize = 200_000;
+/// Looking at this many elements takes about as long as all that is done with one that is played.
+const LOOKS_PER_ELEMENT: usize = 16;
+/// Measuring a tune compares every pair of its notes, and this many pairs cost as much as one note.
+const PAIRS_PER_ELEMENT: usize = 2048;
+/// The sixteenth notes in the longest grid. No more of a tune than that is ever measured.
+const MOST_MEASURED: usize = MAX_BARS * MAX_STEPS_PER_BAR;
 
 /// A tune whose repeats play out past the limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -18,19 +26,28 @@ pub struct TooLong;
 impl Tune {
     /// Indices into `elements`. Music before the first label is an introduction.
     pub(super) fn playing_order(&self, follow_parts: bool) -> Result<Vec<usize>, TooLong> {
-        let mut player = Player { elements: &self.elements, played: Vec::new(), work: 0 };
-        if !follow_parts || self.part_order.is_empty() {
-            player.play(0..self.elements.len())?;
-            return Ok(player.played);
-        }
-        let parts = self.parts();
-        player.play(0..parts.first().map_or(self.elements.len(), |(_, range)| range.start))?;
-        for label in &self.part_order {
-            if let Some((_, range)) = parts.iter().find(|(own, _)| own == label) {
-                player.play(range.clone())?;
-            }
-        }
+        let mut player = Player::of(self);
+        player.play_tune(follow_parts)?;
         Ok(player.played)
+    }
+
+    /// Fails as [`Self::perform`] would. Either way, it adds to `cost` the notes, signs and beats
+    /// that playing and measuring the tune go through.
+    pub(crate) fn check_length(&self, cost: &mut usize) -> Result<(), TooLong> {
+        let mut player = Player::of(self);
+        let mut result = player.play_tune(true);
+        *cost += player.cost();
+        result?;
+        if !self.part_order.is_empty() {
+            player = Player::of(self);
+            result = player.play_tune(false);
+            *cost += player.cost();
+        }
+        // A tune is measured as it is written, and not at all if that is too long.
+        if result.is_ok() {
+            *cost += player.measuring_cost();
+        }
+        Ok(())
     }
 
     /// Each label that has music, with the elements from it to the next label.
@@ -51,6 +68,7 @@ impl Tune {
 }
 
 struct Player<'a> {
+    tune: &'a Tune,
     elements: &'a [Element],
     played: Vec<usize>,
     /// Elements played or looked at.
@@ -76,7 +94,43 @@ impl Section {
     }
 }
 
-impl Player<'_> {
+impl<'a> Player<'a> {
+    fn of(tune: &'a Tune) -> Self {
+        Self { tune, elements: &tune.elements, played: Vec::new(), work: 0 }
+    }
+
+    fn cost(&self) -> usize {
+        self.played.len() + self.work / LOOKS_PER_ELEMENT
+    }
+
+    /// The beats that were played, each of which has a place on the grid, and the pairs of notes.
+    fn measuring_cost(&self) -> usize {
+        let mut notes = 0;
+        let mut end = Beats::ZERO;
+        for length in self.played.iter().filter_map(|&index| self.elements[index].length()) {
+            notes += 1;
+            end += length;
+        }
+        let steps = MOST_MEASURED.min(end.round_to(Beats::SIXTEENTH) as usize);
+        steps / 4 + steps.min(notes).pow(2) / PAIRS_PER_ELEMENT
+    }
+
+    fn play_tune(&mut self, follow_parts: bool) -> Result<(), TooLong> {
+        let tune = self.tune;
+        if !follow_parts || tune.part_order.is_empty() {
+            return self.play(0..self.elements.len());
+        }
+        let parts = tune.parts();
+        self.play(0..parts.first().map_or(self.elements.len(), |(_, range)| range.start))?;
+        // Of several parts with one label, the first is played.
+        let mut by_label = BTreeMap::new();
+        by_label.extend(parts.into_iter().rev());
+        for range in tune.part_order.iter().filter_map(|label| by_label.get(label)) {
+            self.play(range.clone())?;
+        }
+        Ok(())
+    }
+
     fn play(&mut self, range: Range<usize>) -> Result<(), TooLong> {
         let mut section = Section::starting_at(range.start, false);
         let mut next = range.start;
@@ -86,6 +140,8 @@ impl Player<'_> {
             let element = &self.elements[next];
             next += 1;
             match *element {
+                // A symbol's text is copied each time that it is played, and may be a line long.
+                Element::Chord(ref symbol) => self.spend(symbol.suffix_bytes())?,
                 Element::Bar(BarLine::RepeatStart) => section = Section::starting_at(next, true),
                 Element::Bar(BarLine::RepeatEnd(times)) => {
                     let later_ending = section.in_ending

@@ -4,12 +4,14 @@
 //! matter. Runs of moves go into a Bloom filter, from which no tune can be read back. The answer
 //! is never too low, and is seldom too high.
 
-use crate::{Beats, PlayedNote};
+use crate::{Beats, CalledOff, PlayedNote};
 
 /// The runs that are stored. A run in between is shared if all its parts of the length below are.
 const RUNS: [usize; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 22, 32];
 const BITS_PER_RUN: usize = 9;
 const PROBES: u64 = 6;
+/// Hashes are kept apart by their top byte, so that no one sort takes long.
+const BUCKETS: usize = 256;
 
 /// One filter for each book that a style has learned from.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -45,27 +47,61 @@ fn probes(hash: u64, bytes: usize) -> impl Iterator<Item = (usize, u8)> {
     })
 }
 
-impl Fingerprints {
-    pub(super) fn of<'a>(melodies: impl Iterator<Item = &'a [PlayedNote]>) -> Self {
-        let mut hashes = Vec::new();
-        for moves in melodies.map(moves) {
-            let mut own: Vec<u64> =
-                RUNS.iter().flat_map(|&length| moves.windows(length).map(hash)).collect();
-            own.sort_unstable();
-            own.dedup();
-            hashes.append(&mut own);
-        }
-        hashes.sort_unstable();
-        hashes.dedup();
-        let mut filter = vec![0; hashes.len() * BITS_PER_RUN / 8 + 8];
-        for hash in hashes {
-            for (byte, bit) in probes(hash, filter.len()) {
-                filter[byte] |= bit;
-            }
-        }
-        Self(vec![filter])
+/// The runs of the melodies so far, which become a filter once their number is known.
+pub(super) struct RunHashes(Vec<Vec<u64>>);
+
+fn drop_repeats(hashes: &mut Vec<u64>) {
+    // The stable sort merges what is new into what is already in order.
+    hashes.sort();
+    hashes.dedup();
+}
+
+impl RunHashes {
+    pub fn new() -> Self {
+        // Buckets of one size would all be full, and be sorted, at about the same melody.
+        Self((BUCKETS..2 * BUCKETS).map(Vec::with_capacity).collect())
     }
 
+    pub fn add(&mut self, melody: &[PlayedNote]) {
+        let moves = moves(melody);
+        let mut own: Vec<u64> =
+            RUNS.iter().flat_map(|&length| moves.windows(length).map(hash)).collect();
+        own.sort_unstable();
+        own.dedup();
+        for hash in own {
+            let bucket = &mut self.0[(hash >> 56) as usize];
+            // Tunes share many runs, so a full bucket seldom needs all the room that it would take.
+            if bucket.len() == bucket.capacity() {
+                drop_repeats(bucket);
+                bucket.reserve_exact(bucket.len() / 4 + 1);
+            }
+            bucket.push(hash);
+        }
+    }
+
+    pub fn into_fingerprints(
+        mut self,
+        is_called_off: impl Fn() -> bool,
+    ) -> Result<Fingerprints, CalledOff> {
+        for bucket in &mut self.0 {
+            CalledOff::check(&is_called_off)?;
+            drop_repeats(bucket);
+        }
+        let runs: usize = self.0.iter().map(Vec::len).sum();
+        let mut filter = vec![0; runs * BITS_PER_RUN / 8 + 8];
+        for bucket in self.0 {
+            CalledOff::check(&is_called_off)?;
+            for hash in bucket {
+                for (byte, bit) in probes(hash, filter.len()) {
+                    filter[byte] |= bit;
+                }
+            }
+        }
+        Ok(Fingerprints(vec![filter]))
+    }
+}
+
+impl Fingerprints {
     pub(super) fn extend(&mut self, other: &Self) {
         for filter in &other.0 {
             if !self.0.contains(filter) {

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::spans::{Span, spans_of};
-use crate::{Beats, Chord, ChordSymbol, Element, Key, Quality, Tune};
+use crate::{Beats, CalledOff, Chord, ChordSymbol, Element, Key, Quality, Tune};
 
 const PASSES: usize = 6;
 const CHORDS: usize = Chord::COUNT as usize;
@@ -144,21 +144,30 @@ fn best_path<'w, W: Copy + Into<i64> + 'w>(
 }
 
 impl Harmoniser {
-    pub(super) fn learn<'a>(tunes: impl Iterator<Item = &'a Tune>) -> Self {
-        let mut examples: Vec<Vec<Observed>> = tunes.map(|tune| observe(&spans_of(tune))).collect();
+    pub(super) fn learn<'a>(
+        tunes: impl Iterator<Item = &'a Tune>,
+        is_called_off: impl Fn() -> bool,
+    ) -> Result<Self, CalledOff> {
+        let mut examples = Vec::new();
+        let mut uses = [0; CHORDS];
+        for tune in tunes {
+            CalledOff::check(&is_called_off)?;
+            let spans = observe(&spans_of(tune));
+            for chord in spans.iter().filter_map(|span| span.written) {
+                uses[usize::from(u8::from(chord))] += 1;
+            }
+            examples.push(spans);
+        }
         // A book is in order of kind, and the last kind must not have the last word.
         let mut order = 0u32;
         examples.sort_by_cached_key(|_| {
             order += 1;
             order.wrapping_mul(0x9e37_79b1)
         });
-        let uses = |chord: &Chord| {
-            examples.iter().flatten().filter(|span| span.written == Some(*chord)).count()
-        };
-        let chords: Vec<Chord> =
-            (0..Chord::COUNT).map(Chord::from).filter(|chord| uses(chord) >= LEAST_USES).collect();
+        let usual = (0..Chord::COUNT).filter(|&chord| uses[usize::from(chord)] >= LEAST_USES);
+        let chords: Vec<Chord> = usual.map(Chord::from).collect();
         if chords.is_empty() {
-            return Self::default();
+            return Ok(Self::default());
         }
         let index_of =
             |span: &Observed| chords.iter().position(|&chord| Some(chord) == span.written);
@@ -167,6 +176,7 @@ impl Harmoniser {
         let mut weights = BTreeMap::<Clue, (Vec<i32>, Vec<i64>)>::new();
         let mut seen = 1i64;
         for spans in examples.iter().cycle().take(PASSES * examples.len()) {
+            CalledOff::check(&is_called_off)?;
             let found = best_path(
                 &chords,
                 spans,
@@ -201,7 +211,8 @@ impl Harmoniser {
                 .map(|(&now, timed)| (4 * (i64::from(now) * seen - timed) / seen) as i16)
                 .collect()
         };
-        Self { weights: weights.into_iter().map(|(clue, row)| (clue, mean(row))).collect(), chords }
+        let weights = weights.into_iter().map(|(clue, row)| (clue, mean(row))).collect();
+        Ok(Self { weights, chords })
     }
 
     /// A symbol for each bar and each change, with the index of the element that it goes before.
@@ -239,10 +250,17 @@ impl Harmoniser {
 
     /// Adds chords to a tune that has none.
     pub fn harmonise(&self, tune: &mut Tune) {
-        if !tune.has_chords() {
-            for (before, symbol) in self.chords_for(tune).into_iter().rev() {
-                tune.elements.insert(before, Element::Chord(symbol));
-            }
+        if tune.has_chords() {
+            return;
         }
+        let mut chords = self.chords_for(tune).into_iter().peekable();
+        let mut elements = Vec::with_capacity(tune.elements.len() + chords.len());
+        for (index, element) in tune.elements.drain(..).enumerate() {
+            if let Some((_, symbol)) = chords.next_if(|&(before, _)| before == index) {
+                elements.push(Element::Chord(symbol));
+            }
+            elements.push(element);
+        }
+        tune.elements = elements;
     }
 }

@@ -15,14 +15,17 @@ pub use habits::{Habits, NoteSetting, SpanSetting};
 pub use harmoniser::Harmoniser;
 pub use sketch::{Sketch, SketchIndex};
 
+use self::fingerprints::RunHashes;
 use crate::measure::{Characteristics, Grid, Measurer, Pulse, Summary};
-use crate::{Dance, Key, Tune};
+use crate::{CalledOff, Dance, Key, Tune};
 
 /// A small book would otherwise be lost among the habits of the style that it builds on.
 const WEIGHT_OVER_BASE: usize = 4;
 
 const TUNES_TO_LEARN_CHORDS: usize = 200;
 const MOST_TUNES_FOR_CHORDS: usize = 3000;
+/// Five times what that many real tunes have. Learning chords holds them all at once.
+const MOST_ELEMENTS_FOR_CHORDS: usize = 3_000_000;
 
 /// Whether the tune at `index` of a corpus is kept from models, so that they can be tested on it.
 pub fn is_held_out(index: usize) -> bool {
@@ -68,9 +71,10 @@ pub struct Style {
 impl Style {
     /// Gives chords to those of `tunes` that have none, and returns what found them: the book's own
     /// habits if enough of its tunes have chords, or else `fallback`.
-    pub fn harmonise_book<E>(
+    pub fn harmonise_book<E: From<CalledOff>>(
         tunes: &mut [Tune],
         fallback: impl FnOnce() -> Result<Harmoniser, E>,
+        is_called_off: impl Fn() -> bool,
     ) -> Result<Harmoniser, E> {
         let taught = tunes
             .iter()
@@ -78,11 +82,18 @@ impl Style {
             .filter(|&(index, tune)| !is_held_out(index) && tune.has_chords())
             .map(|(_, tune)| tune);
         let harmoniser = if taught.clone().count() >= TUNES_TO_LEARN_CHORDS {
-            Harmoniser::learn(taught.take(MOST_TUNES_FOR_CHORDS))
+            let mut elements = 0;
+            let has_room = |tune: &&Tune| {
+                elements += tune.elements.len();
+                elements <= MOST_ELEMENTS_FOR_CHORDS
+            };
+            let taught = taught.take(MOST_TUNES_FOR_CHORDS).take_while(has_room);
+            Harmoniser::learn(taught, &is_called_off)?
         } else {
             fallback()?
         };
         for tune in tunes {
+            CalledOff::check(&is_called_off)?;
             harmoniser.harmonise(tune);
         }
         Ok(harmoniser)
@@ -90,13 +101,28 @@ impl Style {
 
     /// All but the model, from those tunes that have characteristics; `None` if none has. A `base`
     /// lends its habits, and its corpus is not to be copied either.
-    pub fn learn(tunes: &[Tune], harmoniser: Harmoniser, base: Option<&Self>) -> Option<Self> {
+    pub fn learn(
+        tunes: &[Tune],
+        harmoniser: Harmoniser,
+        base: Option<&Self>,
+        is_called_off: impl Fn() -> bool,
+    ) -> Result<Option<Self>, CalledOff> {
         let mut measurer = Measurer::default();
         let mut habits = base.map(|base| base.habits.clone()).unwrap_or_default();
         let weight = if base.is_some() { WEIGHT_OVER_BASE } else { 1 };
         let mut measured = Vec::new();
         let mut exemplars = Vec::new();
+        let mut runs = RunHashes::new();
         for tune in tunes {
+            CalledOff::check(&is_called_off)?;
+            if let Ok(played) = tune.perform() {
+                runs.add(&played.notes);
+            }
+            if !tune.part_order.is_empty()
+                && let Ok(played) = tune.perform_as_written()
+            {
+                runs.add(&played.notes);
+            }
             let Ok(grid) = Grid::of(tune) else { continue };
             let Ok(characteristics) = measurer.measure(&grid) else { continue };
             for _ in 0..weight {
@@ -109,24 +135,12 @@ impl Style {
             measured.push(characteristics);
         }
         exemplars.sort_by_key(|exemplar| exemplar.setting);
-        let melodies: Vec<_> = tunes
-            .iter()
-            .flat_map(|tune| [tune.perform(), tune.perform_as_written()])
-            .flatten()
-            .map(|played| played.notes)
-            .collect();
-        let mut fingerprints = Fingerprints::of(melodies.iter().map(Vec::as_slice));
+        let mut fingerprints = runs.into_fingerprints(is_called_off)?;
         if let Some(base) = base {
             fingerprints.extend(&base.fingerprints);
         }
-        Some(Self {
-            targets: Summary::of(&measured)?,
-            exemplars,
-            habits,
-            harmoniser,
-            fingerprints,
-            model: Vec::new(),
-        })
+        let Some(targets) = Summary::of(&measured) else { return Ok(None) };
+        Ok(Some(Self { targets, exemplars, habits, harmoniser, fingerprints, model: Vec::new() }))
     }
 
     /// The setting of each tune that it was learned from.

@@ -10,7 +10,7 @@ use crate::ainet::Steering;
 use crate::ainet::extractor::Description;
 use crate::jobs::Discover;
 use crate::novelty::fixtures::{along, rng, sound};
-use crate::novelty::{Library, Method, Metric, View};
+use crate::novelty::{ExtraDescriptors, Library, Method, Metric, View};
 
 fn improved() -> Discover {
     Discover::new(Method::Improved)
@@ -45,6 +45,7 @@ fn with_search(
         persistent: PersistentPopulation::new(policy, &library, &view, extractor),
         extractor,
         rng: rng(1),
+        is_called_off: &|| false,
     };
     test(&mut search);
     search.persistent.into_candidates(usize::MAX)
@@ -212,7 +213,7 @@ fn the_paper_stops_at_its_fittest_cell_that_passes_the_threshold() {
 fn a_generation_of_the_paper_admits_one_sound_and_restarts() {
     // Against an empty archive, every cell passes the threshold.
     let finds = with_search(&paper(), &[], Vec::new(), |search| {
-        assert_eq!(search.generation(1000), 10);
+        assert_eq!(search.generation(1000).unwrap(), 10);
         assert_eq!(search.population, Population::default());
     });
     assert_eq!(finds.len(), 1);
@@ -222,9 +223,9 @@ fn a_generation_of_the_paper_admits_one_sound_and_restarts() {
 fn the_improved_method_admits_many_clones_each_with_its_parent_and_goes_on() {
     let mut first_cells = Vec::new();
     let finds = with_search(&improved(), &[], Vec::new(), |search| {
-        assert_eq!(search.generation(1000), 32);
+        assert_eq!(search.generation(1000).unwrap(), 32);
         first_cells = search.population.cells.iter().filter_map(|cell| cell.lineage).collect();
-        assert_eq!(search.generation(1000), 256);
+        assert_eq!(search.generation(1000).unwrap(), 256);
         assert!(!search.population.cells.is_empty());
     });
     let parents: Vec<_> = finds.iter().filter_map(|sound| sound.profile.parent).collect();
@@ -353,10 +354,10 @@ fn a_match_ends_a_task_by_putting_its_four_closest_cells_forward_once() {
 #[test]
 fn a_generation_spends_a_short_budget_exactly_and_keeps_the_newcomers_left_over() {
     with_search(&improved(), &[], Vec::new(), |search| {
-        assert_eq!(search.generation(20), 20);
+        assert_eq!(search.generation(20).unwrap(), 20);
         assert_eq!(search.population.newcomers.len(), 12);
         for budget in [1, 7, 100, 255] {
-            assert_eq!(search.generation(budget), budget);
+            assert_eq!(search.generation(budget).unwrap(), budget);
             assert!(search.population.len() <= 32);
         }
     });
@@ -369,14 +370,19 @@ fn successes(discover: &Discover, parents: Vec<Cell>, network: &Network) -> Vec<
         let origins = [0, 1].map(|parent| Origin { parent: Some(parent), step_scale: 1.0 });
         let batch = Batch { networks: vec![network.clone(); 2], origins: origins.into() };
         let novelties = search.measure_novelty();
-        successes = search.evaluate(batch, novelties).iter().map(|own| own.has_succeeded).collect();
+        successes = search
+            .evaluate(batch, novelties)
+            .unwrap()
+            .iter()
+            .map(|own| own.has_succeeded)
+            .collect();
     });
     successes
 }
 
 fn audible_sound() -> Sound {
     let finds = with_search(&improved(), &[], Vec::new(), |search| {
-        search.generation(32);
+        search.generation(32).unwrap();
     });
     finds[0].clone()
 }
@@ -403,4 +409,31 @@ fn a_task_stops_keeping_finds_once_it_has_its_fill() {
         }
     });
     assert_eq!(finds.len(), largest.max_finds());
+}
+
+#[test]
+fn every_method_can_be_called_off_in_the_middle_of_a_generation() {
+    let extended = Method::Extended(ExtraDescriptors { temporal: true, probe: true });
+    // A generation's 256 networks are rendered in eight groups, and the paper's few in one. The
+    // extended method then goes on to measure them, in groups too.
+    for (discover, questions) in [(improved(), 3), (paper(), 0), (Discover::new(extended), 8)] {
+        let asked = std::cell::Cell::new(0);
+        let is_called_off = || asked.replace(asked.get() + 1) >= questions;
+        let policy = &Policy::of(&discover);
+        let library = RwLock::default();
+        let view = View::default();
+        let extractor = &mut FeatureExtractor::default();
+        let mut search = Search {
+            policy,
+            population: Population::default(),
+            persistent: PersistentPopulation::new(policy, &library, &view, extractor),
+            extractor,
+            rng: rng(1),
+            is_called_off: &|| false,
+        };
+        search.generation(1000).unwrap();
+        search.is_called_off = &is_called_off;
+        assert_eq!(search.generation(1000), Err(CalledOff));
+        assert_eq!(asked.get(), questions + 1);
+    }
 }
