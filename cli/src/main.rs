@@ -1,5 +1,7 @@
 //! The `tunefinch` command: its flags, its progress bars and what it prints.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod arenas;
 mod commands;
 mod delivery;
 mod options;
@@ -21,6 +23,8 @@ use crate::options::LogFormat;
 use crate::output::{ReaderGone, notice};
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    arenas::fit_to_cap();
     // SAFETY: no other thread has been started.
     #[allow(unsafe_code, reason = "it must come before any thread")]
     unsafe {

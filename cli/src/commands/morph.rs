@@ -34,7 +34,7 @@ impl Morph {
         writer.check_file(&self.out)?;
         let names = [self.from.clone(), self.to.clone()];
         let ends = networks::named(&globals.cluster(), &names).await?;
-        let Some(take) = morph(&ends[0], &ends[1], self.seconds)? else {
+        let Some(take) = morph(&ends[0], &ends[1], self.seconds) else {
             bail!(
                 "{} and {} differ in their neurons or transfer function, so no path joins them",
                 self.from,

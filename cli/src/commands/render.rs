@@ -81,15 +81,9 @@ impl Render {
         let writer = self.force.writer();
         writer.check_file(&self.out)?;
         if self.raw {
-            return write_audio(
-                globals,
-                &driven.raw(length)?,
-                Encoding::Float32,
-                &self.out,
-                writer,
-            );
+            return write_audio(globals, &driven.raw(length), Encoding::Float32, &self.out, writer);
         }
-        let take = driven.take(length)?;
+        let take = driven.take(length);
         if take.is_silent() {
             notice("warning: the network is silent with this dt and these inputs");
         }

@@ -26,8 +26,6 @@ pub enum StudioError {
          {seconds_per_note} seconds more for each note; the mix alone can be played"
     )]
     StemsTooLong { limit_minutes: u32, seconds_per_note: u32 },
-    #[error("the length is over the limit of {limit_seconds} seconds for a network of this size")]
-    RendersTooLong { limit_seconds: usize },
     #[error(transparent)]
     Tune(#[from] TooLong),
     #[error(transparent)]

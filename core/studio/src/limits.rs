@@ -1,7 +1,6 @@
 //! How much audio may be asked for at once.
 
 use tunefinch_sound::SAMPLE_RATE;
-use tunefinch_sound::ctrnn::Shape;
 
 use crate::error::StudioError;
 use crate::playback::{Envelope, NoteEvent, Playback};
@@ -12,8 +11,6 @@ const MAX_SOUNDING_MINUTES: u32 = 32 * MAX_MINUTES;
 /// Stems take 10 MB a minute where they are not silent, so a few notes must not fill gigabytes.
 const STEM_MINUTES: u32 = 3 * MAX_MINUTES;
 const STEM_SECONDS_PER_NOTE: u32 = 10;
-/// A network's genes times the seconds that it is rendered for: a few seconds of one core.
-const MAX_GENE_SECONDS: usize = 90_000;
 
 pub(crate) fn check_length(seconds: f64) -> Result<(), StudioError> {
     if seconds <= 60.0 * f64::from(MAX_MINUTES) {
@@ -49,13 +46,4 @@ pub(crate) fn check_stems<'a>(
         limit_minutes: STEM_MINUTES,
         seconds_per_note: STEM_SECONDS_PER_NOTE,
     })
-}
-
-pub(crate) fn check_render(shape: Shape, samples: usize) -> Result<(), StudioError> {
-    let limit_seconds = MAX_GENE_SECONDS / shape.gene_count();
-    if samples <= limit_seconds * SAMPLE_RATE as usize {
-        Ok(())
-    } else {
-        Err(StudioError::RendersTooLong { limit_seconds })
-    }
 }

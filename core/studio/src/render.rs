@@ -4,9 +4,6 @@ use tunefinch_sound::SAMPLE_RATE;
 use tunefinch_sound::audio::{GLIDE_STEP, Take, render_gliding, render_raw, samples_in};
 use tunefinch_sound::ctrnn::{Input, Network, NetworkError, Voice};
 
-use crate::error::StudioError;
-use crate::limits::check_render;
-
 /// The share of a morph that each end is held for, so that it can be heard as itself.
 const HELD_SHARE: f32 = 0.1;
 
@@ -26,8 +23,7 @@ impl DrivenNetwork {
     }
 
     /// The output from the first update, with no warm-up, gain or fade.
-    pub fn raw(&self, samples: usize) -> Result<Vec<f32>, StudioError> {
-        check_render(self.network.shape(), samples)?;
+    pub fn raw(&self, samples: usize) -> Vec<f32> {
         let mut outputs = match self.still_voice() {
             Some(voice) => render_raw(&mut [voice], 0, samples),
             None => {
@@ -35,16 +31,15 @@ impl DrivenNetwork {
                 render_gliding(voices_at, 0, samples, GLIDE_STEP)
             }
         };
-        Ok(outputs.remove(0))
+        outputs.remove(0)
     }
 
     /// The output after the warm-up, for listening.
-    pub fn take(&self, samples: usize) -> Result<Take, StudioError> {
-        check_render(self.network.shape(), samples)?;
-        Ok(match self.still_voice() {
+    pub fn take(&self, samples: usize) -> Take {
+        match self.still_voice() {
             Some(voice) => Take::record(vec![voice], samples).remove(0),
             None => Take::record_gliding(|seconds| self.voice_at(seconds, samples), samples),
-        })
+        }
     }
 
     fn voice(&self, value: impl Fn(&Input) -> f32) -> Result<Voice, NetworkError> {
@@ -66,14 +61,13 @@ impl DrivenNetwork {
 }
 
 /// One network turning into another over `length` seconds; `None` if their shapes differ.
-pub fn morph(from: &Network, to: &Network, length: f32) -> Result<Option<Take>, StudioError> {
+pub fn morph(from: &Network, to: &Network, length: f32) -> Option<Take> {
     if from.shape() != to.shape() {
-        return Ok(None);
+        return None;
     }
-    check_render(from.shape(), samples_in(length))?;
     let voice_at = |seconds: f32| {
         let progress = (seconds / length - HELD_SHARE) / (1.0 - 2.0 * HELD_SHARE);
         Voice::standard(&from.towards(to, progress).expect("the shapes are the same"))
     };
-    Ok(Some(Take::record_gliding(voice_at, samples_in(length))))
+    Some(Take::record_gliding(voice_at, samples_in(length)))
 }

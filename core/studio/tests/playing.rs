@@ -4,10 +4,9 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use tunefinch_sound::analysis::{Analyser, FRAME, Window};
 use tunefinch_sound::audio::{Encoding, Take, peak, samples_in, wav_bytes};
-use tunefinch_sound::ctrnn::{Input, Network, Shape, Transfer, Voice, read_json};
+use tunefinch_sound::ctrnn::{Network, Shape, Transfer, Voice, read_json};
 use tunefinch_studio::band::{Part, TrackLength};
 use tunefinch_studio::play::Multitrack;
-use tunefinch_studio::render::{DrivenNetwork, morph};
 use tunefinch_studio::{
     Envelope, Instrument, Mix, NoteEvent, Playback, Sampler, Stem, StudioError, WavPiece,
     house_band,
@@ -188,21 +187,4 @@ fn stems_may_sound_for_hours_only_if_they_have_the_notes_for_it() {
     assert!(check(0..1180, 4).is_ok());
     assert!(check(1180..1181, 1).is_ok());
     assert!(matches!(check(0..1180, 1180), Err(StudioError::StemsTooLong { .. })));
-}
-
-#[test]
-fn a_large_network_is_rendered_for_less_long() {
-    let shape = Shape::new(16, 64, Transfer::TanhSine).unwrap();
-    let network = Network::new(shape, vec![0.5; shape.gene_count()], 0.02).unwrap();
-    let driven = DrivenNetwork::new(network.clone(), vec![Input::constant(0.0); 16]).unwrap();
-    let too_long = samples_in(17.0);
-    let refusals = [
-        driven.raw(too_long).err(),
-        driven.take(too_long).err(),
-        morph(&network, &network, 17.0).err(),
-    ];
-    for refusal in refusals {
-        assert!(matches!(refusal, Some(StudioError::RendersTooLong { limit_seconds: 16 })));
-    }
-    assert_eq!(driven.raw(100).unwrap().len(), 100);
 }

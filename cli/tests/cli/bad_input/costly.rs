@@ -27,7 +27,7 @@ fn long_part_order() -> String {
 fn capped(sandbox: &Sandbox, line: &str) -> Command {
     let plain = sandbox.command(&format!("{line} --threads 2"));
     let mut command = Command::new("sh");
-    command.args(["-c", &format!("ulimit -d {CAP_KIB} && exec \"$@\""), "sh"]);
+    command.args(["-c", &format!("ulimit -v {CAP_KIB} && exec \"$@\""), "sh"]);
     command.arg(plain.get_program()).args(plain.get_args()).current_dir(sandbox.path(""));
     for (name, value) in plain.get_envs() {
         match value {

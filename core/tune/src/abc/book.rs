@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::mem::take;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::Encoding;
 
 use super::budget::{Budget, Cost, OverBudget};
 use super::reader::{Appearance, Reader, appearance};
@@ -61,13 +61,10 @@ pub enum Warning {
 
 /// A file's text, in whatever encoding it was saved.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    if str::from_utf8(bytes).is_ok() {
-        return UTF_8.decode(bytes).0;
-    }
     let guessed = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + GUESSED_BYTES);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[..guessed], guessed == bytes.len());
-    detector.guess(None, Utf8Detection::Deny).decode(bytes).0
+    detector.guess(None, Utf8Detection::Allow).decode(bytes).0
 }
 
 /// Splits text at LF, CRLF or a lone CR.
