@@ -63,19 +63,33 @@ async fn stop_jobs(
     Ok(tracker.cluster().close().await?)
 }
 
-/// Listens from the call on, and resolves at the first Ctrl-C or SIGTERM.
+/// Listens from the call on, and resolves at the first Ctrl-C, SIGTERM or closing of the terminal.
 #[cfg(unix)]
 pub fn stop_requested() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = if ignores_hangup() { None } else { Some(signal(SignalKind::hangup())?) };
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
+            Some(()) = async { hangup.as_mut()?.recv().await } => {}
             _ = terminate.recv() => {}
         }
     })
+}
+
+/// `nohup` asks for this, and listening for the signal would undo it.
+#[cfg(unix)]
+#[allow(unsafe_code, reason = "the standard library cannot ask")]
+fn ignores_hangup() -> bool {
+    // SAFETY: zeros are a valid action, and with no new one the call only writes the current one.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 /// Resolves at the first Ctrl-C.

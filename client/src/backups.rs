@@ -57,7 +57,9 @@ pub fn salvage(options: &ClusterOptions, path: &Path, writer: Writer) -> Result<
     }
     options.check_home_exists()?;
     let mut file = staged(path)?;
-    backup::salvage(&options.home()?, file.as_file_mut())?;
+    if backup::salvage(&options.home()?, file.as_file_mut())? == Inventory::default() {
+        return Err(Error::NothingToSalvage);
+    }
     keep(file, path, writer)
 }
 

@@ -102,6 +102,8 @@ pub enum Error {
     PartialBackup { fault: String, held: Inventory, path: PathBuf },
     #[error("salvage reads a home's own files, so run it beside them, without --coordinator")]
     SalvageOfCoordinator,
+    #[error("nothing in this home can be read")]
+    NothingToSalvage,
     #[error("cannot back up to {path}: {cause}")]
     BackingUp { path: PathBuf, cause: Box<Error> },
     #[error("cannot restore {path}: {cause}")]

@@ -11,9 +11,6 @@ use crate::error::{Error, Result};
 use crate::events::Observer;
 use crate::files;
 
-const TLS_HINT: &str = ". If it serves TLS, put its tls.crt beside the token, or start with \
-    https://; if it was given --plaintext, start with http://";
-
 /// Where a cluster is. The default is the usual home folder, and whichever coordinator serves it.
 #[derive(Clone, Debug, Default)]
 pub struct ClusterOptions {
@@ -64,9 +61,25 @@ impl ClusterOptions {
     pub async fn reach(&self) -> Result<ClusterStatus> {
         let (client, url) = self.client()?;
         client.status().await.map_err(|cause| {
-            let may_be_tls = self.coordinator.is_some() && cause.is_unreachable();
-            Error::FirstCall { url, hint: if may_be_tls { TLS_HINT } else { "" }, cause }
+            let hint = if cause.is_unreachable() { self.tls_hint() } else { "" };
+            Error::FirstCall { url, hint, cause }
         })
+    }
+
+    /// What to try if the two ends may disagree about TLS.
+    fn tls_hint(&self) -> &'static str {
+        let Some(url) = self.coordinator.as_ref().filter(|_| self.tls_ca.is_none()) else {
+            return "";
+        };
+        if url.starts_with("http://") {
+            ". If it serves TLS, start with https://"
+        } else if self.trust(url).is_ok_and(|trust| trust.authority.is_some()) {
+            ". Only the tls.crt beside the token was believed; name another with --tls-ca, or if \
+             the coordinator serves no TLS, start with http://"
+        } else {
+            ". If it serves TLS, put its tls.crt beside the token, or start with https://; if it \
+             was given --plaintext, start with http://"
+        }
     }
 
     fn token_file(&self) -> Result<PathBuf> {

@@ -19,12 +19,13 @@ pub async fn compact(options: &ClusterOptions, force: bool) -> Result<Compaction
     Cluster::call_once(options, |client| async move { client.compact(force).await }).await
 }
 
-/// A job's files are made from its entries, so they change when some of those go.
-pub(crate) fn warn_of_removed(cluster: &Cluster, job: &JobReport) {
-    if job.removed > 0 {
-        let JobReport { id, found, removed, .. } = job;
-        let warning =
-            format!("warning: job {id} found {found}, and {removed} are no longer stored");
-        cluster.observer().notice(warning);
+/// A job's files are made from the entries that it found and saw, so they change when those do.
+pub(crate) fn warn_of_changes(cluster: &Cluster, job: &JobReport) {
+    if job.has_changed {
+        cluster.observer().notice(format!(
+            "warning: a removal or a restore has changed what job {} found or saw, so its files \
+             may differ from those that it first wrote",
+            job.id
+        ));
     }
 }

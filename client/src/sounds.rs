@@ -16,7 +16,7 @@ use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::files::Writer;
 use crate::json::{self, SoundFileJson};
-use crate::removals::warn_of_removed;
+use crate::removals::warn_of_changes;
 use crate::wording::counted;
 
 /// Which sounds of a job's archive. Neither takes in what other jobs have added since it started.
@@ -116,7 +116,9 @@ pub async fn collect(
     folder: Option<&Path>,
     writer: Writer,
 ) -> Result<Collected> {
-    warn_of_removed(cluster, job);
+    if folder.is_some() {
+        warn_of_changes(cluster, job);
+    }
     let archive = job.request.archive();
     let count = discover.count as usize;
     let write = |auditions: Vec<Audition>, folder| {

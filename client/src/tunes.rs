@@ -6,7 +6,7 @@ use tunefinch_evolve::{Content, Filter, Kind};
 
 use crate::cluster::Cluster;
 use crate::error::{Error, Result};
-use crate::removals::warn_of_removed;
+use crate::removals::warn_of_changes;
 use crate::wording::counted;
 
 /// A finished job's tunes. Fails if it found none, and gives a notice if it found too few.
@@ -20,7 +20,7 @@ pub async fn collect(cluster: &Cluster, job: &JobReport) -> Result<Vec<ComposedT
         if job.removed == job.found {
             return Err(Error::TunesRemoved(job.id));
         }
-        warn_of_removed(cluster, job);
+        warn_of_changes(cluster, job);
         if job.found < *count {
             cluster.observer().notice(format!(
                 "warning: only {} of {}: \

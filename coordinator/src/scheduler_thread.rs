@@ -19,6 +19,9 @@ use crate::store::{Blobs, Store};
 const TICK: Duration = Duration::from_millis(500);
 /// Bounds how long a commit can be put off by calls that keep coming.
 const MAX_CALLS_PER_SYNC: usize = 256;
+/// A seal vouches for whatever is on the disk, with any damage done while the store was open. So
+/// only a brief command leaves one, since it is followed by others that should start at once.
+const MOST_TO_SEAL: Duration = Duration::from_secs(30);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Runs once its turn's commit is synced.
@@ -46,6 +49,7 @@ impl SchedulerThread {
     pub fn spawn(
         scheduler: Scheduler,
         store: Store,
+        standing: bool,
         stopped: CancellationToken,
     ) -> (Self, JoinHandle<Result<(), StoreError>>) {
         let (calls, inbox) = mpsc::channel();
@@ -54,8 +58,9 @@ impl SchedulerThread {
         let handle = Self { calls, commits, turns: turns.clone() };
         let thread = thread::spawn(move || {
             let _stop_on_exit = stopped.drop_guard();
+            let start = Instant::now();
             let result = take_turns(scheduler, &store, &inbox, &announce, &turns);
-            if let Err(error) = store.seal() {
+            if let Err(error) = store.close(!standing && start.elapsed() < MOST_TO_SEAL) {
                 tracing::debug!(%error, "the next start will check the store in full");
             }
             result

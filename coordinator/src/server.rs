@@ -110,7 +110,8 @@ impl Coordinator {
         config.home.publish_address(&local_url)?;
 
         let stopped = CancellationToken::new();
-        let (scheduler, thread) = SchedulerThread::spawn(scheduler, store.clone(), stopped.clone());
+        let (scheduler, thread) =
+            SchedulerThread::spawn(scheduler, store.clone(), config.standing, stopped.clone());
         let service = Service::new(scheduler.clone(), store, config.standing, config.explorer_link);
         let routes = routes(service, token.clone());
         let servers = listeners

@@ -6,6 +6,7 @@ use tempfile::TempDir;
 use tunefinch_coordinator::scheduler::Change;
 use tunefinch_coordinator::{BUILT_IN_STYLE, Config, Coordinator, Home, RELEASE, Refusal, store};
 use tunefinch_evolve::jobs::{Album, JobRequest, Train, Work};
+use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::{Checkpoint, ContentHash, Filter, JobState, Name, Opaque, Removal};
 use tunefinch_proto::{Client, Trust, style_file};
 
@@ -74,17 +75,25 @@ async fn request_copied_from_a_job_starts_another_with_a_new_seed() {
 }
 
 #[tokio::test]
-async fn page_token_from_before_a_removal_is_refused() {
+async fn page_token_is_refused_after_a_removal_from_its_own_archive_alone() {
     let folder = TempDir::new().unwrap();
+    let archives = ["own", "other"].map(|name| name.parse::<Name>().unwrap());
+    let tune = ComposedTune::of_text(TUNE, &style_file::read(BUILT_IN_STYLE).unwrap());
+    let add = |archive: &Name| Change::Tune {
+        archive: archive.clone(),
+        job: 1,
+        tune: Box::new(tune.clone()),
+    };
+    store::open(folder.path()).unwrap().store.write(archives.iter().map(add).collect()).unwrap();
     let (_coordinator, client) = start(&folder);
-    let job = client.submit(Album::default().sounds()).await.unwrap().id;
-    client.cancel(job).await.unwrap();
+    let [own, other] = archives;
     let filter = Filter::default();
-    let token = client.page(None, &filter, String::new(), 1).await.unwrap().later;
-    client.page(None, &filter, token.clone(), 1).await.unwrap();
+    let token = client.page(Some(&own), &filter, String::new(), 1).await.unwrap().later;
 
-    client.remove(&Removal::Jobs(vec![job]), true).await.unwrap();
-    let refusal = client.page(None, &filter, token, 1).await.unwrap_err();
+    client.remove(&Removal::Archive(other), true).await.unwrap();
+    client.page(Some(&own), &filter, token.clone(), 1).await.unwrap();
+    client.remove(&Removal::Archive(own.clone()), true).await.unwrap();
+    let refusal = client.page(Some(&own), &filter, token, 1).await.unwrap_err();
     assert_eq!(refusal.to_string(), Refusal::StaleListing.to_string());
 }
 

@@ -207,6 +207,28 @@ fn store_that_is_cut_in_half_or_removed_says_what_is_lost_and_keeps_the_rest() {
     assert_eq!(sandbox.lines("style list --home new")[0]["name"], "mine");
 }
 
+#[cfg(unix)]
+#[test]
+fn damage_under_a_standing_coordinator_is_not_sealed_in_when_it_stops() {
+    use std::os::unix::fs::FileExt;
+
+    let sandbox = Sandbox::new();
+    let (coordinator, _) = sandbox.coordinator("127.0.0.1:0");
+    let worker = sandbox.spawn("worker");
+    sandbox.json("discover --evaluations 8000 --seed 1");
+    drop(worker);
+    let file = fs::File::options().write(true).open(sandbox.path("home/store/db")).unwrap();
+    for start in (100_000..file.metadata().unwrap().len()).step_by(300_000) {
+        file.write_all_at(b"rot", start).unwrap();
+    }
+    coordinator.signal("TERM");
+    coordinator.finish();
+
+    let before = sandbox.tree("home");
+    assert!(sandbox.error("jobs list").contains("untouched"));
+    assert!(sandbox.tree("home") == before);
+}
+
 #[test]
 fn salvage_brings_back_nothing_that_was_removed() {
     let sandbox = Sandbox::new();

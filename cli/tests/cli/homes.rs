@@ -76,9 +76,11 @@ fn interrupted_backup_leaves_no_file() {
     let (coordinator, _) = sandbox.coordinator("127.0.0.1:0");
     fs::create_dir(sandbox.path("backups")).unwrap();
     coordinator.signal("STOP");
-    let backup = sandbox.spawn("archive backup backups/mine.gz");
-    eventually("the temporary file", || !sandbox.tree("backups").is_empty());
-    backup.signal("INT");
-    assert_eq!(backup.finish().status.code(), Some(130));
-    assert!(sandbox.tree("backups").is_empty());
+    for signal in ["INT", "TERM"] {
+        let backup = sandbox.spawn("archive backup backups/mine.gz");
+        eventually("the temporary file", || !sandbox.tree("backups").is_empty());
+        backup.signal(signal);
+        assert_eq!(backup.finish().status.code(), Some(130));
+        assert!(sandbox.tree("backups").is_empty());
+    }
 }

@@ -90,6 +90,7 @@ fn backup_brings_back_what_was_removed_and_carries_what_is_left() {
         ids
     };
     let all = ids(sandbox.lines("archive list"));
+    let totals = sandbox.json("archive verify");
     sandbox.json("archive backup whole.gz");
     let removed = sandbox.json("archive remove --job 1,2 --force");
     assert!(sandbox.error("jobs wait 2").contains("have been removed"));
@@ -103,10 +104,33 @@ fn backup_brings_back_what_was_removed_and_carries_what_is_left() {
     assert_eq!(sandbox.json("archive restore rest.gz --home other")["sounds"], 0);
 
     let added = sandbox.json("archive restore whole.gz");
-    assert!(count(&added["sounds"]) >= count(&removed["sounds"]) && added["tunes"] == 3);
+    assert!(count(&added["sounds"]) == count(&removed["sounds"]) && added["tunes"] == 3);
     assert_eq!(ids(sandbox.lines("archive list")), all);
-    assert_eq!(sandbox.json("archive verify")["ok"], true);
+    assert_eq!(sandbox.json("archive verify"), totals);
     assert_eq!(sandbox.json("jobs wait 2")["removed"], 0);
+    assert_eq!(sandbox.json("jobs wait 3")["state"], "done");
+    for home in ["home", "other"] {
+        sandbox.json(&format!("archive restore rest.gz --home {home}"));
+        assert_eq!(sandbox.json(&format!("discover --evaluations 9 --home {home}"))["job"], 4);
+    }
+}
+
+#[test]
+fn job_says_so_when_a_removal_or_a_merge_may_have_changed_its_files() {
+    let sandbox = Sandbox::new();
+    for (seed, home) in [(1, "home"), (2, "home"), (3, "merged")] {
+        sandbox.json(&format!("discover --evaluations 300 --seed {seed} --home {home}"));
+    }
+    sandbox.json("archive backup b.gz");
+    for home in ["copy", "merged"] {
+        sandbox.json(&format!("archive restore b.gz --home {home}"));
+    }
+    sandbox.json("archive remove --job 1 --force");
+    for (job, home, has_changed) in [(2, "home", true), (2, "copy", false), (3, "merged", true)] {
+        let line = format!("jobs wait {job} --home {home} --out {home}-sounds");
+        let said = String::from_utf8(sandbox.command(&line).output().unwrap().stderr).unwrap();
+        assert_eq!(said.contains("may differ"), has_changed, "{home}: {said}");
+    }
 }
 
 #[test]

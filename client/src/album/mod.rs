@@ -20,7 +20,7 @@ use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::events::{Event, Observer};
 use crate::files::Writer;
-use crate::removals::warn_of_removed;
+use crate::removals::warn_of_changes;
 use crate::sounds::Which;
 use crate::tracker::JobTracker;
 use crate::{sounds, styles, tunes};
@@ -97,7 +97,7 @@ pub async fn write(
 
 /// The job's own sounds come first, and then those that its archive held before.
 async fn cast(cluster: &Cluster, job: &JobReport, tracks: usize) -> Result<Cast> {
-    warn_of_removed(cluster, job);
+    warn_of_changes(cluster, job);
     let archive = job.request.archive();
     let mut casting = Casting::new(tracks);
     for which in [Which::Found, Which::Seen] {

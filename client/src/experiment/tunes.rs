@@ -7,7 +7,7 @@ use tunefinch_evolve::jobs::{
     Choices, Compose, FitnessKind, JobReport, JobRequest, Sample, Train, Variant, Work,
 };
 use tunefinch_evolve::melody::ComposedTune;
-use tunefinch_evolve::{ContentHash, Name, Training};
+use tunefinch_evolve::{Name, Training};
 use tunefinch_tune::measure::{Characteristics, Grid};
 use tunefinch_tune::style::Style;
 
@@ -40,8 +40,7 @@ pub struct TuneExperiment {
 impl TuneExperiment {
     /// Writes the files, and returns the table that compares the techniques.
     pub async fn run(&self, tracker: &JobTracker) -> Result<Table> {
-        let corpus = self.corpus.upload(tracker.cluster()).await?;
-        let run = Run { experiment: self, tracker, corpus, name: tracker.scratch_name().await? };
+        let run = Run { experiment: self, tracker, name: tracker.scratch_name().await? };
         let jobs = async {
             let compared = run.compare_variants().await?;
             run.compare_cells().await?;
@@ -74,7 +73,6 @@ impl TuneExperiment {
 struct Run<'a> {
     experiment: &'a TuneExperiment,
     tracker: &'a JobTracker,
-    corpus: ContentHash,
     /// The name of the run's archive, and of whichever style it trained last.
     name: Name,
 }
@@ -125,7 +123,9 @@ impl Run<'_> {
     }
 
     async fn train(&self, choices: Choices) -> Result<Training> {
-        let usual = Train::new(self.name.clone(), self.corpus);
+        // No job holds the corpus between two trainings, so a compaction may have deleted it.
+        let corpus = self.experiment.corpus.upload(self.tracker.cluster()).await?;
+        let usual = Train::new(self.name.clone(), corpus);
         let train = Train { replace: true, from_scratch: true, choices, ..usual };
         Ok(self.job(&self.name, Work::Train(train)).await?.training.unwrap_or_default())
     }

@@ -7,13 +7,13 @@ use flate2::read::MultiGzDecoder;
 use tunefinch_evolve::novelty::Sound;
 use tunefinch_evolve::{ContentHash, Inventory, JobId, JobRecord, Name};
 use tunefinch_proto::records::{BackupLine, Counts, FORMAT, decode_options, format1};
-use tunefinch_proto::{Invalid, MAX_BLOB_BYTES, style_file};
+use tunefinch_proto::{Invalid, style_file};
 
 use super::BackupError;
 use crate::store::StoredEntry;
 
-/// Room for the largest style in Base64.
-const MAX_LINE_BYTES: u64 = 3 * MAX_BLOB_BYTES as u64 / 2;
+/// Room for the largest model's style three times over, in Base64.
+const MAX_LINE_BYTES: u64 = 200 << 20;
 /// Far beyond any real job's id, and far from overflowing when later ones count on from it.
 const MAX_JOB_ID: JobId = 1 << 53;
 const MAX_REASON_CHARS: usize = 200;
@@ -59,8 +59,7 @@ pub(super) fn read(
             }
         }
     }
-    let Counts { sounds, tunes, styles, jobs } = reader.counts;
-    Ok(Inventory { sounds, tunes, styles, jobs })
+    Ok(reader.counts.into())
 }
 
 struct Reader<R> {

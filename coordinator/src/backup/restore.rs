@@ -1,6 +1,6 @@
 //! Adds to a store what a backup holds and it lacks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Seek;
 
@@ -10,7 +10,7 @@ use tunefinch_evolve::{ContentHash, Inventory, JobId, JobRecord, Name};
 
 use super::BackupError;
 use super::read::{BackedUp, Item, read};
-use crate::scheduler::Scheduler;
+use crate::scheduler::{Finds, Scheduler};
 use crate::scheduler_thread::SchedulerThread;
 use crate::store::{Store, StoredEntry};
 use crate::{Refusal, StoreError};
@@ -22,8 +22,7 @@ const BATCH: usize = 4096;
 #[derive(Default)]
 struct Outline {
     jobs: Vec<JobRecord>,
-    /// The jobs that it has entries of.
-    finders: BTreeSet<JobId>,
+    finds: Finds,
     styles: Vec<(Name, ContentHash)>,
     /// How each archive's sounds were measured.
     features: BTreeMap<Name, FeatureSet>,
@@ -63,8 +62,9 @@ pub(crate) fn restore(
     commit(batch)?;
 
     let complete = move |scheduler: &mut Scheduler| {
+        let restored = ids.values().copied().collect();
         for job in jobs {
-            scheduler.complete_restore(ids[&job.id], job);
+            scheduler.complete_restore(ids[&job.id], job, &restored);
         }
     };
     runtime.block_on(scheduler.durably(complete))?;
@@ -84,7 +84,9 @@ impl Outline {
                     outline.add_style(name, listed_as, hash);
                 }
                 Item::Entry(backed_up) if is_wanted(&backed_up.archive) => {
-                    outline.finders.insert(backed_up.job);
+                    let new = || (backed_up.archive.clone(), Vec::new());
+                    let (_, ids) = outline.finds.entry(backed_up.job).or_insert_with(new);
+                    ids.push(backed_up.entry.id());
                     if let StoredEntry::Sound(sound) = &backed_up.entry {
                         outline.features.entry(backed_up.archive).or_insert(sound.profile.kind());
                     }
@@ -94,7 +96,7 @@ impl Outline {
             Ok(())
         })?;
         match only {
-            Some(name) if outline.jobs.is_empty() && outline.finders.is_empty() => {
+            Some(name) if outline.jobs.is_empty() && outline.finds.is_empty() => {
                 Err(Refusal::NoArchive(name.clone()).into())
             }
             _ => Ok(outline),
@@ -131,11 +133,7 @@ impl Outline {
         for (name, hash) in self.styles {
             scheduler.name_style(name, hash, true)?;
         }
-        let mut removed = self.finders;
-        for job in &self.jobs {
-            removed.remove(&job.id);
-        }
-        let ids = scheduler.restore_jobs(&self.jobs, removed, &mut added);
+        let ids = scheduler.restore_jobs(&self.jobs, &self.finds, &mut added);
         Ok((ids, added))
     }
 }
@@ -155,7 +153,9 @@ fn restore_entries(
             (StoredEntry::Tune(tune), _) => {
                 added.tunes += u64::from(scheduler.restore_tune(archive, job, tune));
             }
-            (StoredEntry::Sound(sound), Some((_, of, run))) if *of == job => run.push(sound),
+            (StoredEntry::Sound(sound), Some((own, of, run))) if *own == archive && *of == job => {
+                run.push(sound)
+            }
             (StoredEntry::Sound(sound), _) => runs.push((archive, job, vec![sound])),
         }
     }

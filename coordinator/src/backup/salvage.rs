@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use tunefinch_evolve::{JobId, Tally};
+use tunefinch_evolve::{Inventory, JobId, Tally};
 
 use super::BackupError;
 use super::write::Lines;
 use crate::Home;
 use crate::store::Salvage;
 
-/// It needs no coordinator, and changes nothing in `home`.
-pub fn salvage(home: &Home, file: impl Write) -> Result<(), BackupError> {
+/// Returns what it saved. It needs no coordinator, and changes nothing in `home`.
+pub fn salvage(home: &Home, file: impl Write) -> Result<Inventory, BackupError> {
     let salvage = Salvage::of(home.path())?;
     let mut tallies = BTreeMap::<JobId, Tally>::new();
     for (_, job, entry) in salvage.entries() {

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use tunefinch_evolve::{ContentHash, JobId, JobRecord, Name};
+use tunefinch_evolve::{ContentHash, Inventory, JobId, JobRecord, Name};
 use tunefinch_proto::records::{BackupLine, Counts, FORMAT};
 
 use super::{BackupError, Snapshot};
@@ -74,11 +74,15 @@ impl<W: Write> Lines<W> {
     }
 
     /// A backup that lacks a style is finished all the same, and then reported.
-    pub fn finish(mut self) -> Result<(), BackupError> {
+    pub fn finish(mut self) -> Result<Inventory, BackupError> {
         self.add(BackupLine::End(self.written))?;
         let gzip = self.text.into_inner().map_err(io::IntoInnerError::into_error);
         gzip.and_then(|gzip| gzip.finish()?.flush()).map_err(BackupError::Write)?;
-        if self.lacking.is_empty() { Ok(()) } else { Err(BackupError::Lacking(self.lacking)) }
+        if self.lacking.is_empty() {
+            Ok(self.written.into())
+        } else {
+            Err(BackupError::Lacking(self.lacking))
+        }
     }
 }
 
@@ -86,7 +90,7 @@ pub(crate) fn write(
     snapshot: Snapshot,
     store: &Store,
     file: impl Write,
-) -> Result<(), BackupError> {
+) -> Result<Inventory, BackupError> {
     let Snapshot { jobs, styles, archives, stars, .. } = snapshot;
     let mut lines = Lines::start(file, &jobs, &styles, &store.blobs, stars)?;
     for size in &archives {

@@ -29,6 +29,10 @@ pub struct Catalog {
     /// The sounds whose removal waits for that of their descendants, each with its job.
     pub ancestors: BTreeSet<(EntryId, JobId)>,
     pub counters: Counters,
+    /// The removals that had been made when it was loaded, from whichever archives.
+    pub removals_at_load: u64,
+    /// The number of the last removal from each archive since then.
+    last_removals: BTreeMap<Name, u64>,
 }
 
 impl Catalog {
@@ -49,10 +53,21 @@ impl Catalog {
 
     /// Takes out the entries at the ascending `places`, and the archive too if that leaves none.
     pub fn remove(&mut self, name: &Name, places: &[Place]) {
+        self.last_removals.insert(name.clone(), self.counters.removals);
         let rest = self.archives.remove(name).unwrap_or_default().without(places);
         if rest.places().next().is_some() {
             self.archives.insert(name.clone(), rest);
         }
+    }
+
+    /// Whether the archive's entries may have moved since that many `removals` had been made.
+    pub fn has_moved_since(&self, name: &Name, removals: u64) -> bool {
+        removals < self.last_removals.get(name).copied().unwrap_or(self.removals_at_load)
+    }
+
+    /// Whether the archive has that entry, from any job.
+    pub fn holds(&self, name: &Name, id: EntryId) -> bool {
+        self.archive(name).is_some_and(|archive| archive.places_of(id).next().is_some())
     }
 
     /// The archive that holds entries of `job`, whose record may have been removed.

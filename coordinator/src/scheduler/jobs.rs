@@ -47,6 +47,7 @@ impl Scheduler {
             remaining: None,
             held_before: None,
             view: View::default(),
+            has_changed_view: false,
             idempotency_key,
             given,
             joins,

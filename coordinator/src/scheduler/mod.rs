@@ -22,6 +22,7 @@ use std::time::SystemTime;
 use tunefinch_evolve::{Algorithm, ContentHash, EntryId, JobId, JobRecord, Name, Status};
 
 pub use change::Change;
+pub use restoring::Finds;
 pub use roster::LEASE_TTL;
 pub use window::Checkpoints;
 

@@ -59,9 +59,9 @@ impl Scheduler {
             let before = record.clone();
             let held = places_held_before(record);
             let gone_before = |bound: Place| places.partition_point(|&place| place < bound) as u32;
-            if let Some(count) = &mut record.held_before {
-                *count -= gone_before(held.end) - gone_before(held.start);
-            }
+            let gone = gone_before(held.end) - gone_before(held.start);
+            record.held_before = record.held_before.map(|count| count - gone);
+            record.has_changed_view |= gone > 0 && record.spec.plan.makes_sounds();
             record.set_stored(remaining.remove(&record.id).unwrap_or_default());
             if *record != before {
                 if !record.status.can_go_on() {

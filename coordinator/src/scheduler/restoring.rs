@@ -13,52 +13,79 @@ use tunefinch_evolve::{EntryId, Inventory, JobId, JobRecord, JobSpec, Name, Prog
 use super::removal::unmark_ancestor;
 use super::{Change, Scheduler};
 
+/// What a backup holds of each job, by the job's id there: its archive, and its entries' ids. A job
+/// that had been removed is known by these alone.
+pub type Finds = BTreeMap<JobId, (Name, Vec<EntryId>)>;
+
+/// Stands for a removed job whose entries are all here already, and so needs no id.
+const NO_JOB: JobId = 0;
+
 impl Scheduler {
     /// Returns the id here of each job, by its id in the backup, and counts the new ones in
-    /// `added`. A job keeps its id unless that is taken. So do those that the backup has entries
-    /// of, but had `removed`.
+    /// `added`. A job keeps its id unless that is taken.
     pub fn restore_jobs(
         &mut self,
         jobs: &[JobRecord],
-        mut removed: BTreeSet<JobId>,
+        finds: &Finds,
         added: &mut Inventory,
     ) -> BTreeMap<JobId, JobId> {
+        let records: BTreeMap<_, _> = jobs.iter().map(|job| (job.id, job)).collect();
         let mut ids = BTreeMap::new();
         let mut claimed = BTreeSet::new();
-        for job in jobs {
-            for earlier in removed.extract_if(..job.id, |_| true) {
-                ids.insert(earlier, self.reserve_id(earlier));
-            }
+        for theirs in records.keys().chain(finds.keys()).copied().collect::<BTreeSet<_>>() {
+            let Some(&job) = records.get(&theirs) else {
+                ids.insert(theirs, self.id_for_removed(theirs, &finds[&theirs]));
+                continue;
+            };
             let is_it = |own: &&JobRecord| stands_for(own, job) && !claimed.contains(&own.id);
             let known = self.records.values().find(is_it).map(|own| own.id);
-            let id = known.unwrap_or(job.id.max(self.next_job_id()));
-            if known.is_none() {
-                let record = JobRecord {
-                    id,
-                    status: Status::CutOff,
-                    progress: Progress::default(),
-                    remaining: None,
-                    view: View::default(),
-                    joins: job.joins.and_then(|earlier| ids.get(&earlier).copied()),
-                    ..job.clone()
-                };
-                self.records.insert(id, record);
-                self.changed_jobs.insert(id);
+            let id = known.unwrap_or_else(|| {
                 added.jobs += 1;
-            }
-            ids.insert(job.id, id);
+                let joins = job.joins.and_then(|earlier| ids.get(&earlier).copied());
+                self.add_cut_off(JobRecord { joins, ..job.clone() }, finds.get(&theirs))
+            });
+            ids.insert(theirs, id);
             claimed.insert(id);
-        }
-        for later in removed {
-            ids.insert(later, self.reserve_id(later));
         }
         ids
     }
 
-    fn reserve_id(&mut self, wanted: JobId) -> JobId {
-        self.catalog.counters.last_job = wanted.max(self.next_job_id());
-        self.changes.push(Change::Counters(self.catalog.counters));
-        self.catalog.counters.last_job
+    /// A job that was removed here takes back its id, and the entries that it left.
+    fn add_cut_off(&mut self, job: JobRecord, finds: Option<&(Name, Vec<EntryId>)>) -> JobId {
+        let removed = finds.and_then(|finds| self.removed_finder(finds));
+        let id = removed.unwrap_or(job.id.max(self.next_job_id()));
+        let mut progress = Progress::default();
+        if let Some(archive) = removed.and(self.catalog.archive(&job.spec.archive)) {
+            for place in archive.places().filter(|&place| archive.job_at(place) == id) {
+                progress.admit(archive.id_at(place), archive.text_at(place));
+            }
+        }
+        let status = Status::CutOff;
+        let record =
+            JobRecord { id, status, progress, remaining: None, view: View::default(), ..job };
+        self.records.insert(id, record);
+        self.changed_jobs.insert(id);
+        id
+    }
+
+    /// A job that has been removed here, and that found any of these entries.
+    fn removed_finder(&self, (archive, ids): &(Name, Vec<EntryId>)) -> Option<JobId> {
+        let archive = self.catalog.archive(archive)?;
+        let places = ids.iter().flat_map(|&id| archive.places_of(id));
+        places.map(|place| archive.job_at(place)).find(|job| !self.records.contains_key(job))
+    }
+
+    /// The id here for the entries of job `theirs`, of which the backup has no record.
+    fn id_for_removed(&mut self, theirs: JobId, finds: &(Name, Vec<EntryId>)) -> JobId {
+        let (archive, ids) = finds;
+        if ids.iter().all(|&id| self.catalog.holds(archive, id)) {
+            return NO_JOB;
+        }
+        self.removed_finder(finds).unwrap_or_else(|| {
+            self.catalog.counters.last_job = theirs.max(self.next_job_id());
+            self.changes.push(Change::Counters(self.catalog.counters));
+            self.catalog.counters.last_job
+        })
     }
 
     /// Returns how many were new. A search under way does not see them.
@@ -88,11 +115,10 @@ impl Scheduler {
 
     /// Counts an entry in with its job's, and returns true, unless it is here already.
     fn take_in(&mut self, archive: &Name, job: JobId, id: EntryId, text: &str) -> bool {
-        let archive = self.catalog.archive(archive);
         let Some(record) = self.records.get_mut(&job) else {
-            return archive.is_none_or(|archive| archive.places_of(id).next().is_none());
+            return !self.catalog.holds(archive, id);
         };
-        if archive.is_some_and(|archive| archive.holds(job, id)) {
+        if self.catalog.archive(archive).is_some_and(|archive| archive.holds(job, id)) {
             return false;
         }
         match record.remaining {
@@ -109,8 +135,13 @@ impl Scheduler {
     }
 
     /// Gives job `id` the progress that it was `backed_up` with, if it has all those entries and
-    /// has not been further.
-    pub fn complete_restore(&mut self, id: JobId, backed_up: JobRecord) {
+    /// has not been further. `restored` are the ids here of all the backup's jobs.
+    pub fn complete_restore(
+        &mut self,
+        id: JobId,
+        backed_up: JobRecord,
+        restored: &BTreeSet<JobId>,
+    ) {
         let own = self.records.get_mut(&id).filter(|own| own.status == Status::CutOff);
         let Some(own) = own else { return };
         let stored = own.stored();
@@ -122,6 +153,13 @@ impl Scheduler {
         own.progress = backed_up.progress;
         own.set_stored(stored);
         own.held_before = backed_up.held_before;
+        if own.spec.plan.makes_sounds()
+            && let Some(archive) = self.catalog.archive(&own.spec.archive)
+        {
+            // Its count of earlier sounds stands for others, if this archive had any of its own.
+            let mut earlier = archive.places().take(own.held_before.unwrap_or(0) as usize);
+            own.has_changed_view |= earlier.any(|place| !restored.contains(&archive.job_at(place)));
+        }
         own.provenance = backed_up.provenance;
         if backed_up.status == Status::Done {
             own.status = Status::Done;

@@ -59,6 +59,11 @@ impl Scheduler {
                 selection.add(name, going);
             }
         }
+        // An album's search stays while the job for its tunes does.
+        let stays = |record: &&JobRecord| !jobs.contains(&record.id);
+        let joined: Vec<_> =
+            self.records().filter(stays).filter_map(|record| record.joins).collect();
+        jobs.retain(|id| !joined.contains(id) || self.records[id].status.can_go_on());
         selection.report.jobs = jobs.into_iter().collect();
         Ok(selection)
     }

@@ -12,7 +12,7 @@ use crate::Refusal;
 use crate::catalog::Place;
 use crate::scheduler::Scheduler;
 
-/// Where a listing goes on. It holds only until the next removal, which moves entries.
+/// Where a listing goes on. It holds only until a removal moves its archive's entries.
 #[derive(Clone, Copy)]
 struct PageToken {
     place: Place,
@@ -71,10 +71,12 @@ impl Archive for Service {
         let archive = optional_name(request.archive)?;
         let page = move |scheduler: &mut Scheduler| {
             let removals = scheduler.catalog().counters.removals;
-            if token.is_some_and(|token| token.removals != removals) {
+            let archive = archive.unwrap_or_else(|| scheduler.archive_listed_by(&filter));
+            if token
+                .is_some_and(|token| scheduler.catalog().has_moved_since(&archive, token.removals))
+            {
                 return Err(Refusal::StaleListing);
             }
-            let archive = archive.unwrap_or_else(|| scheduler.archive_listed_by(&filter));
             let start = token.map_or(Place::Sound(0), |token| token.place);
             let (entries, next) = scheduler.page(&archive, &filter, start, size)?;
             let held = scheduler.catalog().size(&archive);

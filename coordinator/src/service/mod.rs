@@ -121,7 +121,7 @@ impl From<Refusal> for Status {
             | Refusal::StyleInTraining { .. }
             | Refusal::StyleNameTaken(_)
             | Refusal::KeyReused(_) => Code::AlreadyExists,
-            Refusal::StaleListing | Refusal::StoreInUse => Code::Aborted,
+            Refusal::StaleListing => Code::Aborted,
             Refusal::OtherMethod(_)
             | Refusal::OtherMethodInBackup(_)
             | Refusal::NoCheckpoints(_)
@@ -129,6 +129,7 @@ impl From<Refusal> for Status {
             | Refusal::NotComparable(_)
             | Refusal::UnderWay(_)
             | Refusal::NeededByJob(_)
+            | Refusal::StoreInUse
             | Refusal::BuiltIn => Code::FailedPrecondition,
             Refusal::TooManyJobs(_) => Code::ResourceExhausted,
         };

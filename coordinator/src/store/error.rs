@@ -42,7 +42,7 @@ impl StoreError {
     }
 
     pub(super) fn missing() -> Self {
-        Self::Damaged("its file 'store/db' is missing".into())
+        Self::Damaged("its file 'store/db' is missing or empty".into())
     }
 }
 

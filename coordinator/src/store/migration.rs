@@ -33,7 +33,8 @@ pub(super) fn migrate(home: &Path) -> Result<(), StoreError> {
     let old_blobs = Blobs::at(home).hashes()?;
     // That release made its token only once it had made its store.
     let has_been_used = !old_blobs.is_empty() || home.join(TOKEN).try_exists()?;
-    if has_been_used && !home.join(STORE).join(DATA_FILE).try_exists()? {
+    let has_store = home.join(STORE).join(DATA_FILE).metadata().is_ok_and(|file| file.len() > 0);
+    if has_been_used && !has_store {
         return Err(StoreError::missing());
     }
     let blobs = Blobs::open(home)?;
@@ -66,9 +67,6 @@ fn build_new_store(home: &Path, blobs: &Blobs) -> Result<(), StoreError> {
     let inspect = |new: &Pages| {
         let Loaded { jobs, contents, .. } = Loaded::from(new)?;
         check_not_rolled_back(home, &jobs)?;
-        if jobs.is_empty() && contents.styles.is_empty() && !hashes.is_empty() {
-            return Err(StoreError::Damaged("it has styles' files, but no records".into()));
-        }
         Ok(contents.acknowledged(1))
     };
     let acknowledged = folder::on_copy(&home.join(STORE), &home.join(TRIAL), |copy| {

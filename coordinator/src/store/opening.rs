@@ -1,7 +1,7 @@
 //! Opens a home's store, unless it holds less than has been acknowledged.
 //!
 //! sled rolls back past any damage without a word, and erases what it passed over. So its files are
-//! opened in place only if they are as the last coordinator closed them, or a copy has proved whole.
+//! opened in place only if they match the ledger's seal, or a copy has proved whole.
 
 use std::path::Path;
 

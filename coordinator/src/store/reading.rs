@@ -141,6 +141,7 @@ impl Loaded {
         }
         for record in pages.with_prefix(&[COUNTERS]) {
             catalog.counters = decode(&record?.1)?;
+            catalog.removals_at_load = catalog.counters.removals;
         }
         Ok(())
     }

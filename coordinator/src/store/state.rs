@@ -98,9 +98,9 @@ impl Store {
         if is_in_place { Ok(()) } else { Err(StoreError::Gone) }
     }
 
-    /// Records the checksum of sled's files, which lets the next opening trust them at once. Any
-    /// later change, or a failure here, only makes that opening check them in full.
-    pub fn seal(&self) -> Result<(), StoreError> {
+    /// Records the checksum of sled's files if `may_seal`, which lets the next opening trust them
+    /// at once. Any later change, or a failure here, only makes that opening check them in full.
+    pub fn close(&self, may_seal: bool) -> Result<(), StoreError> {
         self.check_in_place()?;
         let folder = self.home().join(STORE);
         let mut ledger = self.ledger();
@@ -110,10 +110,10 @@ impl Store {
             && self.shared.checked_files == Some(folder::files_in(&folder)?);
         let files_checksum = if self.shared.has_shown_damage.load(Ordering::Relaxed) {
             0
-        } else if is_unchanged {
-            return Ok(());
-        } else {
+        } else if may_seal && !is_unchanged {
             folder::checksum(&folder)?
+        } else {
+            return Ok(());
         };
         Ok(ledger.write(Acknowledged { files_checksum, ..record })?)
     }

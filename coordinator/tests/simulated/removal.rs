@@ -201,6 +201,15 @@ fn archive_goes_with_its_jobs_but_for_one_that_found_a_favourite() {
 }
 
 #[test]
+fn albums_search_outlasts_its_archive_while_its_other_job_stays() {
+    let mut cluster = Cluster::new();
+    let search = cluster.run(in_archive("other", discover_request(1, 1)));
+    cluster.run(JobRequest { album_sounds: Some(search), ..compose_request(1, Init::Random) });
+    assert!(cluster.remove(Removal::Archive("other".parse().unwrap())).jobs.is_empty());
+    assert_eq!(cluster.remove(Removal::Jobs(vec![search])).jobs, [1, 2]);
+}
+
+#[test]
 fn task_in_hand_during_a_removal_is_run_again_under_a_new_run() {
     let mut cluster = Cluster::new();
     cluster.run(in_archive("other", discover_request(1, 1)));

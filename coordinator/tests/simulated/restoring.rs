@@ -24,14 +24,14 @@ fn job_being_restored_counts_only_what_has_arrived_and_keeps_its_archive_to_its_
     let mut cluster = Cluster::new();
     cluster.scheduler.restore_jobs(
         std::slice::from_ref(&record),
-        [].into(),
+        &[].into(),
         &mut Inventory::default(),
     );
     assert!(!cluster.scheduler.suits(&Name::default_archive(), FeatureSet::Paper));
     cluster.scheduler.restore_sounds(Name::default_archive(), job, sounds[..2].to_vec());
     assert_eq!(cluster.record(job).progress.found, 2);
     cluster.scheduler.restore_sounds(Name::default_archive(), job, sounds);
-    cluster.scheduler.complete_restore(job, record.clone());
+    cluster.scheduler.complete_restore(job, record.clone(), &[job].into());
     assert_eq!(cluster.record(job).progress, record.progress);
     assert_eq!(cluster.record(job).provenance, record.provenance);
     assert_eq!(cluster.resume(job), Err(Refusal::NoCheckpoints(job)));
@@ -56,7 +56,7 @@ fn finished_job_is_known_again_unless_both_its_style_and_its_digest_differ() {
         }
 
         let mut added = Inventory::default();
-        cluster.scheduler.restore_jobs(&[backed_up], [].into(), &mut added);
+        cluster.scheduler.restore_jobs(&[backed_up], &[].into(), &mut added);
         assert_eq!(added.jobs == 1, is_new, "{has_other_style} {has_other_digest}");
     }
 }

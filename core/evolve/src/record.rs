@@ -55,6 +55,8 @@ pub struct JobRecord {
     pub held_before: Option<u32>,
     /// The sounds that it can see.
     pub view: View,
+    /// Whether the sounds from before it started are others now, through a removal or a restore.
+    pub has_changed_view: bool,
     pub idempotency_key: u64,
     pub given: Given,
     /// The earlier job whose group it joined. A group is stopped and resumed as one.

@@ -31,7 +31,7 @@ impl Client {
         })
     }
 
-    /// Up to `limit` entries, through as many pages as that takes.
+    /// Up to `limit` entries, through as many pages as that takes. A removal starts it again.
     pub async fn list(
         &self,
         archive: impl Into<Option<&Name>>,
@@ -44,9 +44,17 @@ impl Client {
         while entries.len() < limit
             && let Some(token) = next
         {
-            let page = self.page(archive, filter, token, limit - entries.len()).await?;
-            entries.extend(page.entries);
-            next = page.next;
+            match self.page(archive, filter, token, limit - entries.len()).await {
+                Ok(page) => {
+                    entries.extend(page.entries);
+                    next = page.next;
+                }
+                Err(ClientError::StaleListing(_)) => {
+                    entries.clear();
+                    next = Some(String::new());
+                }
+                Err(error) => return Err(error),
+            }
         }
         Ok(entries)
     }

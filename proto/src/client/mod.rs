@@ -35,6 +35,9 @@ pub enum ClientError {
     Token,
     #[error("{0}")]
     Refused(String),
+    /// A removal came between two pages of a listing, which must start again.
+    #[error("{0}")]
+    StaleListing(String),
     #[error("the coordinator's reply makes no sense: {0}")]
     Malformed(String),
 }
@@ -63,6 +66,7 @@ impl From<Status> for ClientError {
                 )
             }
             Code::Unauthenticated => Self::Token,
+            Code::Aborted => Self::StaleListing(status.message().to_owned()),
             Code::Unimplemented => {
                 Self::Refused("the server is not a tunefinch coordinator of this release".into())
             }

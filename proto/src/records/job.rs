@@ -47,10 +47,13 @@ pub struct Job {
     #[prost(bool, tag = 15)]
     #[serde(default)]
     pub has_given_archive: bool,
-    /// Whether the coordinator made its key up.
+    /// Format 1 did not say whose a key was, so none of its keys is echoed.
     #[prost(bool, tag = 16)]
     #[serde(default)]
-    pub has_own_key: bool,
+    pub has_given_key: bool,
+    #[prost(bool, tag = 17)]
+    #[serde(default)]
+    pub has_changed_view: bool,
 }
 
 /// A number of entries, and their digest.

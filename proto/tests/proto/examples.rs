@@ -178,8 +178,9 @@ pub fn job(work: Work) -> JobRecord {
         remaining: Some(Tally { count: 2, digest: ContentHash::of(b"rest") }),
         held_before: Some(0),
         view,
+        has_changed_view: true,
         idempotency_key: u64::MAX - 1,
-        given: Given { seed: true, archive: true, key: false },
+        given: Given { seed: true, archive: true, key: true },
         joins: Some(4),
         provenance: Provenance {
             release: "9.8.7".into(),

@@ -102,7 +102,7 @@ fn stored_bytes_are_those_of_format_2() {
     let style = ContentHash::of(&style_file::write(&style()).file);
     assert_eq!(
         [protobuf, json, style].map(|hash| hash.to_string()[..16].to_owned()),
-        ["0d1370ed5f140db1", "906490023c303bd8", "6614495f75b8ed79"]
+        ["72df6fceb75ffb85", "7c905d27a08664c5", "6614495f75b8ed79"]
     );
 }
 

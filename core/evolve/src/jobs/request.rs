@@ -48,6 +48,8 @@ pub struct JobReport {
     pub found: u64,
     /// How many of those are no longer stored.
     pub removed: u64,
+    /// Whether what it found or saw has changed since, and so may its files.
+    pub has_changed: bool,
     /// Entries of its kind that it can see: those from before it started, and its own.
     pub archive_size: u64,
     pub digest: ContentHash,
@@ -66,6 +68,7 @@ impl JobReport {
     pub fn new(snapshot: JobSnapshot, work: Work) -> Self {
         let JobSnapshot { record, state, advice } = snapshot;
         let stored = record.stored().count;
+        let has_changed = record.remaining.is_some() || record.has_changed_view;
         let JobRecord { id, spec, progress, held_before, provenance, .. } = record;
         let request = JobRequest {
             work,
@@ -83,6 +86,7 @@ impl JobReport {
             evaluations: progress.evaluations,
             found: progress.found,
             removed: progress.found.saturating_sub(stored),
+            has_changed,
             archive_size: u64::from(held_before.unwrap_or(0)) + stored,
             digest: progress.digest,
             share_done: spec.plan.share_done(&progress),

@@ -42,7 +42,8 @@ impl From<&JobRecord> for records::Job {
             }),
             has_given_seed: job.given.seed,
             has_given_archive: job.given.archive,
-            has_own_key: !job.given.key,
+            has_given_key: job.given.key,
+            has_changed_view: job.has_changed_view,
         }
     }
 }
@@ -75,8 +76,9 @@ impl TryFrom<records::Job> for JobRecord {
             given: Given {
                 seed: job.has_given_seed,
                 archive: job.has_given_archive,
-                key: !job.has_own_key,
+                key: job.has_given_key,
             },
+            has_changed_view: job.has_changed_view,
             joins: job.joins,
             provenance: Provenance {
                 release: job.release,

@@ -2,6 +2,7 @@
 //!
 //! Reading checks only what a type needs in order to be used, never today's limits on new jobs.
 
+mod backup;
 mod entries;
 mod job;
 mod options;
