@@ -133,14 +133,16 @@ impl Delivery {
         job: &JobReport,
         output: Output,
     ) -> Result<()> {
-        let options = self.as_options(tracker.cluster());
-        let command = |verb| format!("tunefinch jobs {verb} {}{options}", job.id);
         if self.detach {
-            let text = format!("Collect it with: {}", command("wait"));
+            let options = self.as_options(tracker.cluster());
+            let text = format!("Collect it with: tunefinch jobs wait {}{options}", job.id);
             return output.print(&JobJson::of(job), text);
         }
         self.collect(tracker, job, output).await.map_err(|error| match error.downcast_ref() {
-            Some(Error::JobStopped(_)) => anyhow!("{error}; go on with `{}`", command("resume")),
+            Some(Error::JobStopped(_)) => {
+                let options = self.as_options(tracker.cluster());
+                anyhow!("{error}; go on with: tunefinch jobs resume {}{options}", job.id)
+            }
             _ => error,
         })
     }

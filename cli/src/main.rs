@@ -19,7 +19,7 @@ use clap::error::ErrorKind;
 use tracing_subscriber::EnvFilter;
 
 use crate::commands::Cli;
-use crate::options::LogFormat;
+use crate::options::{LogFormat, options_for};
 use crate::output::{ReaderGone, notice};
 
 fn main() -> ExitCode {
@@ -39,6 +39,7 @@ fn main() -> ExitCode {
         }
     };
     let logs_json = cli.is_node() && cli.globals.log_format == LogFormat::Json;
+    let options = options_for(&cli.globals.cluster());
     match run(cli) {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever was reading, such as `head`, has had enough.
@@ -48,10 +49,18 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
         Err(error) => {
-            notice(format_args!("error: {error:#}"));
+            notice(with_options(&format!("error: {error:#}"), &options));
             ExitCode::FAILURE
         }
     }
+}
+
+/// Adds `options` to each command that `message` advises, so that it reaches the same home.
+fn with_options(message: &str, options: &str) -> String {
+    let complete = |part: &str| {
+        if part.starts_with("tunefinch ") { format!("{part}{options}") } else { part.to_owned() }
+    };
+    message.split('`').map(complete).collect::<Vec<_>>().join("`")
 }
 
 fn is_help(error: &clap::Error) -> bool {

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use tempfile::NamedTempFile;
+pub use tunefinch_coordinator::backup::Salvaged;
 use tunefinch_coordinator::backup::{self, inspect};
 use tunefinch_coordinator::sync_folder;
 use tunefinch_evolve::{Inventory, Name, Verdict};
@@ -50,17 +51,23 @@ pub async fn write(
 }
 
 /// Writes all that can still be read of a home's store as a backup, and changes nothing there.
-pub fn salvage(options: &ClusterOptions, path: &Path, writer: Writer) -> Result<Inventory> {
+pub fn salvage(options: &ClusterOptions, path: &Path) -> Result<Salvaged> {
+    // The file that is there may be the only copy of what the home has lost.
+    if is_taken(path) {
+        return Err(Error::SalvageOverFile(path.to_owned()));
+    }
+    let writer = Writer { overwrite: false };
     check_target(path, writer)?;
     if options.coordinator.is_some() {
         return Err(Error::SalvageOfCoordinator);
     }
     options.check_home_exists()?;
     let mut file = staged(path)?;
-    if backup::salvage(&options.home()?, file.as_file_mut())? == Inventory::default() {
+    let salvaged = backup::salvage(&options.home()?, file.as_file_mut())?;
+    if salvaged.held == Inventory::default() {
         return Err(Error::NothingToSalvage);
     }
-    keep(file, path, writer)
+    Ok(Salvaged { held: keep(file, path, writer)?, ..salvaged })
 }
 
 fn check_target(path: &Path, writer: Writer) -> Result<()> {

@@ -1,41 +1,36 @@
 //! A home folder: its lock, its token, and the address of whoever serves it.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use same_file::Handle;
-use tempfile::NamedTempFile;
 use tunefinch_proto::Token;
 
-use crate::secrets::{CERTIFICATE, PRIVATE_KEY, TOKEN};
+use crate::durable::{is_temporary, staged};
+use crate::store::{Ledger, check_format};
 
 const LOCK_RETRY: Duration = Duration::from_millis(2);
 const ADDRESS: &str = "address";
 const LOCK: &str = "lock";
-/// The file that says what the store has acknowledged.
-pub(crate) const LEDGER: &str = "acknowledged";
-/// What a folder may hold and still count as empty: secrets that were put there for it, what a
-/// first start makes before it marks the folder as a home, and what systems leave in any folder.
-const NOT_IN_THE_WAY: [&str; 9] = [
-    TOKEN,
-    CERTIFICATE,
-    PRIVATE_KEY,
-    LOCK,
-    LEDGER,
-    "lost+found",
-    ".DS_Store",
-    "Thumbs.db",
-    "desktop.ini",
-];
+/// The usual name of the token's file.
+pub(crate) const TOKEN: &str = "token";
+/// The name of the certificate's file, beside the token.
+pub(crate) const CERTIFICATE: &str = "tls.crt";
+/// The name of its private key's file.
+pub(crate) const PRIVATE_KEY: &str = "tls.key";
+/// What a folder may hold and still count as empty: secrets that were put there for it, the lock
+/// of a first start that died, and what systems leave in any folder.
+const NOT_IN_THE_WAY: [&str; 8] =
+    [TOKEN, CERTIFICATE, PRIVATE_KEY, LOCK, "lost+found", ".DS_Store", "Thumbs.db", "desktop.ini"];
 
 /// Why a home folder cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum HomeError {
     #[error("cannot use {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
-    #[error("{} does not hold a token: {reason}", path.display())]
+    #[error("{} does not hold a token: {reason}. A coordinator makes one if there is no file", path.display())]
     Token { path: PathBuf, reason: String },
     #[error("another coordinator already serves {}", .0.display())]
     Busy(PathBuf),
@@ -107,8 +102,10 @@ impl Home {
 
     /// Fails unless the folder has been made a home, which may have been damaged since.
     pub fn check_exists(&self) -> Result<(), HomeError> {
-        let has = |name: &str| self.0.join(name).is_file();
-        if has("format") || has("store/db") && has("store/conf") || has(LEDGER) && has(TOKEN) {
+        let has = |name: &str| self.0.join(name).exists();
+        let has_format = !matches!(check_format(&self.0), Ok(None));
+        let is_marked = has_format && [LOCK, TOKEN, "blobs"].into_iter().any(has);
+        if is_marked || has("store/db") && has("store/conf") || Ledger::read(&self.0).is_ok() {
             return Ok(());
         }
         Err(HomeError::Missing(self.0.clone()))
@@ -170,31 +167,4 @@ impl Home {
             .map(drop)
             .map_err(at(&path))
     }
-}
-
-/// A temporary file beside `path`, which only its owner can read.
-fn staged(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    file.write_all(bytes)?;
-    Ok(file)
-}
-
-/// Whether `path` is named as [`staged`] names its files.
-pub(crate) fn is_temporary(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    name.strip_prefix(b".tmp")
-        .is_some_and(|rest| rest.len() == 6 && rest.iter().all(u8::is_ascii_alphanumeric))
-}
-
-/// After a crash or power loss, `path` is either as it was or whole.
-pub(crate) fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let file = staged(path, bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    path.parent().map_or(Ok(()), sync_folder)
-}
-
-/// Makes the names in a folder durable. Only Unix can open a folder as a file.
-pub fn sync_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }

@@ -3,6 +3,7 @@
 
 pub mod backup;
 mod catalog;
+mod durable;
 mod home;
 mod metrics;
 mod refusal;
@@ -17,7 +18,8 @@ pub mod store;
 pub mod wording;
 
 pub use catalog::{Archive, Catalog};
-pub use home::{Home, HomeError, sync_folder};
+pub use durable::sync_folder;
+pub use home::{Home, HomeError};
 pub use refusal::Refusal;
 pub use release::{BUILT_IN_STYLE, BUILT_IN_STYLE_HASH, RELEASE};
 pub use secrets::Tls;

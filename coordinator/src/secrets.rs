@@ -9,15 +9,10 @@ use rustls_pki_types::pem::PemObject;
 use tunefinch_proto::Token;
 use webpki::EndEntityCert;
 
-use crate::home::{at, write_durably};
+use crate::durable::write_durably;
+use crate::home::{CERTIFICATE, PRIVATE_KEY, TOKEN, at};
 use crate::{Home, HomeError};
 
-/// The usual name of the token's file.
-pub const TOKEN: &str = "token";
-/// The name of the certificate's file, beside the token.
-pub const CERTIFICATE: &str = "tls.crt";
-/// The name of its private key's file.
-pub const PRIVATE_KEY: &str = "tls.key";
 /// Every certificate made here has this name, since a coordinator cannot know the addresses by
 /// which it will be reached. A node that believes only that certificate needs no other proof.
 pub const OWN_NAME: &str = "tunefinch-coordinator";

@@ -73,6 +73,9 @@ impl CoordinatorCommand {
             explorer: explorer.as_ref().map(Explorer::origin),
         };
         let mut text = format!("Listening on {}", json.url);
+        if self.listen.ip().is_unspecified() {
+            text += ", and on this machine's other addresses";
+        }
         if let Some(origin) = json.explorer {
             // A service's standard output is its log, so the key stays out of it.
             let command = format!("tunefinch explore --link{}", options_for(&globals.cluster()));

@@ -10,13 +10,14 @@ fn tree_of(files: &[(&str, &str)]) -> Tree {
 
 #[test]
 fn ordinary_folder_is_refused_and_left_as_it_is() {
-    for name in ["address", "blobs/photo.jpg", "store/receipt.txt", "format"] {
+    let alone = ["address", "blobs/photo.jpg", "store/receipt.txt", "format", "acknowledged"];
+    let beside_notes = tree_of(&[("format", "1"), ("notes.txt", "mine")]);
+    for own in alone.map(|name| tree_of(&[(name, "mine")])).into_iter().chain([beside_notes]) {
         let sandbox = Sandbox::new();
-        let own = tree_of(&[(name, "mine")]);
         sandbox.write_tree("home", &own);
         for command in ["archive list", "coordinator --listen 127.0.0.1:0", "archive verify"] {
             sandbox.error(command);
-            assert!(sandbox.tree("home") == own, "{name}: {command}");
+            assert!(sandbox.tree("home") == own, "{:?}: {command}", own.keys());
         }
     }
 }
@@ -37,7 +38,7 @@ fn mistyped_home_is_not_made_and_replaces_no_backup() {
     let good = fs::read(sandbox.path("mine.gz")).unwrap();
     for command in [
         "archive backup mine.gz --force",
-        "archive salvage mine.gz --force",
+        "archive salvage rest.gz",
         "archive verify",
         "archive compact --force",
         "jobs remove 1 --force",
@@ -49,7 +50,35 @@ fn mistyped_home_is_not_made_and_replaces_no_backup() {
     sandbox.lines("jobs list --home hmoe");
     let said = sandbox.error("archive backup mine.gz --force --home hmoe");
     assert!(said.contains("nothing to back up"), "{said}");
+    assert!(sandbox.error("archive salvage mine.gz").contains("replaces no file"));
     assert!(fs::read(sandbox.path("mine.gz")).unwrap() == good);
+}
+
+#[test]
+fn store_that_is_cut_under_a_coordinator_fails_its_check_and_takes_no_more_work() {
+    use tunefinch_evolve::jobs::Album;
+
+    let sandbox = Sandbox::new();
+    let (coordinator, url) = sandbox.coordinator("127.0.0.1:0");
+    let (runtime, client) = sandbox.client(&url);
+    runtime.block_on(client.submit(Album::default().sounds())).unwrap();
+    assert_eq!(sandbox.json("archive verify")["jobs"], 1);
+
+    let file = fs::File::options().write(true).open(sandbox.path("home/store/db")).unwrap();
+    file.set_len(100).unwrap();
+    assert!(!sandbox.command("archive verify").output().unwrap().status.success());
+    assert!(runtime.block_on(client.submit(Album::default().sounds())).is_err());
+    assert_eq!(coordinator.finish().status.code(), Some(1));
+    assert!(sandbox.read("log").contains("cut short"), "{}", sandbox.read("log"));
+}
+
+#[test]
+fn advice_names_the_home_that_it_is_about() {
+    let sandbox = Sandbox::new();
+    sandbox.json("discover --evaluations 300 --home other");
+    sandbox.write("other/format", "");
+    let said = sandbox.error("archive list --home other");
+    assert!(said.contains("`tunefinch archive salvage FILE --home=other`"), "{said}");
 }
 
 #[cfg(unix)]

@@ -41,7 +41,7 @@ fn nothing_goes_without_force_and_then_the_space_comes_back() {
         ("archive remove --archive old", "8 jobs (3, 4, 5, 6, 7, 8, 9, 10), keeping 1 favourite"),
         ("archive remove --job 11", "sounds"),
         ("jobs remove 1", "1 job (1)"),
-        ("archive compact", "1 file that no style or job uses"),
+        ("archive compact", "2 files that no style or job uses"),
     ] {
         let said = sandbox.error(command);
         assert!(said.contains(what) && said.contains("--force"), "{said}");

@@ -11,7 +11,7 @@ mod write;
 pub use error::BackupError;
 pub use read::inspect;
 pub(crate) use restore::restore;
-pub use salvage::salvage;
+pub use salvage::{Salvaged, salvage};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use verify::verify;
 pub(crate) use write::write;

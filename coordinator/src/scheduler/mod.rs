@@ -119,7 +119,7 @@ impl Scheduler {
 
     /// The blobs that a style's name or an unfinished job still needs.
     pub fn blobs_in_use(&self) -> BTreeSet<ContentHash> {
-        let styles = self.catalog.named_styles().into_iter().map(|style| style.hash);
+        let styles = self.catalog.styles.values().copied();
         styles.chain(self.records().flat_map(JobRecord::blobs_needed)).collect()
     }
 

@@ -49,9 +49,20 @@ impl Backups for Service {
     async fn verify(&self, request: Request<wire::Scope>) -> Reply<wire::VerifyReply> {
         let positions = self.hold_positions().await;
         let snapshot = self.snapshot(request.into_inner()).await?;
+        // An embedded coordinator checked its files a moment ago, as it started.
+        let mut trial = None;
+        if self.standing {
+            let store = self.store.clone();
+            trial = Some(self.scheduler.between_commits(move |_| store.copy_for_trial()).await?);
+        }
         let verdict = self.on_disk(move |store| {
             let _held = positions;
-            Ok(backup::verify(&snapshot, store))
+            let mut verdict = backup::verify(&snapshot, store);
+            match trial.map_or(Ok(()), |trial| trial?.check()) {
+                Err(damage @ StoreError::Damaged(_)) => verdict.faults.push(damage.to_string()),
+                checked => checked?,
+            }
+            Ok(verdict)
         });
         Ok(Response::new(verdict.await?.into()))
     }

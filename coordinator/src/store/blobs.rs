@@ -8,7 +8,7 @@ use std::{fs, io};
 use tunefinch_evolve::ContentHash;
 
 use super::StoreError;
-use crate::home::{is_temporary, write_durably};
+use crate::durable::{is_temporary, write_durably};
 use crate::{BUILT_IN_STYLE, BUILT_IN_STYLE_HASH};
 
 /// The folder of styles, corpora and weights.

@@ -6,6 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::ops::RangeBounds;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Once};
 use std::time::Duration;
 use std::{io, thread};
@@ -34,6 +35,8 @@ impl<T: DoubleEndedIterator<Item = Result<(IVec, IVec), StoreError>>> Pairs for 
 pub struct Database {
     db: sled::Db,
     file: Arc<Handle>,
+    /// The file's length after the last commit.
+    length: Arc<AtomicU64>,
 }
 
 impl Database {
@@ -54,7 +57,7 @@ impl Database {
             folder.ancestors().take(2).try_for_each(sync_folder)?;
         }
         let file = Handle::from_file(File::options().write(true).open(folder.join(DATA_FILE))?)?;
-        Ok(Self { db, file: Arc::new(file) })
+        Ok(Self { db, file: Arc::new(file), length: Arc::default() })
     }
 
     /// Whether its file is still the one in `folder`.
@@ -81,12 +84,25 @@ impl Database {
 
     /// Returns once all of `batch` would survive a power loss.
     pub fn apply(&self, batch: sled::Batch) -> Result<(), StoreError> {
+        self.check_not_cut()?;
         contained(|| {
             self.db.apply_batch(batch)?;
             self.db.flush()
         })?;
         // sled's flush uses sync_file_range, which does not survive a power loss.
-        Ok(self.file.as_file().sync_data()?)
+        self.file.as_file().sync_data()?;
+        self.length.store(self.file.as_file().metadata()?.len(), Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// sled would write on past a cut, and hide it. It shortens the file only by whole segments.
+    fn check_not_cut(&self) -> Result<(), StoreError> {
+        let length = self.file.as_file().metadata()?.len();
+        let ends_a_segment = length > 0 && length.is_multiple_of(SEGMENT_BYTES as u64);
+        if length < self.length.load(Ordering::Relaxed) && !ends_a_segment {
+            return Err(StoreError::Damaged("its file 'store/db' has been cut short".into()));
+        }
+        Ok(())
     }
 }
 

@@ -19,8 +19,7 @@ pub enum StoreError {
     #[error("the store is damaged: {0}")]
     Damaged(String),
     #[error(
-        "the store in {} is damaged: {reason}. It is left untouched. {loss} Save that with \
-         `tunefinch archive salvage FILE` on this home, and restore the file into a new one",
+        "the store in {} is damaged: {reason}. It is left untouched. {loss}",
         home.display()
     )]
     Refused { home: PathBuf, reason: String, loss: Box<Loss> },
@@ -33,7 +32,7 @@ pub enum StoreError {
          untouched",
         home.display()
     )]
-    Format { home: PathBuf, found: String },
+    Format { home: PathBuf, found: u32 },
 }
 
 impl StoreError {
@@ -62,7 +61,15 @@ impl fmt::Display for Loss {
             }
             Some(lost) => write!(f, "It has lost {}.", listed(lost))?,
         }
-        write!(f, " What can still be read: {}.", listed(self.readable))
+        if self.readable == Inventory::default() {
+            return write!(f, " Nothing can be read; restore a backup into a new home");
+        }
+        write!(
+            f,
+            " What can still be read: {}. Save that with `tunefinch archive salvage FILE`, and \
+             restore the file into a new home",
+            listed(self.readable)
+        )
     }
 }
 

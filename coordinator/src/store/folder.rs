@@ -80,7 +80,8 @@ pub fn on_copy<T>(
     result
 }
 
-fn copy(folder: &Path, to: &Path) -> io::Result<()> {
+/// Replaces whatever is at `to`.
+pub fn copy(folder: &Path, to: &Path) -> io::Result<()> {
     remove(to)?;
     if !folder.try_exists()? {
         return Ok(());

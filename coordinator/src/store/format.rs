@@ -8,10 +8,10 @@ use std::{fs, io};
 use tunefinch_proto::records::FORMAT;
 
 use super::StoreError;
-use crate::home::write_durably;
+use crate::durable::write_durably;
 
-/// The format of `home`, or `None` if it has no store yet. It only reads, so a store of a format
-/// that this release does not know is left as it is.
+/// The format of `home`, or `None` if no file gives a number. It only reads, so a store of a
+/// format that this release does not know is left as it is.
 pub fn check_format(home: &Path) -> Result<Option<u32>, StoreError> {
     use io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
     let found = match fs::read(home.join("format")) {
@@ -23,10 +23,8 @@ pub fn check_format(home: &Path) -> Result<Option<u32>, StoreError> {
     };
     match found.trim().parse() {
         Ok(format @ 1..=FORMAT) => Ok(Some(format)),
-        _ => Err(StoreError::Format {
-            home: home.to_owned(),
-            found: found.trim().chars().take(20).collect(),
-        }),
+        Ok(found) => Err(StoreError::Format { home: home.to_owned(), found }),
+        Err(_) => Ok(None),
     }
 }
 

@@ -14,7 +14,9 @@ use tunefinch_evolve::Inventory;
 use tunefinch_proto::records::Acknowledged;
 
 use super::StoreError;
-use crate::home::{LEDGER, write_durably};
+use crate::durable::write_durably;
+
+const LEDGER: &str = "acknowledged";
 
 pub struct Ledger {
     path: PathBuf,

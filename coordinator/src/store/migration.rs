@@ -24,7 +24,6 @@ use super::ledger::Ledger;
 use super::pages::{Pages, Record, joined};
 use super::reading::Loaded;
 use super::{Blobs, StoreError};
-use crate::secrets::TOKEN;
 
 /// Leaves the new store for [`folder::replace_store`] to put in place. sled opens only a copy of
 /// the old one.
@@ -32,7 +31,7 @@ pub(super) fn migrate(home: &Path) -> Result<(), StoreError> {
     tracing::info!(home = %home.display(), "migrating the store to format {FORMAT}");
     let old_blobs = Blobs::at(home).hashes()?;
     // That release made its token only once it had made its store.
-    let has_been_used = !old_blobs.is_empty() || home.join(TOKEN).try_exists()?;
+    let has_been_used = !old_blobs.is_empty() || home.join("token").try_exists()?;
     let has_store = home.join(STORE).join(DATA_FILE).metadata().is_ok_and(|file| file.len() > 0);
     if has_been_used && !has_store {
         return Err(StoreError::missing());

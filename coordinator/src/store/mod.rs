@@ -16,11 +16,13 @@ mod piece;
 mod reading;
 mod salvage;
 mod state;
+mod trial;
 mod writing;
 
 pub use blobs::Blobs;
 pub use error::{Loss, StoreError};
 pub(crate) use format::check_format;
+pub(crate) use ledger::Ledger;
 pub use opening::{Opened, open};
 pub use reading::StoredEntry;
 pub(crate) use salvage::Salvage;

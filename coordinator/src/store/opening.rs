@@ -45,7 +45,8 @@ fn prepare(home: &Path) -> Result<(), StoreError> {
     match check_format(home)? {
         None if home.join(STORE).try_exists()? || has_commits(home) => {
             return Err(StoreError::Damaged(format!(
-                "its file 'format' is missing, which held {FORMAT}, or 1 if it was never migrated"
+                "its file 'format' is missing or unreadable; it held {FORMAT}, or 1 if the home \
+                 was never migrated"
             )));
         }
         None => {
@@ -105,7 +106,7 @@ fn open_checked(home: &Path) -> Result<Opened, StoreError> {
     Ok(Opened { store, catalog, jobs })
 }
 
-fn open_pages(folder: &Path, acknowledged: &Acknowledged) -> Result<Pages, StoreError> {
+pub(super) fn open_pages(folder: &Path, acknowledged: &Acknowledged) -> Result<Pages, StoreError> {
     let pages = Pages::open(folder)?;
     if pages.commits()? < acknowledged.commits { Err(behind()) } else { Ok(pages) }
 }

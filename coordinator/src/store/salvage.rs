@@ -30,6 +30,7 @@ pub struct Salvage {
     pub blobs: Blobs,
     /// Only those whose files are whole.
     pub styles: BTreeMap<Name, ContentHash>,
+    pub lost_styles: Vec<Name>,
 }
 
 impl Salvage {
@@ -42,7 +43,8 @@ impl Salvage {
                 records = format_1_records(&folder)?;
             }
         }
-        let mut salvage = Self { records, blobs: Blobs::at(home), styles: BTreeMap::new() };
+        let blobs = Blobs::at(home);
+        let mut salvage = Self { records, blobs, styles: BTreeMap::new(), lost_styles: Vec::new() };
         salvage.styles = match Ledger::read(home) {
             Ok(ledger) => {
                 let parse =
@@ -51,7 +53,8 @@ impl Salvage {
             }
             Err(_) => salvage.styles_without_ledger()?,
         };
-        salvage.styles.retain(|_, &mut hash| salvage.blobs.get(hash).is_ok());
+        let lost = salvage.styles.extract_if(.., |_, &mut hash| salvage.blobs.get(hash).is_err());
+        salvage.lost_styles = lost.map(|(name, _)| name).collect();
         Ok(salvage)
     }
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
+use tunefinch_client::backups::Salvaged;
 use tunefinch_client::files::unused_path;
 use tunefinch_client::{backups, listed};
 use tunefinch_evolve::{Inventory, Name};
@@ -53,8 +54,6 @@ pub struct Restore {
 pub struct Salvage {
     /// The file to write [default: tunefinch-salvage.jsonl.gz, with a number if that exists]
     file: Option<PathBuf>,
-    #[command(flatten)]
-    force: ForceOption,
 }
 
 #[derive(Serialize)]
@@ -124,7 +123,12 @@ impl Restore {
     pub async fn run(&self, globals: &Globals) -> Result<()> {
         let archive = self.archive.as_ref();
         let added = backups::restore(&globals.cluster(), archive, &self.file, self.force).await?;
-        globals.output().print(&InventoryJson::from(added), format!("Added {}.", listed(added)))
+        let text = if added == Inventory::default() {
+            "The home now holds all that the backup does; nothing was new to it.".to_owned()
+        } else {
+            format!("Added {}.", listed(added))
+        };
+        globals.output().print(&InventoryJson::from(added), text)
     }
 }
 
@@ -132,7 +136,10 @@ impl Salvage {
     pub fn run(&self, globals: &Globals) -> Result<()> {
         let path =
             self.file.clone().unwrap_or_else(|| unused_path("tunefinch-salvage", ".jsonl.gz"));
-        let held = backups::salvage(&globals.cluster(), &path, self.force.writer())?;
+        let Salvaged { held, lost_styles } = backups::salvage(&globals.cluster(), &path)?;
+        for name in lost_styles {
+            notice(format_args!("Style '{name}' is left out: its file is missing or damaged."));
+        }
         let json = WrittenJson { out: path.to_string_lossy(), held: held.into() };
         let text = format!(
             "Wrote {} to {}.\nAdd them to a new home with `tunefinch archive restore`, after any \

@@ -39,7 +39,7 @@ pub(crate) struct Original {
 impl Original {
     pub fn read(source: &Source) -> Result<Self, String> {
         if source.abc.len() > MAX_ABC_BYTES {
-            return Err("your tune is over the limit of 16 KiB".into());
+            return Err("your tune, with its rests written out, is over the limit of 16 KiB".into());
         }
         if source.keep.len() > MAX_KEEP_BYTES {
             return Err(format!("the parts to keep are over the limit of {MAX_KEEP_BYTES} bytes"));
