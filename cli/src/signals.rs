@@ -57,7 +57,8 @@ async fn stop_jobs(
     jobs.clean_up().await?;
     if let Some(id) = jobs.latest() {
         notice(format_args!(
-            "Stopped. What was found is kept; go on with: tunefinch jobs resume {id}{resume_options}"
+            "Stopped. What was found is kept; go on with: \
+             tunefinch jobs resume {id}{resume_options}"
         ));
     }
     Ok(tracker.cluster().close().await?)

@@ -30,7 +30,10 @@ const NOT_IN_THE_WAY: [&str; 8] =
 pub enum HomeError {
     #[error("cannot use {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
-    #[error("{} does not hold a token: {reason}. A coordinator makes one if there is no file", path.display())]
+    #[error(
+        "{} does not hold a token: {reason}. A coordinator makes one if there is no file",
+        path.display()
+    )]
     Token { path: PathBuf, reason: String },
     #[error("another coordinator already serves {}", .0.display())]
     Busy(PathBuf),
@@ -42,7 +45,11 @@ pub enum HomeError {
     Occupied { path: PathBuf, example: String },
     #[error("there is no tunefinch home at {}", .0.display())]
     Missing(PathBuf),
-    #[error("{} has no private key; put it at {}, or remove it", certificate.display(), key.display())]
+    #[error(
+        "{} has no private key; put it at {}, or remove it",
+        certificate.display(),
+        key.display()
+    )]
     NoKey { certificate: PathBuf, key: PathBuf },
     #[error("cannot make a certificate: {0}")]
     Certificate(#[from] rcgen::Error),
