@@ -33,7 +33,7 @@ impl Service {
         check(&removal)?;
         let removed = if force {
             let positions = self.take_positions().await?;
-            // The lock goes with the call, so that it outlasts the commit even if the client leaves.
+            // The call owns the lock, so that it outlasts the commit even if the client leaves.
             let remove = move |scheduler: &mut Scheduler| (scheduler.remove(&removal), positions);
             let removed = self.scheduler.durably(remove).await?.0?;
             tracing::info!(removed.sounds, removed.tunes, ?removed.jobs, "removed");
