@@ -18,6 +18,7 @@ from cluster_sections import cluster, explorer
 from harness import Bench, with_onnx_runtime
 from interfaces import everyday, interfaces
 from sound_sections import instruments, matching, variety
+from tune_sections import composing, evolving, judge, migration
 
 THESIS_EVALUATIONS_PER_S = 1000
 REGULARISED = (
@@ -59,7 +60,7 @@ def melody(bench: Bench) -> None:
     summary = bench.tunefinch("analyze CORPUS --summary").result
     bench.report("Nottingham tunes with characteristics", summary["tunes"], least=750)
     ranges = summary["characteristics"]
-    seconds, rates, inside = [], [], []
+    seconds, rates, inside, densities = [], [], [], []
     for seed in range(bench.repeats):
         run = bench.tunefinch(f"{workloads.THESIS_EA} --seed {seed}")
         seconds.append(run.cpu_s)
@@ -74,8 +75,10 @@ def melody(bench: Bench) -> None:
             )
         }
         inside.append(len(good))
+        densities += [len(tune["notes"]) / 32 for tune in map(json.loads, lines)]
     bench.report("`compose --fitness thesis --count 50`, CPU s", median(seconds), most=25)
     bench.report("Different tunes inside all eight ranges", min(inside), least=48)
+    bench.report("Their notes a bar", median(densities), least=4)
     bench.report("Evaluations a CPU second", median(rates))
     bench.report("Over the thesis's 1,000", median(rates) / THESIS_EVALUATIONS_PER_S, least=400)
 
@@ -107,14 +110,6 @@ def regularised(bench: Bench) -> None:
     bench.report("With dropout and transposition, loss", run.result["validation_loss"], most=0.88)
 
 
-def judge(bench: Bench, what: str, book: str, most_auc: float) -> None:
-    verdict = bench.peer("judge_tunes.py", str(bench.corpus), book)
-    bench.report(f"{what}, `clean_share`", verdict["clean_share"], least=1)
-    bench.report("`distinct_share`", verdict["distinct_share"], least=1)
-    bench.report("`copied_run_p95`", verdict["copied_run_p95"], most=16)
-    bench.report("`auc`", verdict["auc"], least=0.4, most=most_auc)
-
-
 def sampling(bench: Bench) -> None:
     for env in (with_onnx_runtime(), None):
         cold = [bench.tunefinch("sample --count 1", env=env) for _ in range(bench.repeats)]
@@ -122,38 +117,10 @@ def sampling(bench: Bench) -> None:
         backend, rate = run.result["backend"], run.result["characters"] / run.cpu_s
         bench.report(f"Built-in style on {backend}, characters a CPU second", rate)
         bench.report("One tune from a cold start, s", median(one.wall_s for one in cold), most=1)
-    judge(bench, "`sample --count 300`", "new.abc", 0.85)
+    judge(bench, "`sample --count 300`", "new.abc")
     workloads.write_small_book(bench)
     run = bench.tunefinch(workloads.FINE_TUNING, fresh=False)
     bench.report("Fine-tuning on 30 tunes, s", run.wall_s, most=60)
-
-
-def composing(bench: Bench) -> None:
-    run = bench.tunefinch(f"{workloads.COMPOSING} --seed 101")
-    bench.report("`compose --count 300`, s", run.wall_s, most=60)
-    judge(bench, "Its tunes", "new.abc", 0.75)
-    second = bench.peer("second_judge.py", str(bench.corpus), "new.abc")
-    bench.report("`auc` of the second classifier", second["auc"], most=0.75)
-    bench.tunefinch("compose --count 300 --seed 101 --init random --out new.abc")
-    verdict = bench.peer("judge_tunes.py", str(bench.corpus), "new.abc")
-    bench.report("`auc` without seeding", verdict["auc"])
-
-
-def migration(bench: Bench) -> None:
-    requests = {
-        "the default": "--count 300",
-        "two targets": "--count 100 --type reel --target energetic=1.6..2 --target range=20..24",
-        "`--fitness thesis`": "--count 50 --fitness thesis",
-    }
-    for name, request in requests.items():
-        apart, joined = (
-            sum(
-                bench.tunefinch(f"compose {request} --seed {seed} {option}").result["evaluations"]
-                for seed in range(bench.repeats)
-            )
-            for option in ("--no-migration", "")
-        )
-        bench.report(f"Evaluations with migration over those without, {name}", joined / apart)
 
 
 def harmonizing(bench: Bench) -> None:
@@ -177,7 +144,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     for section in (
         *(album, search, melody),
         *(training, regularised, sampling),
-        *(composing, migration, harmonizing),
+        *(evolving, composing, migration, harmonizing),
         *(variety, matching, instruments),
         *(cluster, explorer, everyday, interfaces),
     )

@@ -67,9 +67,8 @@ def commands(bench: Bench, size: Size) -> tuple[Figures, list[str]]:
         "discover --out",
         f"discover --seed 31 --evaluations {size.evaluations} --count {size.sounds} --out s",
     )
-    tune = run("compose", f"compose --seed 31 --count {size.tunes} --out t.abc")[0]["tunes"][0][
-        "id"
-    ]
+    composing = f"compose --seed 31 --count {size.tunes} --effort quick --out t.abc"
+    tune = run("compose --effort quick", composing)[0]["tunes"][0]["id"]
     a, b = (sound["id"] for sound in run("archive list --pitched", "archive list --pitched")[:2])
     networks = [json.loads(path.read_text()) for path in (bench.scratch / "s").glob("*.json")]
     (bench.scratch / "networks.json").write_text(json.dumps(networks))
@@ -268,7 +267,7 @@ def everyday(bench: Bench) -> None:
         return median(bench.tunefinch(line, fresh=False).wall_s for _ in range(CALLS))
 
     bench.tunefinch("discover --seed 31")
-    bench.tunefinch("compose --seed 31 --count 300", fresh=False)
+    bench.tunefinch("compose --seed 31 --count 300 --effort quick", fresh=False)
     bench.report("`--help`, ms", 1000 * seconds("--help"), most=50)
     bench.report("`archive list` on a usual home, ms", 1000 * seconds("archive list"), most=300)
     books = [Path(shutil.copy(book, bench.scratch)).name for book in bench.corpus.glob("*.abc")]

@@ -71,6 +71,8 @@ struct TuneJson<'a> {
     id: EntryId,
     title: &'a str,
     copied_run: u32,
+    seed_fitness: Option<f32>,
+    fitness: Option<f32>,
 }
 
 /// Where a tunebook was written, or else its text.
@@ -293,6 +295,12 @@ impl Delivery {
 
 impl<'a> TuneJson<'a> {
     fn of(tune: &'a ComposedTune) -> Self {
-        Self { id: tune.id, title: &tune.title, copied_run: tune.copied_run }
+        Self {
+            id: tune.id,
+            title: &tune.title,
+            copied_run: tune.copied_run,
+            seed_fitness: tune.fitness.map(|fitness| fitness.seed),
+            fitness: tune.fitness.map(|fitness| fitness.own),
+        }
     }
 }

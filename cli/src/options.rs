@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum, value_parser};
 use tunefinch_client::ClusterOptions;
 use tunefinch_client::files::Writer;
 use tunefinch_evolve::Name;
-use tunefinch_evolve::jobs::{Init, JobRequest, Wishes, Work};
+use tunefinch_evolve::jobs::{Effort, Init, JobRequest, Wishes, Work};
 use tunefinch_tune::{Dance, Key, Meter, abc};
 
 use crate::output::Output;
@@ -149,11 +149,14 @@ impl From<WishOptions> for Wishes {
 }
 
 #[derive(Args)]
-pub struct InitOption {
-    /// What tunes start as: samples from a trainer, or random drafts
+pub struct EvolutionOptions {
+    /// What tunes start as: samples from a trainer, or notes that the workers draw themselves
     /// [default: lstm; random under the thesis's fitness]
     #[arg(long, value_parser = one_of::<Init>())]
     pub init: Option<Init>,
+    /// How long each tune evolves: about a tenth of a second, a second or two, or twenty seconds
+    #[arg(long, value_parser = one_of::<Effort>(), default_value_t)]
+    pub effort: Effort,
 }
 
 #[derive(Args, Clone, Copy)]

@@ -5,6 +5,7 @@ use tunefinch_client::experiment::Table;
 use tunefinch_client::json::job_kind;
 use tunefinch_client::styles::Description;
 use tunefinch_evolve::jobs::JobReport;
+use tunefinch_evolve::melody::Fitness;
 use tunefinch_evolve::{Content, Entry, Name};
 use tunefinch_sound::analysis::Descriptors;
 use tunefinch_tune::measure::{Characteristic, Summary};
@@ -90,6 +91,11 @@ pub fn entry_details(entry: &Entry) -> String {
                 "Its longest passage that the corpus has too is {} notes",
                 tune.copied_run
             ));
+            if let Some(Fitness { seed, own }) = tune.fitness {
+                lines.push(format!(
+                    "Evolution took its fitness from {seed:.3} to {own:.3} nats a note"
+                ));
+            }
             lines.push(format!("\n{}", tune.numbered(1).trim_end()));
         }
     }
@@ -123,9 +129,10 @@ pub fn style_details(name: &Name, style: &Description) -> String {
     };
     let shape = style.architecture;
     let mut model = format!(
-        "{} x {} {} cells, recipe {}, {}",
-        shape.layers, shape.cells, shape.cell, style.recipe, style.variant
+        "{} x {} {} cells, recipe {}, ",
+        shape.layers, shape.cells, shape.cell, style.recipe
     );
+    model += style.variant.map_or("forward and reversed", Into::into);
     if let Some(loss) = style.validation_loss {
         model += &format!(", held-out loss {loss:.3}");
     }

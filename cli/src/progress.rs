@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use tunefinch_client::{Event, Observer, counted};
 use tunefinch_evolve::jobs::{JobReport, Work};
-use tunefinch_evolve::{JobState, Training};
+use tunefinch_evolve::{JobState, Leader, Training};
 
 use crate::output::notice;
 
 /// Nodes take a moment to report in, which is no reason to say that a job is waiting.
 const QUIET_WAIT: Duration = Duration::from_millis(1500);
+const LEADER_EVERY: Duration = Duration::from_secs(30);
 const BAR_STEPS: u64 = 1000;
 const JOB_TEMPLATE: &str = "{prefix:9} {wide_bar} {percent:>3}%  {msg}  {eta} left";
 const MIX_TEMPLATE: &str = "mix       {wide_bar} {pos}/{len} tracks";
@@ -61,13 +62,21 @@ struct JobBar {
     last_ran: Instant,
     /// The reason for waiting that was shown last.
     reason_shown: Option<String>,
+    leader_shown: Instant,
 }
 
 impl JobBar {
     fn new() -> Self {
         let now = Instant::now();
         let bar = new_bar(BAR_STEPS, JOB_TEMPLATE);
-        Self { bar, start: now, first_share: None, last_ran: now, reason_shown: None }
+        Self {
+            bar,
+            start: now,
+            first_share: None,
+            last_ran: now,
+            reason_shown: None,
+            leader_shown: now,
+        }
     }
 
     fn update(&mut self, job: &JobReport) {
@@ -86,7 +95,24 @@ impl JobBar {
             notice(format_args!("{message}; {} left", HumanDuration(left)));
         }
         self.bar.set_message(message);
+        self.show_leader(job);
         self.bar.set_position((job.share_done * BAR_STEPS as f64) as u64);
+    }
+
+    /// A long job prints the tune that it is at work on, now and then.
+    fn show_leader(&mut self, job: &JobReport) {
+        if let Some(Leader { abc, fitness, .. }) = &job.leader
+            && self.leader_shown.elapsed() > LEADER_EVERY
+        {
+            let text = format!(
+                "{:.0}% done. The best so far has fitness {:.3}, from {:.3}:\n{abc}",
+                100.0 * job.share_done,
+                fitness.own,
+                fitness.seed
+            );
+            self.bar.suspend(|| notice(text));
+            self.leader_shown = Instant::now();
+        }
     }
 
     fn explain_wait(&mut self, job: &JobReport, reason: &str) {
@@ -103,7 +129,12 @@ fn progress_text(job: &JobReport) -> String {
     };
     match job.request.work {
         Work::Discover(_) => found_in_evaluations("sound"),
-        Work::Compose(_) => found_in_evaluations("tune"),
+        Work::Compose(_) => match &job.leader {
+            Some(Leader { fitness, .. }) => {
+                format!("{}, best so far {:.3}", found_in_evaluations("tune"), fitness.own)
+            }
+            None => found_in_evaluations("tune"),
+        },
         Work::Sample(_) => counted(job.found, "tune"),
         Work::Train(_) => job.training.as_ref().and_then(last_epoch_text).unwrap_or_default(),
     }

@@ -102,6 +102,8 @@ pub enum Error {
     PartialBackup { fault: String, held: Inventory, path: PathBuf },
     #[error("salvage reads a home's own files, so run it beside them, without --coordinator")]
     SalvageOfCoordinator,
+    #[error(transparent)]
+    NotUpgraded(#[from] tunefinch_tune::style::NotUpgraded),
     #[error("{0} already exists, and salvage replaces no file; name a new one")]
     SalvageOverFile(PathBuf),
     #[error("nothing in this home can be read")]

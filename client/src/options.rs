@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use tunefinch_coordinator::{Config, Home, secrets};
 use tunefinch_evolve::ClusterStatus;
 use tunefinch_proto::{Client, Token, Trust};
+use tunefinch_trainer::upgrade_style;
 
 use crate::error::{Error, Result};
 use crate::events::Observer;
@@ -54,7 +55,11 @@ impl ClusterOptions {
 
     /// For a coordinator of the home that lasts as long as one command.
     pub fn coordinator_config(&self) -> Result<Config> {
-        Ok(Config { token_file: self.token_file()?, ..Config::new(self.home()?) })
+        Ok(Config {
+            token_file: self.token_file()?,
+            fine_tune: |style| upgrade_style(style).map_err(|error| error.to_string()),
+            ..Config::new(self.home()?)
+        })
     }
 
     /// Asks a running coordinator how it stands, once and with no patience.

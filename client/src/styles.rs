@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use tunefinch_evolve::jobs::{Architecture, Recipe, Variant};
 use tunefinch_evolve::{Name, NamedStyle};
 use tunefinch_proto::style_file;
-use tunefinch_trainer::{Dialect, Model};
+use tunefinch_trainer::{Model, Network};
 use tunefinch_tune::measure::Summary;
 use tunefinch_tune::style::Style;
 
@@ -35,6 +35,16 @@ pub fn read(file: &[u8]) -> Result<Style> {
     Ok(style_file::read(file)?)
 }
 
+/// The style's model of text if it has one, or else one of its models of notes, as ONNX.
+pub fn onnx(file: &[u8], reversed: bool) -> Result<Vec<u8>> {
+    let style = read(file)?;
+    Ok(match style.text_model {
+        Some(model) if !reversed => model,
+        _ if reversed => Network::onnx_of_notes(&style.note_models()?.reversed),
+        _ => Network::onnx_of_notes(&style.note_models()?.forward),
+    })
+}
+
 /// Stores a style's file under a name.
 pub async fn import(cluster: &Cluster, name: &Name, file: &[u8], replace: bool) -> Result<()> {
     cluster
@@ -54,7 +64,8 @@ pub async fn remove(cluster: &Cluster, name: &Name) -> Result<()> {
 pub struct Description {
     pub file_bytes: usize,
     pub recipe: Recipe,
-    pub variant: Variant,
+    /// That of its model of text, if it has one.
+    pub variant: Option<Variant>,
     pub architecture: Architecture,
     pub validation_loss: Option<f64>,
     /// Each meter with how many tunes are in it, the commonest first.
@@ -68,13 +79,23 @@ impl Description {
     /// Fails unless both the style's file and the model in it are whole.
     pub fn of_file(file: &[u8]) -> Result<Self> {
         let style = read(file)?;
-        let card = Model::from_onnx(&style.model)?.card;
+        let card =
+            style.text_model.as_deref().map(Model::from_onnx).transpose()?.map(|own| own.card);
+        let card = card.filter(|card| card.dialect.is_some() || style.note_models.is_none());
+        let (architecture, validation_loss) = match &card {
+            Some(card) => (card.architecture, card.validation_loss),
+            None => {
+                let models = style.note_models()?;
+                (models.forward.layout().architecture, models.validation_loss)
+            }
+        };
+        let is_typed = card.as_ref().is_some_and(|card| card.dialect.is_some());
         Ok(Self {
             file_bytes: file.len(),
-            recipe: if card.dialect == Dialect::Canonical { Recipe::Tuned } else { Recipe::Thesis },
-            variant: card.variant,
-            architecture: card.architecture,
-            validation_loss: card.validation_loss,
+            recipe: if is_typed { Recipe::Thesis } else { Recipe::Tuned },
+            variant: card.map(|card| card.variant),
+            architecture,
+            validation_loss,
             meters: tally(style.settings().map(|setting| setting.pulse.meter().to_string())),
             keys: tally(style.settings().map(|setting| setting.key.to_string())),
             targets: style.targets,

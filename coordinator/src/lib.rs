@@ -21,7 +21,7 @@ pub use catalog::{Archive, Catalog};
 pub use durable::sync_folder;
 pub use home::{Home, HomeError};
 pub use refusal::Refusal;
-pub use release::{BUILT_IN_STYLE, BUILT_IN_STYLE_HASH, RELEASE};
+pub use release::{BUILT_IN_STYLES, RELEASE};
 pub use secrets::Tls;
 pub use server::{Config, Coordinator, ServeError, from_here};
 pub use store::StoreError;

@@ -2,14 +2,21 @@
 
 use std::sync::LazyLock;
 
-use tunefinch_evolve::ContentHash;
+use tunefinch_evolve::{ContentHash, Name};
+use tunefinch_proto::style_bundle::{self, Bundled};
 
 /// The number of this release.
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
-/// The file of the style that every home starts with.
-pub static BUILT_IN_STYLE: &[u8] = include_bytes!("../styles/nottingham.style");
+/// The styles that every home starts with. The default one is the first.
+pub static BUILT_IN_STYLES: LazyLock<Vec<Bundled>> = LazyLock::new(|| {
+    style_bundle::read(include_bytes!("../styles/built-in.styles")).expect("a test reads it")
+});
 
-/// The file has some megabytes, so it is hashed once.
-pub static BUILT_IN_STYLE_HASH: LazyLock<ContentHash> =
-    LazyLock::new(|| ContentHash::of(BUILT_IN_STYLE));
+pub(crate) fn built_in_named(name: &Name) -> Option<&'static Bundled> {
+    BUILT_IN_STYLES.iter().find(|style| style.name == *name)
+}
+
+pub(crate) fn built_in_with_hash(hash: ContentHash) -> Option<&'static Bundled> {
+    BUILT_IN_STYLES.iter().find(|style| style.hash == hash)
+}

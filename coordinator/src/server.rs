@@ -19,7 +19,7 @@ use crate::home::HomeLock;
 use crate::routes::routes;
 use crate::scheduler::Scheduler;
 use crate::scheduler_thread::{SchedulerThread, sweep};
-use crate::service::Service;
+use crate::service::{FineTuner, Service};
 use crate::store::{self, Opened, Store, check_format};
 use crate::{Home, HomeError, StoreError, Tls, secrets};
 
@@ -40,6 +40,8 @@ pub struct Config {
     pub standing: bool,
     /// The link to an explorer that this process serves, for those who have the token.
     pub explorer_link: Option<String>,
+    /// What adapts a style of format 1 as it is upgraded.
+    pub fine_tune: FineTuner,
 }
 
 impl Config {
@@ -53,6 +55,7 @@ impl Config {
             plaintext: false,
             standing: false,
             explorer_link: None,
+            fine_tune: |_| Ok(()),
         }
     }
 }
@@ -112,7 +115,13 @@ impl Coordinator {
         let stopped = CancellationToken::new();
         let (scheduler, thread) =
             SchedulerThread::spawn(scheduler, store.clone(), config.standing, stopped.clone());
-        let service = Service::new(scheduler.clone(), store, config.standing, config.explorer_link);
+        let service = Service::new(
+            scheduler.clone(),
+            store,
+            config.standing,
+            config.explorer_link,
+            config.fine_tune,
+        );
         let routes = routes(service, token.clone());
         let servers = listeners
             .into_iter()

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
 use tunefinch_coordinator::scheduler::Change;
-use tunefinch_coordinator::{BUILT_IN_STYLE, Config, Coordinator, Home, RELEASE, Refusal, store};
+use tunefinch_coordinator::{BUILT_IN_STYLES, Config, Coordinator, Home, RELEASE, Refusal, store};
 use tunefinch_evolve::jobs::{Album, JobRequest, Train, Work};
 use tunefinch_evolve::melody::ComposedTune;
 use tunefinch_evolve::{Checkpoint, ContentHash, Filter, JobState, Name, Opaque, Removal};
@@ -78,7 +78,7 @@ async fn request_copied_from_a_job_starts_another_with_a_new_seed() {
 async fn page_token_is_refused_after_a_removal_from_its_own_archive_alone() {
     let folder = TempDir::new().unwrap();
     let archives = ["own", "other"].map(|name| name.parse::<Name>().unwrap());
-    let tune = ComposedTune::of_text(TUNE, &style_file::read(BUILT_IN_STYLE).unwrap());
+    let tune = ComposedTune::of_text(TUNE, &style_file::read(&BUILT_IN_STYLES[0].file()).unwrap());
     let add = |archive: &Name| Change::Tune {
         archive: archive.clone(),
         job: 1,
@@ -115,9 +115,16 @@ async fn verify_finds_a_checkpoint_that_its_algorithm_could_not_read() {
 }
 
 #[test]
-fn built_in_style_is_in_todays_format() {
-    assert!(style_file::write(&style_file::read(BUILT_IN_STYLE).unwrap()).file == BUILT_IN_STYLE);
-    assert!(style_file::upgrade(BUILT_IN_STYLE).unwrap() == BUILT_IN_STYLE);
+fn built_in_styles_have_their_hashes_and_share_weights_within_8_mb() {
+    assert!(include_bytes!("../styles/built-in.styles").len() <= 8_000_000);
+    let names: Vec<_> = BUILT_IN_STYLES.iter().map(|style| style.name.as_str()).collect();
+    assert_eq!(names, [Name::built_in_style().as_str(), "oneill", "ryan", "aird"]);
+    for (book, style) in (0..).zip(BUILT_IN_STYLES.iter()) {
+        let file = style.file();
+        assert_eq!(ContentHash::of(&file), style.hash);
+        assert!(style_file::upgrade(&file).unwrap() == file);
+        assert_eq!(style_file::read(&file).unwrap().note_models.unwrap().book, book);
+    }
 }
 
 #[test]

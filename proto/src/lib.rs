@@ -6,6 +6,7 @@ mod convert;
 mod dates;
 mod invalid;
 pub mod records;
+pub mod style_bundle;
 pub mod style_file;
 mod submission;
 mod token;

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use prost::Message;
-use tunefinch_evolve::ContentHash;
 use tunefinch_tune::style::Style;
 
 use crate::Invalid;
@@ -26,19 +25,9 @@ pub enum StyleFileError {
     Malformed(String),
 }
 
-/// A style as it is stored.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Written {
-    pub file: Vec<u8>,
-    /// The digest of the job that learned it, which no change of format changes.
-    pub digest: ContentHash,
-}
-
 /// Encodes `style`. The same style always gives the same bytes.
-pub fn write(style: &Style) -> Written {
-    let record = style.into();
-    let file = file_of(&record);
-    Written { file, digest: ContentHash::from_bytes(format1::style_digest(record)) }
+pub fn write(style: &Style) -> Vec<u8> {
+    file_of(&[&records::Style::from(style).encode_to_vec()])
 }
 
 /// The style in a file of any released format.
@@ -55,18 +44,18 @@ pub fn read(file: &[u8]) -> Result<Style, StyleFileError> {
 pub fn upgrade(file: &[u8]) -> Result<Cow<'_, [u8]>, StyleFileError> {
     Ok(match body_of(file)? {
         Some(_) => file.into(),
-        None => file_of(&format_1_record(file)?).into(),
+        None => file_of(&[&format_1_record(file)?.encode_to_vec()]).into(),
     })
 }
 
-fn file_of(record: &records::Style) -> Vec<u8> {
-    let mut file = [&SIGNATURE[..], &FORMAT.to_le_bytes(), &[0; 4]].concat();
-    let header = file.len();
-    file.reserve_exact(record.encoded_len());
-    record.encode(&mut file).expect("a vector always has room");
-    let checksum = crc32fast::hash(&file[header..]);
-    file[header - 4..header].copy_from_slice(&checksum.to_le_bytes());
-    file
+/// The file whose record is `parts`, end to end. Protobuf reads those as one, merged.
+pub(crate) fn file_of(parts: &[&[u8]]) -> Vec<u8> {
+    let mut checksum = crc32fast::Hasher::new();
+    for part in parts {
+        checksum.update(part);
+    }
+    let header = [&SIGNATURE[..], &FORMAT.to_le_bytes(), &checksum.finalize().to_le_bytes()];
+    [&header, parts].concat().concat()
 }
 
 /// The encoded record, once it has been checked. `None` if there is no signature, as in format 1.

@@ -53,16 +53,16 @@ impl TrainingRunner {
         &self,
         assignment: &Assignment,
         train: &Train,
+        lender: Arc<Style>,
     ) -> Result<Arc<Tunebooks>, TaskError> {
-        let lender = assignment.lease.task.style(&train.chords_from())?;
         let fetch = async {
             let corpus = assignment.client.get_blob(train.corpus).await?;
-            let lender = assignment.client.get_blob(lender).await?;
             let is_called_off = assignment.is_called_off();
-            let read = move || Tunebooks::read(corpus, &lender, is_called_off);
+            let read = move || Tunebooks::read(corpus, &lender.harmoniser, is_called_off);
             assignment.compute(&self.pool, read).await?.map(Arc::new)
         };
-        self.books.get_or_insert_async(&[train.corpus, lender], fetch).await
+        let key = [train.corpus, assignment.lease.task.style(&train.lender())?];
+        self.books.get_or_insert_async(&key, fetch).await
     }
 }
 
@@ -74,11 +74,9 @@ impl Runner for TrainingRunner {
             Work::Train(train) => train,
             other => return Err(TaskError::Failed(format!("a trainer cannot {}", other.name()))),
         };
-        let books = self.books(assignment, &train).await?;
-        let base = match &train.from {
-            Some(base) => Some(self.styles.get(client, task.style(base)?, style_file::read).await?),
-            None => None,
-        };
+        let lender =
+            self.styles.get(client, task.style(&train.lender())?, style_file::read).await?;
+        let books = self.books(assignment, &train, lender.clone()).await?;
         let training: Option<Training> = task.start.island.read().map_err(TaskFault::from)?;
         let weights = match &training {
             Some(training) => client.get_blob(training.blob).await?,
@@ -87,7 +85,7 @@ impl Runner for TrainingRunner {
         let is_called_off = assignment.is_called_off();
         let epoch = move || {
             let last = training.map(|training| LastEpoch { training, blob: &weights });
-            train_epoch(&task, &train, &books, base.as_deref(), last, is_called_off)
+            train_epoch(&task, &train, &books, &lender, last, is_called_off)
         };
         let output = assignment.compute(&self.pool, epoch).await??;
         let blob = client.put_blob(&output.blob).await?;

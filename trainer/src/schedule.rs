@@ -22,7 +22,6 @@ pub fn learning_rate(settings: &Settings, epoch: usize, progress: f32) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use tunefinch_evolve::jobs::Variant;
     use tunefinch_lstm::{Architecture, CellKind, Optimiser};
 
     use super::*;
@@ -31,7 +30,7 @@ mod tests {
     fn assert_share(schedule: Schedule, epoch: usize, progress: f32, expected: f64) {
         let settings = Settings {
             architecture: Architecture { cell: CellKind::Lstm, layers: 1, cells: 1, embedding: 1 },
-            variant: Variant::Original,
+            variant: None,
             optimiser: Optimiser::Adam,
             epochs: 20,
             learning_rate: 0.004,

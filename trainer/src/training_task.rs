@@ -2,7 +2,7 @@
 
 use tunefinch_evolve::jobs::Train;
 use tunefinch_evolve::{Candidates, ContentHash, Opaque, Outcome, Task, Training};
-use tunefinch_proto::style_file::{self, Written};
+use tunefinch_proto::style_file;
 use tunefinch_tune::style::{Harmoniser, Style};
 use tunefinch_tune::{CalledOff, Tune};
 use tunefinch_worker::TaskError;
@@ -17,22 +17,18 @@ pub struct Tunebooks {
 }
 
 impl Tunebooks {
-    /// `chords_from` is the file of the style that finds chords if the books have too few.
+    /// `harmoniser` finds chords if the books have too few to learn their own.
     /// The corpus is checked again, since it may have been stored before there was a limit.
     pub fn read(
         corpus: Vec<u8>,
-        chords_from: &[u8],
+        harmoniser: &Harmoniser,
         is_called_off: impl Fn() -> bool,
     ) -> Result<Self, TaskError> {
         let mut tunes = Vec::new();
         let text = Train::read_corpus(corpus, &is_called_off, |tune| tunes.push(tune))
             .map_err(TaskError::failed)?;
         CalledOff::check(&is_called_off)?;
-        let borrowed = || {
-            let style = style_file::read(chords_from).map_err(TaskError::failed)?;
-            Ok::<_, TaskError>(style.harmoniser)
-        };
-        let harmoniser = Style::harmonise_book(&mut tunes, borrowed, is_called_off)?;
+        let harmoniser = Style::harmonise_book(&mut tunes, harmoniser, is_called_off)?;
         Ok(Self { text, tunes, harmoniser })
     }
 }
@@ -42,16 +38,15 @@ pub struct EpochOutput {
     /// The weights that the next epoch starts from, or the finished style's file.
     pub blob: Vec<u8>,
     training: Training,
-    /// Set by the last epoch.
-    digest: Option<ContentHash>,
+    is_style: bool,
 }
 
-/// Runs the task. `base` is the style being fine-tuned, and `last` is `None` for the first epoch.
+/// Runs the task. `lender` is the job's, and `last` is `None` for the first epoch.
 pub fn train_epoch(
     task: &Task,
     train: &Train,
     books: &Tunebooks,
-    base: Option<&Style>,
+    lender: &Style,
     last: Option<LastEpoch<'_>>,
     is_called_off: impl Fn() -> bool + Sync,
 ) -> Result<EpochOutput, TaskError> {
@@ -61,16 +56,15 @@ pub fn train_epoch(
         books: &books.text,
         tunes: &books.tunes,
         harmoniser: &books.harmoniser,
-        base,
+        lender,
         last,
     };
     let (training, learned) =
         runner.run_epoch(&mut task.rng(), is_called_off).map_err(TaskError::failed)?;
     Ok(match learned {
-        Learned::Weights(blob) => EpochOutput { blob, training, digest: None },
+        Learned::Weights(blob) => EpochOutput { blob, training, is_style: false },
         Learned::Style(style) => {
-            let Written { file, digest } = style_file::write(&style);
-            EpochOutput { blob: file, training, digest: Some(digest) }
+            EpochOutput { blob: style_file::write(&style), training, is_style: true }
         }
     })
 }
@@ -82,10 +76,7 @@ impl EpochOutput {
         Outcome {
             evaluations: 1,
             island: Opaque::of(&training),
-            candidates: match self.digest {
-                Some(digest) => Candidates::Style { blob, digest },
-                None => Candidates::None,
-            },
+            candidates: if self.is_style { Candidates::Style { blob } } else { Candidates::None },
             training: Some(training),
             ..Outcome::default()
         }
@@ -97,7 +88,10 @@ mod tests {
     use super::*;
 
     fn refusal(corpus: &str, is_called_off: bool) -> String {
-        Tunebooks::read(corpus.into(), &[], || is_called_off).err().unwrap().to_string()
+        Tunebooks::read(corpus.into(), &Harmoniser::default(), || is_called_off)
+            .err()
+            .unwrap()
+            .to_string()
     }
 
     #[test]

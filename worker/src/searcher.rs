@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio_util::sync::CancellationToken;
 use tunefinch_evolve::jobs::Work;
+use tunefinch_evolve::melody::Critics;
 use tunefinch_evolve::{Node, Outcome, Role, ainet, melody};
 use tunefinch_proto::{Client, style_file};
 use tunefinch_tune::CalledOff;
@@ -32,7 +33,13 @@ pub async fn run_worker(
 struct Searcher {
     pool: ThreadPool,
     libraries: Libraries,
-    styles: BlobCache<Style>,
+    styles: BlobCache<(Style, Critics)>,
+}
+
+fn read_style(file: &[u8]) -> Result<(Style, Critics), TaskError> {
+    let style = style_file::read(file).map_err(TaskError::failed)?;
+    let critics = Critics::new(style.note_models().map_err(TaskError::failed)?);
+    Ok((style, critics))
 }
 
 impl Runner for Searcher {
@@ -51,8 +58,11 @@ impl Runner for Searcher {
             }
             Work::Compose(compose) => {
                 let hash = task.style(&compose.style)?;
-                let style = self.styles.get(&assignment.client, hash, style_file::read).await?;
-                let evolve = move || melody::run_task(&task, &compose, &style, is_called_off);
+                let style = self.styles.get(&assignment.client, hash, read_style).await?;
+                let evolve = move || {
+                    let (style, critics) = &*style;
+                    melody::run_task(&task, &compose, style, critics, is_called_off)
+                };
                 Ok(assignment.compute(&self.pool, evolve).await??)
             }
             other => Err(TaskError::Failed(format!("a worker cannot {}", other.name()))),

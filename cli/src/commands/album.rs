@@ -9,7 +9,7 @@ use tunefinch_evolve::Name;
 use tunefinch_evolve::jobs::Album;
 
 use crate::delivery::Delivery;
-use crate::options::{ForceOption, Globals, InitOption, SearchOptions};
+use crate::options::{EvolutionOptions, ForceOption, Globals, SearchOptions};
 
 #[derive(Args)]
 pub struct AlbumCommand {
@@ -27,7 +27,7 @@ pub struct AlbumCommand {
     #[arg(long, value_name = "NAME", default_value_t = Name::built_in_style())]
     style: Name,
     #[command(flatten)]
-    init: InitOption,
+    evolution: EvolutionOptions,
     #[command(flatten)]
     search: SearchOptions,
     #[command(flatten)]
@@ -40,7 +40,8 @@ impl AlbumCommand {
             tracks: self.tracks,
             evaluations: self.evaluations,
             style: self.style,
-            init: self.init.init,
+            init: self.evolution.init,
+            effort: self.evolution.effort,
             seed: self.search.job.seed,
             archive: self.search.archive,
             islands: self.search.islands,

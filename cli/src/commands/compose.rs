@@ -13,7 +13,7 @@ use tunefinch_evolve::melody::{Compass, Controls, Form, Progression, Source, Tar
 use tunefinch_tune::abc;
 
 use crate::delivery::Delivery;
-use crate::options::{ForceOption, Globals, InitOption, SearchOptions, WishOptions};
+use crate::options::{EvolutionOptions, ForceOption, Globals, SearchOptions, WishOptions};
 use crate::output::notice;
 use crate::parsers::parse_control;
 
@@ -31,7 +31,10 @@ pub struct ComposeCommand {
     #[arg(long, value_name = "FILE.abc")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    init: InitOption,
+    evolution: EvolutionOptions,
+    /// The variants of a tune that each island keeps; the thesis kept 100
+    #[arg(long, value_name = "N", default_value_t = Compose::DEFAULT_POPULATION)]
+    population: u32,
     #[command(flatten)]
     wishes: WishOptions,
     /// The order of its eight-bar parts, such as AABB or ABAC
@@ -73,7 +76,7 @@ pub struct ComposeCommand {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum FitnessName {
-    /// The characteristics of real tunes, a cadence, and the style's turn of phrase
+    /// How well a tune reads to the style's two models, held to real tunes' characteristics
     Style,
     /// The thesis's eight ranges alone, over 32 bars that start as random notes
     Thesis,
@@ -102,7 +105,9 @@ impl ComposeCommand {
         let usual = Compose::new(self.style, fitness);
         let request = self.search.request(Work::Compose(Compose {
             count: self.count,
-            init: self.init.init.unwrap_or(usual.init),
+            init: self.evolution.init.unwrap_or(usual.init),
+            effort: self.evolution.effort,
+            population: self.population,
             controls,
             most_copied: self.max_copied,
             migration: !self.no_migration,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 use serde::Serialize;
 use tunefinch_client::Cluster;
@@ -28,6 +28,9 @@ pub enum StyleCommand {
         /// The file to write [default: NAME.style]
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
+        /// Write the model that reads tunes backwards
+        #[arg(long)]
+        reversed: bool,
         #[command(flatten)]
         force: ForceOption,
     },
@@ -68,7 +71,9 @@ impl StyleCommand {
         match self {
             Self::List => list(globals).await,
             Self::Show { name } => show(globals, &name).await,
-            Self::Export { name, out, force } => export(globals, &name, out, force.writer()).await,
+            Self::Export { name, out, reversed, force } => {
+                export(globals, &name, out, reversed, force.writer()).await
+            }
             Self::Import { file, name, force } => import(globals, &file, name, force).await,
             Self::Remove { name } => remove(globals, &name).await,
         }
@@ -101,12 +106,15 @@ async fn export(
     globals: &Globals,
     name: &Name,
     out: Option<PathBuf>,
+    reversed: bool,
     writer: Writer,
 ) -> Result<()> {
     let out = out.unwrap_or_else(|| format!("{name}.style").into());
+    let is_onnx = has_extension(&out, &["onnx"]);
+    ensure!(is_onnx || !reversed, "--reversed needs --out FILE.onnx");
     writer.check_file(&out)?;
     let file = fetch(globals, name).await?;
-    let bytes = if has_extension(&out, &["onnx"]) { styles::read(&file)?.model } else { file };
+    let bytes = if is_onnx { styles::onnx(&file, reversed)? } else { file };
     writer.write(&out, &bytes)?;
     let text = format!("Wrote style '{name}' to {}.", out.display());
     globals.output().print(&ExportedJson { name, out: out.to_string_lossy() }, text)

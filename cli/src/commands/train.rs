@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use tunefinch_client::Cluster;
 use tunefinch_client::corpus::Corpus;
-use tunefinch_client::{Cluster, counted};
 use tunefinch_evolve::Name;
 use tunefinch_evolve::jobs::{
     CellKind, Choices, JobRequest, Optimiser, Recipe, Schedule, Train, Variant, Work,
@@ -27,12 +27,11 @@ pub struct TrainCommand {
     /// What to call the style
     #[arg(long)]
     name: Name,
-    /// A style to fine-tune
-    /// [default: nottingham for a book of under 300 tunes, unless the model's shape is given]
+    /// A style to fine-tune [default: nottingham, unless the model's shape is given]
     #[arg(long, value_name = "STYLE")]
     #[arg(conflicts_with_all = ["from_scratch", "recipe", "variant", "cell", "layers", "cells"])]
     from: Option<Name>,
-    /// Start from random weights however small the book
+    /// Start from random weights
     #[arg(long)]
     from_scratch: bool,
     /// The plot of the losses to write [default: NAME-loss.svg]
@@ -52,7 +51,7 @@ struct ModelOptions {
     /// `thesis` is 2 x 138 cells on the text as it was typed [default: tuned]
     #[arg(long, value_parser = one_of::<Recipe>())]
     recipe: Option<Recipe>,
-    /// Whether tunes are moved onto the white keys, and whether they run backwards
+    /// Learn the text as it was typed, in its own keys or on the white ones, forwards or backwards
     #[arg(long, value_parser = one_of::<Variant>())]
     variant: Option<Variant>,
     /// The kind of recurrent cell
@@ -113,19 +112,13 @@ impl From<ModelOptions> for Choices {
 impl TrainCommand {
     pub async fn run(self, globals: &Globals) -> Result<()> {
         let corpus = Corpus::read(&self.paths, notice)?;
-        let mut train = Train {
+        let train = Train {
             replace: self.force.writer().overwrite,
             from: self.from,
             from_scratch: self.from_scratch,
             choices: self.model.into(),
             ..Train::new(self.name, corpus.hash())
         };
-        if let Some(base) = train.choose_base(corpus.usable) {
-            notice(format_args!(
-                "With only {}, fine-tuning style '{base}'; --from-scratch starts from nothing",
-                counted(corpus.usable, "tune")
-            ));
-        }
         let request = JobRequest { seed: self.job.seed, ..JobRequest::new(Work::Train(train)) };
         let delivery = Delivery::new(self.out, self.force, self.job.detach);
         delivery.check(&request)?;

@@ -23,7 +23,7 @@ fn strength(samples: &[f64], hz: f64) -> f64 {
 #[test]
 fn album_has_whole_tunes_in_tune_at_a_listening_level() {
     let sandbox = Sandbox::new();
-    assert_eq!(sandbox.json("album --seed 4 --evaluations 20000")["tracks"], 8);
+    assert_eq!(sandbox.json("album --seed 4 --evaluations 20000 --effort quick")["tracks"], 8);
     let tracks = sandbox.files("album/tracks", "wav");
     let page = sandbox.read("album/index.html");
     let tunes: Vec<_> = read_book(&sandbox.read("album/tunes.abc"))

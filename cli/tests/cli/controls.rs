@@ -8,7 +8,7 @@ use tunefinch_tune::{Beats, PlayedNote, Tune};
 
 use crate::sandbox::{Sandbox, count, number};
 
-/// It has a rest, a thirty-second and no chords, none of which the EA's grid can hold.
+/// It has a rest, a thirty-second and no chords, none of which a plan can hold.
 const PART_A: &str = "D|GAB d2B|c2A z2D|GAB d2g|f2d e2d|GAB d2B|c2A F/4G/4A3/2B|cBA DEF|G3 G2:|";
 const PART_B: &str = "|:d|g2d B2d|e2c A2f|g2d Bcd|e2f g2a|bag fed|efg dBG|cBA DEF|G3 G2:|";
 
@@ -20,7 +20,8 @@ fn mine(body: &str) -> String {
 #[track_caller]
 fn compose(sandbox: &Sandbox, options: &str) -> Vec<Tune> {
     let book = |init: &str| {
-        sandbox.json(&format!("compose --count 3 --seed 1 --init {init} {options}"))["abc"]
+        sandbox.json(&format!("compose --count 3 --seed 1 --effort quick --init {init} {options}"))
+            ["abc"]
             .as_str()
             .unwrap()
             .to_owned()
@@ -172,6 +173,26 @@ fn kept_parts_stay_note_for_note_and_the_rest_is_new() {
 }
 
 #[test]
+fn a_new_part_is_no_copy_of_a_short_kept_one_and_a_variation_keeps_a_tied_last_note() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "short.abc",
+        mine(&format!("{PART_A}{PART_B}").replace("|:", "").replace(":|", "||")),
+    );
+    for tune in compose(&sandbox, "--from short.abc --keep A") {
+        let onsets = Grid::of(&tune).unwrap().onsets;
+        assert_ne!(onsets[..48], onsets[96..144]);
+    }
+    sandbox.write(
+        "tied.abc",
+        mine(&format!("{}G3 B3-|B6|]", "GAB d2B|c2A FED|GBd g2e|dcB ABc|cBA DEF|edc BAG|")),
+    );
+    for tune in compose(&sandbox, "--vary tied.abc") {
+        assert_eq!(notes(&tune).last().unwrap().pitch.number(), 71);
+    }
+}
+
+#[test]
 fn variations_keep_the_shape_and_about_half_the_notes() {
     let sandbox = Sandbox::new();
     sandbox.write("whole.abc", mine(&format!("{PART_A}{PART_B}")));
@@ -230,7 +251,7 @@ fn a_request_that_cannot_be_met_says_so() {
 #[test]
 fn a_batch_is_original_and_holds_no_twins() {
     let sandbox = Sandbox::new();
-    let job = sandbox.json("compose --count 30 --seed 1 --max-copied 9");
+    let job = sandbox.json("compose --count 30 --seed 1 --max-copied 9 --effort quick");
     let tunes = job["tunes"].as_array().unwrap();
     assert_eq!(tunes.len(), 30);
     for tune in tunes {
@@ -286,7 +307,7 @@ fn harmonize_adds_chords_and_changes_nothing_else() {
 #[test]
 fn a_stored_tune_exports_as_abc_midi_and_audio() {
     let sandbox = Sandbox::new();
-    let job = sandbox.json("compose --count 1 --seed 1");
+    let job = sandbox.json("compose --count 1 --seed 1 --effort quick");
     let id = job["tunes"][0]["id"].as_str().unwrap();
     for format in ["abc", "midi", "wav", "json"] {
         sandbox.json(&format!("export {id} --format {format} --out out"));
@@ -303,7 +324,7 @@ fn a_stored_tune_exports_as_abc_midi_and_audio() {
 #[test]
 fn the_tune_experiment_writes_its_tables_and_scores_its_survey() {
     let sandbox = Sandbox::new();
-    sandbox.json("compose --count 12 --seed 1 --out book.abc");
+    sandbox.json("compose --count 12 --seed 1 --effort quick --out book.abc");
     let result = sandbox.json(
         "experiment tunes book.abc --out exp --epochs 1 --cells 8,16 --count 2 --survey-tunes 1 \
          --seed 1",

@@ -144,7 +144,7 @@ fn check_file(original: &[u8], rng: &mut impl RngExt, take: &str, then: &str) ->
     let sandbox = Sandbox::new();
     sandbox.write("file", bytes);
     if refusal(&sandbox, take, &what).is_some() {
-        assert_eq!(sandbox.lines("style list").len(), 1, "{what}");
+        assert!(sandbox.lines("style list").iter().all(|own| own["built_in"] == true), "{what}");
         assert!(sandbox.lines("jobs list").is_empty(), "{what}");
         return true;
     }
@@ -246,10 +246,10 @@ fn salvage_brings_back_nothing_that_was_removed() {
 #[test]
 fn damaged_copy_of_the_built_in_style_does_no_harm() {
     let sandbox = Sandbox::new();
-    sandbox.json("compose --count 1 --init random");
-    let hash = sandbox.json("style list")["hash"].as_str().unwrap().to_owned();
+    sandbox.json("compose --count 1 --init random --effort quick");
+    let hash = sandbox.lines("style list")[0]["hash"].as_str().unwrap().to_owned();
     sandbox.write(&format!("home/blobs/{hash}"), "rot");
-    assert_eq!(sandbox.json("compose --count 1 --init random")["found"], 1);
+    assert_eq!(sandbox.json("compose --count 1 --init random --effort quick")["found"], 1);
 }
 
 #[test]

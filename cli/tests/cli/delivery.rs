@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::sandbox::{Sandbox, count, eventually, json_lines};
 
-const ALBUM: &str = "album --evaluations 4000 --init random";
+const ALBUM: &str = "album --evaluations 4000 --init random --effort quick";
 
 #[test]
 fn finished_jobs_write_the_same_files_after_their_archive_has_grown() {
@@ -12,7 +12,8 @@ fn finished_jobs_write_the_same_files_after_their_archive_has_grown() {
     sandbox.json("discover --evaluations 3000 --seed 1");
     let search = sandbox.json("discover --evaluations 300 --count 400 --seed 2 --out sounds");
     assert!(count(&search["found"]) < count(&search["written"]));
-    let album = sandbox.json("album --evaluations 100 --tracks 2 --init random --seed 3");
+    let album =
+        sandbox.json("album --evaluations 100 --tracks 2 --init random --effort quick --seed 3");
     sandbox.json("discover --evaluations 20000 --seed 4");
 
     for (job, folder) in [(search, "sounds"), (album, "album")] {

@@ -2,6 +2,7 @@
 //!
 //! `data/make-fixture` made the fixture, and recorded the transcripts that these tests replay.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use flate2::read::GzDecoder;
@@ -61,7 +62,10 @@ fn replay(sandbox: &Sandbox, transcript: &str) {
             assert_eq!(output.status.code(), Some(1), "{command}: {said}");
             assert_eq!(said.lines().last(), Some(error.as_str()), "{command}");
         } else {
-            assert_prints_the_same(&sandbox.lines(&command), &printed, &command);
+            let mut lines = sandbox.lines(&command);
+            // A later release may have more built-in styles.
+            lines.retain(|line| line["built_in"] != true || line["name"] == "nottingham");
+            assert_prints_the_same(&lines, &printed, &command);
         }
     }
 }
@@ -104,10 +108,30 @@ fn backup_of(sandbox: &Sandbox) -> Vec<u8> {
 }
 
 #[test]
-fn styles_sample_and_compose_as_they_did() {
-    if rounds_as_recorded() {
-        replay(&fixture(), "styles");
+fn styles_are_upgraded_once_and_then_sample_and_compose_in_their_own_meters_and_keys() {
+    let sandbox = fixture();
+    for style in ["tiny", "fine-tuned", "thesis"] {
+        let before = sandbox.json(&format!("style show {style}"));
+        let mut hashes = BTreeSet::new();
+        for command in ["sample", "compose --effort quick", "compose --effort quick --init random"]
+        {
+            let job = sandbox.json(&format!("{command} --style {style} --count 2 --seed 21"));
+            let tunes = sandbox.lines(&format!("archive list --job {}", job["job"]));
+            assert_eq!(tunes.len(), 2);
+            for tune in tunes {
+                assert!(before["meters"][tune["meter"].as_str().unwrap()].is_u64(), "{tune}");
+                assert!(before["keys"][tune["key"].as_str().unwrap()].is_u64(), "{tune}");
+            }
+            let listed = sandbox.lines("style list").into_iter().find(|own| own["name"] == style);
+            hashes.insert(listed.unwrap()["hash"].to_string());
+        }
+        assert_eq!(hashes.len(), 1);
+        let after = sandbox.json(&format!("style show {style}"));
+        for kept in ["meters", "keys", "tunes", "characteristics", "recipe"] {
+            assert_eq!(after[kept], before[kept], "{style}");
+        }
     }
+    assert_eq!(sandbox.json("archive verify")["ok"], true);
 }
 
 #[test]
@@ -118,29 +142,14 @@ fn unfinished_searches_resume_to_the_same_digests() {
 }
 
 #[test]
-fn unfinished_composing_sampling_and_albums_resume_to_the_same_digests() {
-    if rounds_as_recorded() {
-        replay(&fixture(), "resumed-tunes");
-    }
-}
-
-#[test]
-fn stopped_album_goes_on_whole_when_its_search_is_resumed() {
+fn unfinished_composing_sampling_and_training_keep_their_entries_and_say_that_they_cannot_go_on() {
     let sandbox = fixture();
-    let states = || {
-        let jobs = sandbox.lines("jobs list").into_iter().filter(|job| job["archive"] == "album");
-        jobs.map(|job| (job["job"].clone(), job["state"].clone())).collect::<Vec<_>>()
-    };
-    let (search, _) = states().into_iter().find(|(_, state)| state == "stopped").unwrap();
-    sandbox.json(&format!("jobs resume {search}"));
-    assert!(states().len() >= 2 && states().iter().all(|(_, state)| state == "done"));
-}
-
-#[test]
-fn unfinished_training_resumes_to_the_same_digests() {
-    if rounds_as_recorded() {
-        replay(&fixture(), "resumed-training");
+    let held = sandbox.json("archive verify");
+    for job in [55, 54, 52, 51, 50, 49, 48, 40, 57, 56] {
+        let said = sandbox.error(&format!("jobs resume {job}"));
+        assert!(said.contains("another algorithm"), "{job}: {said}");
     }
+    assert_eq!(sandbox.json("archive verify"), held);
 }
 
 #[test]
@@ -158,8 +167,12 @@ fn backup_adds_nothing_to_the_home_that_it_came_from() {
 }
 
 #[test]
-fn style_file_imports_and_samples_as_it_did() {
-    if rounds_as_recorded() {
-        replay(&fixture(), "imported");
-    }
+fn style_file_imports_and_composes() {
+    let sandbox = fixture();
+    sandbox.json("style import tiny.style --home new");
+    assert_eq!(sandbox.json("style show tiny --home new"), sandbox.json("style show tiny"));
+    assert_eq!(
+        sandbox.json("compose --style tiny --count 2 --effort quick --home new")["found"],
+        2
+    );
 }

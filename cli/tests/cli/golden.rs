@@ -1,4 +1,4 @@
-//! Seeds give what they gave in release 0.1, and networks sound as they did.
+//! Seeds give what they gave when they were recorded, and networks sound as they did.
 //!
 //! Each line of `data/golden/*.txt` is a value and the command that gave it. The value is the start
 //! of a job's digest, or else of the BLAKE3 of the file written; `-` checks nothing. Each paragraph
@@ -39,11 +39,10 @@ const RECORDINGS: [Recording; 3] = [
     },
 ];
 
-/// Whether this CPU rounds searches, training and sampling as the recorded one did. All three fuse
-/// their multiplications and additions only where the CPU can.
+/// Whether this CPU rounds searches and training as the recorded one did. Both fuse their
+/// multiplications and additions only where the CPU can.
 ///
-/// An ONNX back end may also change the last bits of a model's logits, and so, rarely, a draw. The
-/// recorded samples are ones that come out the same on ONNX Runtime and on tract.
+/// Nothing that ort samples is recorded, since its last bits follow the CPU and the back end.
 pub fn rounds_as_recorded() -> bool {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
@@ -111,13 +110,6 @@ fn composing_from_drafts_keeps_its_digests() {
 fn training_keeps_its_digests_and_models() {
     if rounds_as_recorded() {
         assert_gives_its_values(include_str!("../data/golden/training.txt"));
-    }
-}
-
-#[test]
-fn sampling_and_seeded_composing_keep_their_digests() {
-    if rounds_as_recorded() {
-        assert_gives_its_values(include_str!("../data/golden/sampling.txt"));
     }
 }
 

@@ -49,6 +49,9 @@ fn samples_follow_key_meter_bars_and_prime() {
             assert_eq!(pitches(tune)[..7], [62, 67, 68, 69, 66, 62, 76]);
         }
     }
+    let slip = "GABcdefga|gfedcBAGF|G3B3d3|gdBGBdg3|fedcBAGFE|";
+    let job = sandbox.json(&format!("sample --seed 1 --key G --bars 32 --prime {slip}"));
+    assert_eq!(job["abc"].as_str().unwrap().matches("M:9/8").count(), 8);
     let refusal = sandbox.command("sample --meter 2/4 --prime GABcde|").output().unwrap();
     assert!(
         String::from_utf8_lossy(&refusal.stderr).contains("the prime does not fit bars of 2/4")
@@ -97,6 +100,8 @@ fn every_cell_and_optimiser_learns_and_can_be_sampled() {
             sandbox.json(&format!("sample --style s{index} --count 2 --seed 1"))["found"],
             2
         );
+        let compose = format!("compose --style s{index} --count 2 --seed 1 --effort quick");
+        assert_eq!(sandbox.json(&compose)["found"], 2);
     }
     let raw = sandbox.json("sample --style s3 --count 3 --seed 1 --unconstrained");
     assert!(raw["archive"] == "unconstrained" && raw["abc"].as_str().unwrap().contains("X:3\n"));
@@ -136,7 +141,7 @@ fn a_small_book_is_fine_tuned_and_its_style_travels_as_a_file() {
     assert!(sandbox.error("train book.abc --name mine --from-scratch").contains("already exists"));
     sandbox.json("style export mine");
     sandbox.json("style remove mine");
-    assert_eq!(sandbox.json("style list")["name"], "nottingham");
+    assert_eq!(sandbox.lines("style list")[0]["name"], "nottingham");
     assert!(sandbox.error("style remove nottingham").contains("built-in"));
     assert!(sandbox.error("style import book.abc").contains("not a whole style"));
 
@@ -144,7 +149,7 @@ fn a_small_book_is_fine_tuned_and_its_style_travels_as_a_file() {
     let shown = sandbox.json("style show again");
     assert_eq!(count(&shown["cells"]), count(&sandbox.json("style show nottingham")["cells"]));
     assert_eq!(shown["meters"]["6/8"], 20);
-    for command in ["sample", "compose", "compose --init random"] {
+    for command in ["sample", "compose --effort quick", "compose --effort quick --init random"] {
         sandbox.json(&format!("{command} --style again --count 12 --seed 2 --out new.abc --force"));
         let settings: BTreeSet<_> = sandbox
             .lines("analyze new.abc")

@@ -97,7 +97,7 @@ fn nottingham_reads_whole_and_has_its_known_spread() {
 #[ignore = "needs abc2midi"]
 fn abc2midi_reads_composed_tunes_without_a_warning() {
     let sandbox = Sandbox::new();
-    sandbox.json("compose --count 200 --seed 1 --out style.abc");
+    sandbox.json("compose --count 200 --seed 1 --effort quick --out style.abc");
     assert_abc2midi_is_content(&sandbox, "style.abc", 200);
     sandbox.json("compose --count 20 --seed 1 --fitness thesis --out thesis.abc");
     assert_abc2midi_is_content(&sandbox, "thesis.abc", 20);

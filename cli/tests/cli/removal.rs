@@ -82,7 +82,7 @@ fn kills_throughout_a_removal_and_a_compaction_lose_nothing_else() {
 fn backup_brings_back_what_was_removed_and_carries_what_is_left() {
     let sandbox = Sandbox::new();
     sandbox.json("discover --evaluations 1000 --seed 1");
-    sandbox.json("compose --count 3 --init random --seed 1");
+    sandbox.json("compose --count 3 --effort quick --init random --seed 1");
     sandbox.json("discover --evaluations 1000 --seed 2");
     let ids = |entries: Vec<Value>| {
         let mut ids: Vec<_> = entries.iter().map(|entry| entry["id"].to_string()).collect();

@@ -121,6 +121,8 @@ struct TuneJson {
     bars: u32,
     characteristics: Option<Object<&'static str, f64>>,
     copied_run: u32,
+    seed_fitness: Option<f32>,
+    fitness: Option<f32>,
     abc: String,
 }
 
@@ -133,6 +135,8 @@ impl TuneJson {
             bars: tune.bars,
             characteristics: tune.characteristics.map(characteristics),
             copied_run: tune.copied_run,
+            seed_fitness: tune.fitness.map(|fitness| fitness.seed),
+            fitness: tune.fitness.map(|fitness| fitness.own),
             abc: tune.numbered(1),
         }
     }

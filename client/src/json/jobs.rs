@@ -23,6 +23,8 @@ pub struct JobJson {
     progress: ProgressJson,
     #[serde(flatten)]
     sampled: Option<SampledJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    best_so_far: Option<LeaderJson>,
     digest: ContentHash,
 }
 
@@ -58,6 +60,14 @@ struct SampledJson {
     characters: u64,
 }
 
+#[derive(Serialize)]
+struct LeaderJson {
+    title: String,
+    seed_fitness: f32,
+    fitness: f32,
+    abc: String,
+}
+
 impl JobJson {
     /// Which keys it has depends on the kind of job.
     pub fn of(job: &JobReport) -> Self {
@@ -82,6 +92,12 @@ impl JobJson {
             share_done: job.share_done,
             progress,
             sampled,
+            best_so_far: job.leader.as_ref().map(|leader| LeaderJson {
+                title: leader.title.clone(),
+                seed_fitness: leader.fitness.seed,
+                fitness: leader.fitness.own,
+                abc: format!("X:1\n{}", leader.abc),
+            }),
             digest: job.digest,
         }
     }

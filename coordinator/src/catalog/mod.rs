@@ -15,7 +15,7 @@ use tunefinch_sound::analysis::Descriptors;
 pub use archive::{Archive, Place, Stars};
 
 use crate::Refusal;
-use crate::release::BUILT_IN_STYLE_HASH;
+use crate::release::BUILT_IN_STYLES;
 
 /// Keeps a page of tunes within a message.
 const MAX_TUNES_PER_PAGE: usize = 400;
@@ -92,19 +92,21 @@ impl Catalog {
         self.archives.keys().map(|name| self.size(name)).collect()
     }
 
-    /// A style of the user's may stand in front of the built-in one.
+    /// A style of the user's may stand in front of a built-in one.
     pub fn named_styles(&self) -> Vec<NamedStyle> {
         let own = self.styles.iter().map(|(name, &hash)| NamedStyle {
             name: name.clone(),
             hash,
             built_in: false,
         });
-        let mut styles: Vec<_> = own.collect();
-        let name = Name::built_in_style();
-        if !self.styles.contains_key(&name) {
-            styles.push(NamedStyle { name, hash: *BUILT_IN_STYLE_HASH, built_in: true });
-        }
-        styles
+        let built_in =
+            BUILT_IN_STYLES.iter().filter(|style| !self.styles.contains_key(&style.name));
+        let built_in = built_in.map(|style| NamedStyle {
+            name: style.name.clone(),
+            hash: style.hash,
+            built_in: true,
+        });
+        own.chain(built_in).collect()
     }
 
     /// What `name` stands for now.

@@ -43,14 +43,19 @@ impl Commit<'_> {
                     self.admit_tune(tune, *admits_twins);
                 }
             }
-            (Candidates::Style { blob, digest }, Product::Style { name, .. }) => {
-                self.record.progress.digest = digest;
+            (Candidates::Style { blob }, Product::Style { name, .. }) => {
+                self.record.progress.digest = blob;
                 self.catalog.styles.insert(name.clone(), blob);
                 self.changes.push(Change::Style { name: name.clone(), hash: Some(blob) });
             }
             _ => {}
         }
-        self.record.progress.cursor += 1;
+        let progress = &mut self.record.progress;
+        progress.cursor += 1;
+        progress.leader = outcome.leader.or(progress.leader.take());
+        if spec.plan.is_finished(progress) {
+            progress.leader = None;
+        }
 
         let checkpoint = Arc::new(Checkpoint {
             island: outcome.island,

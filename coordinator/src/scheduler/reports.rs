@@ -19,8 +19,8 @@ impl Scheduler {
     pub fn state(&self, record: &JobRecord) -> JobState {
         match (&record.status, self.check_can_run(record)) {
             (Status::Done, _) => JobState::Done,
-            (_, Err(refusal)) => JobState::Failed(refusal.to_string()),
             (Status::Failed(reason), _) => JobState::Failed(reason.clone()),
+            (_, Err(refusal)) => JobState::Failed(refusal.to_string()),
             (Status::Stopped | Status::CutOff, _) => JobState::Stopped,
             (Status::Open, _) if !self.windows.contains_key(&record.id) => JobState::Interrupted,
             (Status::Open, _) => self.wait_of(record).map_or(JobState::Running, JobState::Waiting),

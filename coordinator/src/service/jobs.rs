@@ -6,12 +6,13 @@ use std::time::Duration;
 use prost::Message;
 use tonic::{Request, Response, Status};
 use tunefinch_evolve::jobs::JobRequest;
-use tunefinch_evolve::{ContentHash, JobId, Name, Removal, Submission};
+use tunefinch_evolve::{ContentHash, JobId, Removal, Submission};
 use tunefinch_proto::wire::jobs_server::Jobs;
 use tunefinch_proto::{Invalid, report, submission, wire};
 
 use super::{Reply, Service, bounded};
 use crate::StoreError;
+use crate::release::built_in_named;
 use crate::scheduler::Scheduler;
 use crate::store::Store;
 
@@ -46,8 +47,8 @@ fn prepare(mut request: JobRequest, store: &Store) -> Result<Submission, Status>
     for &blob in &plan.blobs {
         check_sent(blob)?;
     }
-    if plan.styles.contains(&Name::built_in_style()) {
-        store.blobs.put_built_in_style().map_err(StoreError::from)?;
+    for style in plan.styles.iter().filter_map(built_in_named) {
+        store.blobs.put_built_in_style(style).map_err(StoreError::from)?;
     }
     Ok(submission)
 }
@@ -69,6 +70,9 @@ impl Jobs for Service {
         let request = JobRequest::try_from(request.into_inner())?;
         let work = request.work.name();
         let submission = self.on_disk(move |store| Ok(prepare(request, store))).await??;
+        for name in &submission.spec.plan.styles {
+            self.upgrade_style(name).await?;
+        }
         let submit = move |scheduler: &mut Scheduler| {
             let id = scheduler.submit(submission)?;
             message_of(scheduler, id)

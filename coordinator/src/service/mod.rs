@@ -7,6 +7,7 @@ mod jobs;
 mod nodes;
 mod removals;
 mod styles;
+mod upgrade;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use tokio::sync::{OwnedRwLockReadGuard, RwLock};
 use tokio::time::{Instant, timeout_at};
 use tonic::{Code, Response, Status};
 
+pub use self::upgrade::FineTuner;
 use crate::scheduler_thread::{SchedulerThread, Stopping};
 use crate::store::Store;
 use crate::{Refusal, StoreError};
@@ -34,6 +36,7 @@ pub struct Service {
     positions: Arc<RwLock<()>>,
     standing: bool,
     explorer_link: Option<String>,
+    fine_tune: FineTuner,
     started: SystemTime,
 }
 
@@ -43,9 +46,18 @@ impl Service {
         store: Store,
         standing: bool,
         explorer_link: Option<String>,
+        fine_tune: FineTuner,
     ) -> Self {
         let started = SystemTime::now();
-        Self { scheduler, store, positions: Arc::default(), standing, explorer_link, started }
+        Self {
+            scheduler,
+            store,
+            positions: Arc::default(),
+            standing,
+            explorer_link,
+            fine_tune,
+            started,
+        }
     }
 
     /// Keeps the entries where they are, until the result is dropped.

@@ -58,7 +58,7 @@ fn store_style(store: &Store, sent: ContentHash, file: &[u8]) -> Result<ContentH
 }
 
 impl Service {
-    async fn blob(&self, hash: ContentHash) -> Result<Vec<u8>, Status> {
+    pub(super) async fn blob(&self, hash: ContentHash) -> Result<Vec<u8>, Status> {
         match self.on_disk(move |store| Ok(store.blobs.get(hash))).await? {
             Err(fault @ StoreError::Blob { is_missing, .. }) => {
                 let code = if is_missing { Code::NotFound } else { Code::DataLoss };

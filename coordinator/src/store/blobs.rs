@@ -6,10 +6,11 @@ use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use tunefinch_evolve::ContentHash;
+use tunefinch_proto::style_bundle::Bundled;
 
 use super::StoreError;
 use crate::durable::{is_temporary, write_durably};
-use crate::{BUILT_IN_STYLE, BUILT_IN_STYLE_HASH};
+use crate::release::built_in_with_hash;
 
 /// The folder of styles, corpora and weights.
 #[derive(Clone)]
@@ -46,19 +47,20 @@ impl Blobs {
         Ok(hash)
     }
 
-    /// Stores the built-in style, unless a whole copy is there. A job that uses it can then be
+    /// Stores a built-in style, unless a whole copy is there. A job that uses it can then be
     /// resumed under a release with another.
-    pub fn put_built_in_style(&self) -> io::Result<()> {
-        if !fs::read(self.path(*BUILT_IN_STYLE_HASH)).is_ok_and(|copy| copy == BUILT_IN_STYLE) {
-            self.put(BUILT_IN_STYLE)?;
+    pub fn put_built_in_style(&self, style: &Bundled) -> io::Result<()> {
+        let file = style.file();
+        if !fs::read(self.path(style.hash)).is_ok_and(|copy| copy == file) {
+            write_durably(&self.path(style.hash), &file)?;
         }
         Ok(())
     }
 
     /// The bytes that have that hash.
     pub fn get(&self, hash: ContentHash) -> Result<Vec<u8>, StoreError> {
-        if hash == *BUILT_IN_STYLE_HASH {
-            return Ok(BUILT_IN_STYLE.to_vec());
+        if let Some(style) = built_in_with_hash(hash) {
+            return Ok(style.file());
         }
         match fs::read(self.path(hash)) {
             Ok(bytes) if ContentHash::of(&bytes) == hash => Ok(bytes),
@@ -161,12 +163,13 @@ mod tests {
         let home = tempfile::TempDir::new().unwrap();
         let blobs = Blobs::open(home.path()).unwrap();
         let hash = blobs.put(b"style").unwrap();
-        for rotten in [hash, *BUILT_IN_STYLE_HASH] {
+        let built_in = &crate::BUILT_IN_STYLES[1];
+        for rotten in [hash, built_in.hash] {
             fs::write(blobs.path(rotten), "rot").unwrap();
         }
         assert_eq!(blobs.get(hash).unwrap_err().to_string(), format!("blobs/{hash} is damaged"));
-        assert!(blobs.get(*BUILT_IN_STYLE_HASH).unwrap() == BUILT_IN_STYLE);
-        blobs.put_built_in_style().unwrap();
-        assert!(fs::read(blobs.path(*BUILT_IN_STYLE_HASH)).unwrap() == BUILT_IN_STYLE);
+        assert!(blobs.get(built_in.hash).unwrap() == built_in.file());
+        blobs.put_built_in_style(built_in).unwrap();
+        assert!(fs::read(blobs.path(built_in.hash)).unwrap() == built_in.file());
     }
 }

@@ -95,8 +95,8 @@ fn check_not_rolled_back(home: &Path, jobs: &[JobRecord]) -> Result<(), StoreErr
     }
 }
 
-/// Writes each style and each job's weights again, beside the old file, which a later sweep
-/// removes. A corpus needs nothing, and a damaged blob stays as it is for `verify` to name.
+/// Writes each style again, beside the old file, which a later sweep removes. Other blobs need
+/// nothing, and a damaged blob stays as it is for `verify` to name.
 fn upgrade_blobs(blobs: &Blobs) -> Result<NewHashes, StoreError> {
     let mut hashes = NewHashes::new();
     for old in blobs.hashes()? {
@@ -104,10 +104,7 @@ fn upgrade_blobs(blobs: &Blobs) -> Result<NewHashes, StoreError> {
             Err(StoreError::Blob { .. }) => continue,
             bytes => bytes?,
         };
-        let style = style_file::upgrade(&bytes).map(Vec::from);
-        let Ok(upgraded) = style.or_else(|_| format1::weights(&bytes)) else {
-            continue;
-        };
+        let Ok(upgraded) = style_file::upgrade(&bytes) else { continue };
         let new = blobs.put(&upgraded)?;
         blobs.get(new).map_err(io::Error::other)?;
         hashes.insert(old.to_string(), new.to_string());
@@ -122,7 +119,7 @@ pub(super) fn upgrade_record(
 ) -> Result<Vec<u8>, Invalid> {
     Ok(match key.first() {
         Some(&JOB) => format1::job(value, hashes)?.encode_to_vec(),
-        Some(&CHECKPOINT) => format1::checkpoint(value, hashes)?.encode_to_vec(),
+        Some(&CHECKPOINT) => format1::checkpoint(value)?.encode_to_vec(),
         Some(&PROFILES) => format1::profiles(value)?.encode_to_vec(),
         Some(&NETWORKS) => format1::networks(value)?.encode_to_vec(),
         Some(&TUNE) => format1::tune(value)?.encode_to_vec(),

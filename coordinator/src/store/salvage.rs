@@ -20,7 +20,7 @@ use super::migration::{old_records, upgrade_record};
 use super::piece::Piece;
 use super::reading::{decode, read_job, read_sounds, read_tune};
 use super::{Blobs, StoreError, StoredEntry, check_format};
-use crate::BUILT_IN_STYLE_HASH;
+use crate::release::built_in_with_hash;
 
 type Records = BTreeMap<Vec<u8>, Vec<u8>>;
 
@@ -66,7 +66,7 @@ impl Salvage {
         };
         let mut styles: BTreeMap<_, _> = self.of_kind(STYLE).filter_map(named).collect();
         for hash in self.blobs.hashes()? {
-            if hash != *BUILT_IN_STYLE_HASH
+            if built_in_with_hash(hash).is_none()
                 && !styles.values().any(|&named| named == hash)
                 && self.blobs.get(hash).is_ok_and(|file| style_file::read(&file).is_ok())
                 && let Ok(name) = format!("salvaged-{:.8}", hash.to_string()).parse()

@@ -7,7 +7,7 @@ use tunefinch_coordinator::Refusal;
 use tunefinch_coordinator::scheduler::Scheduler;
 use tunefinch_coordinator::store::{self, Store};
 use tunefinch_evolve::jobs::{
-    Choices, Compose, Discover, FitnessKind, Init, JobKind, JobRequest, Sample, Train, Work,
+    Choices, Compose, Discover, Effort, FitnessKind, Init, JobKind, JobRequest, Sample, Train, Work,
 };
 use tunefinch_evolve::novelty::Method;
 use tunefinch_evolve::{
@@ -165,7 +165,7 @@ pub fn discover_request(seed: u64, islands: u64) -> JobRequest {
 
 pub fn compose_request(seed: u64, init: Init) -> JobRequest {
     let usual = Compose::new(Name::built_in_style(), FitnessKind::Style);
-    request(Work::Compose(Compose { count: 4, init, ..usual }), seed, 3)
+    request(Work::Compose(Compose { count: 4, init, effort: Effort::Quick, ..usual }), seed, 3)
 }
 
 pub fn sample_request(seed: u64) -> JobRequest {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use tunefinch_coordinator::BUILT_IN_STYLE_HASH;
+use tunefinch_coordinator::BUILT_IN_STYLES;
 use tunefinch_coordinator::store::Store;
 use tunefinch_evolve::jobs::{Init, JobRequest};
 use tunefinch_evolve::{ContentHash, EntryId, JobId, JobState, Lease, Node, Outcome, Role, Task};
@@ -189,7 +189,7 @@ impl<'a> Simulation<'a> {
         assert!(self.cluster.entries() == self.acknowledged, "acknowledged entries were lost");
         let scheduler = &self.cluster.scheduler;
         for blob in scheduler.blobs_in_use() {
-            let is_built_in = blob == *BUILT_IN_STYLE_HASH;
+            let is_built_in = blob == BUILT_IN_STYLES[0].hash;
             assert!(is_built_in || self.cluster.store.blobs.contains(blob), "a blob was lost");
         }
     }

@@ -226,5 +226,8 @@ fn training_holds_only_its_latest_weights_and_names_its_style_at_the_end() {
     assert_eq!(cluster.scheduler.catalog().style(&name), Ok(blobs[2]));
     assert!(cluster.store.checkpoints(job).unwrap().is_empty());
     let style = style_file::read(&cluster.store.blobs.get(blobs[2]).unwrap()).unwrap();
-    assert_eq!(cluster.record(job).progress.digest, style_file::write(&style).digest);
+    assert_eq!(
+        cluster.record(job).progress.digest,
+        tunefinch_evolve::ContentHash::of(&style_file::write(&style))
+    );
 }

@@ -2,9 +2,10 @@
 
 use std::sync::{LazyLock, RwLock};
 
-use tunefinch_coordinator::BUILT_IN_STYLE;
+use tunefinch_coordinator::BUILT_IN_STYLES;
 use tunefinch_coordinator::store::{Store, StoredEntry};
 use tunefinch_evolve::jobs::{Discover, JobKind, Train, Work};
+use tunefinch_evolve::melody::Critics;
 use tunefinch_evolve::novelty::Library;
 use tunefinch_evolve::{ArchiveSize, Node, Outcome, Role, Task, Training, ainet, melody};
 use tunefinch_proto::records::decode_options;
@@ -14,9 +15,11 @@ use tunefinch_tune::style::Style;
 
 use crate::scales::Scales;
 
-pub static STYLE: LazyLock<Style> = LazyLock::new(|| style_file::read(BUILT_IN_STYLE).unwrap());
+pub static STYLE: LazyLock<Style> =
+    LazyLock::new(|| style_file::read(&BUILT_IN_STYLES[0].file()).unwrap());
+static CRITICS: LazyLock<Critics> = LazyLock::new(|| Critics::new(STYLE.note_models().unwrap()));
 static SAMPLED_STYLE: LazyLock<LoadedStyle> =
-    LazyLock::new(|| LoadedStyle::read(BUILT_IN_STYLE).unwrap());
+    LazyLock::new(|| LoadedStyle::read(&BUILT_IN_STYLES[0].file()).unwrap());
 
 pub fn node(id: u64, role: Role) -> Node {
     Node { id, name: format!("node-{id}"), role, threads: 1 }
@@ -30,7 +33,7 @@ pub fn run_task(task: &Task, store: &Store) -> Outcome {
     match (decode_options(&task.spec.options).unwrap(), task.spec.plan.role(task.number)) {
         (Work::Discover(discover), _) => search(task, &discover, store),
         (Work::Compose(compose), Role::Worker) => {
-            melody::run_task(task, &compose, &STYLE, || false).unwrap()
+            melody::run_task(task, &compose, &STYLE, &CRITICS, || false).unwrap()
         }
         (Work::Compose(compose), _) => SAMPLED_STYLE.seed(task, &compose, || false).unwrap(),
         (Work::Sample(sample), _) => SAMPLED_STYLE.sample(task, &sample, || false).unwrap(),
@@ -54,12 +57,13 @@ fn search(task: &Task, discover: &Discover, store: &Store) -> Outcome {
 
 fn epoch(task: &Task, train: &Train, store: &Store) -> Outcome {
     let books =
-        Tunebooks::read(store.blobs.get(train.corpus).unwrap(), BUILT_IN_STYLE, || false).unwrap();
+        Tunebooks::read(store.blobs.get(train.corpus).unwrap(), &STYLE.harmoniser, || false)
+            .unwrap();
     let training: Option<Training> = task.start.island.read().unwrap();
     let weights = training.as_ref().map(|training| store.blobs.get(training.blob).unwrap());
     let last =
         training.zip(weights.as_deref()).map(|(training, blob)| LastEpoch { training, blob });
-    let output = train_epoch(task, train, &books, None, last, || false).unwrap();
+    let output = train_epoch(task, train, &books, &STYLE, last, || false).unwrap();
     let blob = store.blobs.put(&output.blob).unwrap();
     output.into_outcome(blob)
 }

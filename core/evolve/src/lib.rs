@@ -25,7 +25,7 @@ pub use limits::SpecError;
 pub use name::Name;
 pub use nodes::{ClusterStatus, Lease, LeaseId, Node, NodeId, NodeStatus};
 pub use plan::{Plan, Product};
-pub use progress::{Epoch, Progress, Sampled, Tally, Training};
+pub use progress::{Epoch, Leader, Progress, Sampled, Tally, Training};
 pub use record::{Given, JobRecord, JobSnapshot, JobState, Provenance, Status, Submission};
 pub use removal::{Compaction, Removal, Removed};
 pub use role::Role;

@@ -107,7 +107,11 @@ impl Plan {
             return 1.0;
         }
         match (self.wanted, self.budget) {
-            (Some(wanted), _) => progress.found as f64 / wanted as f64,
+            (Some(wanted), _) => {
+                // A tune that takes long counts before it is finished, but never as all the job.
+                let worked = progress.leader.as_ref().map_or(0.0, |own| own.share_done.min(0.99));
+                (progress.found as f64 / wanted as f64).max(worked.into())
+            }
             (None, Some(budget)) => progress.evaluations as f64 / budget as f64,
             (None, None) => 0.0,
         }

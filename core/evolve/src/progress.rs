@@ -2,7 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::melody::Fitness;
 use crate::{ContentHash, EntryId};
+
+/// A job's record is written again with each commit.
+const MAX_LEADER_BYTES: usize = 64 << 10;
 
 /// The totals of a job's committed tasks.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,6 +26,27 @@ pub struct Progress {
     pub sampled: Option<Sampled>,
     /// Set once a model has been trained for an epoch.
     pub training: Option<Training>,
+    /// Set while tunes are being evolved.
+    pub leader: Option<Leader>,
+}
+
+/// The best variant so far of the tune that a composing job has last worked on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Leader {
+    pub title: String,
+    /// Its text, from the line after `X:`.
+    pub abc: String,
+    pub fitness: Fitness,
+    /// The share of the job's work that was done by then, from 0 to 1.
+    pub share_done: f32,
+}
+
+impl Leader {
+    pub(crate) fn is_well_formed(&self) -> bool {
+        (self.fitness.seed + self.fitness.own).is_finite()
+            && (0.0..=1.0).contains(&self.share_done)
+            && self.title.len() + self.abc.len() <= MAX_LEADER_BYTES
+    }
 }
 
 impl Progress {

@@ -12,7 +12,7 @@ use tunefinch_tune::CalledOff;
 use crate::codec::{self, DecodeError};
 use crate::melody::ComposedTune;
 use crate::novelty::{Sound, View};
-use crate::{ContentHash, Name, Plan, Product, Sampled, SpecError, Training};
+use crate::{ContentHash, Leader, Name, Plan, Product, Sampled, SpecError, Training};
 
 /// Counts from 1 within a home.
 pub type JobId = u64;
@@ -112,10 +112,9 @@ pub enum Candidates {
     None,
     Sounds(Vec<Sound>),
     Tunes(Vec<ComposedTune>),
-    /// The blob of a finished style, and the digest of what was learned.
+    /// The blob of a finished style, whose hash is its job's digest.
     Style {
         blob: ContentHash,
-        digest: ContentHash,
     },
 }
 
@@ -130,6 +129,7 @@ pub struct Outcome {
     pub candidates: Candidates,
     pub sampled: Option<Sampled>,
     pub training: Option<Training>,
+    pub leader: Option<Leader>,
 }
 
 /// Why an outcome cannot be that of its task.
@@ -182,6 +182,7 @@ impl Outcome {
         };
         if are_well_formed
             && self.training.as_ref().is_none_or(has_each_epoch)
+            && self.leader.as_ref().is_none_or(Leader::is_well_formed)
             && (algorithm.is_well_formed)(&self.island, &self.emigrants)
         {
             Ok(())
@@ -193,7 +194,7 @@ impl Outcome {
     /// The blobs that it names, which its node must have sent first.
     pub fn blobs(&self) -> Vec<ContentHash> {
         let mut blobs: Vec<_> = self.training.iter().map(|training| training.blob).collect();
-        if let Candidates::Style { blob, .. } = self.candidates {
+        if let Candidates::Style { blob } = self.candidates {
             blobs.push(blob);
         }
         blobs

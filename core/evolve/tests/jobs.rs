@@ -12,7 +12,6 @@ use tunefinch_evolve::{ContentHash, Name, Role, SpecError};
 use tunefinch_tune::abc::OverBudget;
 
 const TUNE: &str = "X:1\nM:6/8\nL:1/8\nK:G\n|:GAB d2B|cde dBG|ABc e2c|BAF G3:|\n\n";
-const UNUSABLE_TUNE: &str = "X:1\nM:7/8\nL:1/8\nK:G\nGABd2BG|\n\n";
 
 fn search(evaluations: u64) -> Discover {
     Discover { evaluations: Some(evaluations), ..Discover::new(Method::Improved) }
@@ -67,12 +66,12 @@ fn each_way_of_measuring_has_an_archive_of_its_own() {
 #[test]
 fn composing_needs_a_sampler_only_if_its_tunes_start_as_samples() {
     let roles = |compose: Compose| compose.plan(None).unwrap().roles;
-    assert_eq!(roles(compose()), [Role::Sampler, Role::Worker]);
-    assert_eq!(roles(Compose { init: Init::Random, ..compose() }), [Role::Worker]);
+    assert_eq!(roles(compose()), [Role::Sampler, Role::Worker, Role::Worker]);
+    assert_eq!(roles(Compose { init: Init::Random, ..compose() }), [Role::Worker; 2]);
     assert_eq!(roles(Compose::new(Name::built_in_style(), FitnessKind::Thesis)), [Role::Worker]);
     let source = Some(Source { abc: TUNE.into(), keep: String::new() });
     let varied = Compose { controls: Controls { source, ..Controls::default() }, ..compose() };
-    assert_eq!(roles(varied), [Role::Worker]);
+    assert_eq!(roles(varied), [Role::Worker; 2]);
 }
 
 #[test]
@@ -85,15 +84,11 @@ fn first_round_of_sampling_can_fill_the_count() {
 }
 
 #[test]
-fn small_corpus_fine_tunes_the_built_in_style_and_a_large_one_starts_from_scratch() {
-    let base = |corpus: &str| {
-        let train = with_defaults(train(), corpus);
-        assert_eq!(train.from_scratch, train.from.is_none());
-        train.from
-    };
-    let small = TUNE.repeat(299) + &UNUSABLE_TUNE.repeat(5);
-    assert_eq!(base(&small), Some(Name::built_in_style()));
-    assert_eq!(base(&format!("{small}{BOOK_BREAK}{TUNE}")), None);
+fn corpus_of_any_size_fine_tunes_the_built_in_style() {
+    for tunes in [1, 400] {
+        let train = with_defaults(train(), &TUNE.repeat(tunes));
+        assert_eq!((train.from, train.from_scratch), (Some(Name::built_in_style()), false));
+    }
 }
 
 #[test]

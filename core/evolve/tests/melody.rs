@@ -1,16 +1,16 @@
-//! What a task of the melody EA promises, whatever its operators are.
+//! What a composing job promises, whatever its models have learned. These have learned nothing.
 
 use std::cell::Cell;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
-use tunefinch_evolve::jobs::{Compose, FitnessKind, Init, JobKind};
-use tunefinch_evolve::melody::{
-    self, Advanced, ComposedTune, Controls, Draft, MelodyIsland, Source, Start,
-};
-use tunefinch_evolve::{Name, TaskFault};
+use tunefinch_evolve::jobs::{Compose, Effort, FitnessKind, Init, JobKind};
+use tunefinch_evolve::melody::{self, ComposedTune, Controls, Critics, Source};
+use tunefinch_evolve::{Candidates, Checkpoint, JobSpec, Name, Outcome, Task, TaskFault};
+use tunefinch_lstm::{Architecture, CellKind, Layout, Quantised};
 use tunefinch_tune::measure::{Characteristic, Grid};
+use tunefinch_tune::note_model::{CODING, NoteModels};
 use tunefinch_tune::style::{Harmoniser, Style};
 use tunefinch_tune::{Tune, abc};
 
@@ -24,28 +24,65 @@ const OWN_TUNE: &str = "X:1\nM:4/4\nL:1/8\nK:G\n\
 
 static STYLE: LazyLock<Style> = LazyLock::new(|| {
     let tunes: Vec<_> = BOOK.split("\n\n").map(|text| abc::read_tune(text).unwrap()).collect();
-    Style::learn(&tunes, Harmoniser::default(), None, || false).unwrap().unwrap()
+    Style::learn(&tunes, Harmoniser::default(), || false).unwrap().unwrap()
+});
+
+static CRITICS: LazyLock<Critics> = LazyLock::new(|| {
+    let tiny = Architecture { cell: CellKind::Lstm, layers: 1, cells: 16, embedding: 16 };
+    let layout = Layout::new(tiny, CODING);
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let [forward, reversed] =
+        [(); 2].map(|()| Quantised::of(&layout, &layout.random_weights(&mut rng)));
+    Critics::new(&NoteModels { forward, reversed, book: 0, validation_loss: None })
 });
 
 fn job(fitness: FitnessKind, controls: Controls) -> Compose {
-    let style = Name::built_in_style();
-    Compose { init: Init::Random, controls, ..Compose::new(style, fitness) }
+    let usual = Compose::new(Name::built_in_style(), fitness);
+    Compose { init: Init::Random, effort: Effort::Quick, count: 4, controls, ..usual }
 }
 
 fn usual_job() -> Compose {
     job(FitnessKind::Style, Controls::default())
 }
 
-fn start(seed: u64, evaluations: u64) -> Start<'static> {
-    let rng = ChaCha8Rng::seed_from_u64(seed);
-    Start { island: MelodyIsland::default(), migrants: &[], evaluations, rng }
+fn first_task(compose: &Compose, seed: u64, islands: Option<u64>) -> Task {
+    let spec = JobSpec {
+        seed,
+        archive: Name::default_archive(),
+        kind: "compose".into(),
+        version: Compose::ALGORITHM.version,
+        options: Vec::new(),
+        plan: compose.plan(islands).unwrap(),
+        styles: Default::default(),
+    };
+    Task { job: 1, number: 0, spec: Arc::new(spec), start: Arc::default() }
 }
 
-fn advance(compose: &Compose, start: Start<'_>) -> Advanced {
-    let advanced = melody::advance(compose, &STYLE, start, || false).unwrap();
-    assert!(advanced.island.is_well_formed());
-    assert!(advanced.tunes.iter().all(ComposedTune::is_well_formed));
-    advanced
+/// The outcome of each task in turn, with islands in a ring as the coordinator has them.
+fn outcomes(compose: &Compose, seed: u64, islands: Option<u64>) -> impl Iterator<Item = Outcome> {
+    let first = first_task(compose, seed, islands);
+    let count = first.spec.plan.islands.get() as usize;
+    let mut starts = vec![Arc::<Checkpoint>::default(); count];
+    (0..).map(move |number| {
+        let island = number as usize % count;
+        let task = Task { number, start: starts[island].clone(), ..first.clone() };
+        let outcome = melody::run_task(&task, compose, &STYLE, &CRITICS, || false).unwrap();
+        outcome.check(&task.spec.plan, &Compose::ALGORITHM, number).unwrap();
+        starts[island] = Arc::new(Checkpoint {
+            island: outcome.island.clone(),
+            emigrants: outcome.emigrants.clone(),
+            migrants: starts[(island + count - 1) % count].emigrants.clone(),
+            ..Checkpoint::default()
+        });
+        outcome
+    })
+}
+
+fn tunes_in(outcome: Outcome) -> Vec<ComposedTune> {
+    match outcome.candidates {
+        Candidates::Tunes(tunes) => tunes,
+        _ => Vec::new(),
+    }
 }
 
 fn read(tune: &ComposedTune) -> Tune {
@@ -54,8 +91,8 @@ fn read(tune: &ComposedTune) -> Tune {
 
 /// Several tunes, so that a check of each cannot pass for want of any.
 fn composed(compose: &Compose) -> Vec<ComposedTune> {
-    let tunes = advance(compose, start(1, 8000)).tunes;
-    assert!(tunes.len() >= 3, "only {} tunes", tunes.len());
+    let tunes: Vec<_> = outcomes(compose, 1, None).take(200).flat_map(tunes_in).take(4).collect();
+    assert_eq!(tunes.len(), 4);
     tunes
 }
 
@@ -82,30 +119,51 @@ fn own_tune() -> Tune {
 fn a_task_depends_on_its_seed_alone_and_spends_its_budget() {
     for fitness in [FitnessKind::Style, FitnessKind::Thesis] {
         let compose = job(fitness, Controls::default());
-        let advanced = advance(&compose, start(1, 777));
-        assert_eq!(advanced.evaluations, 777);
-        assert_eq!(advance(&compose, start(1, 777)), advanced);
-        assert_ne!(advance(&compose, start(2, 777)), advanced);
+        let first = |seed| outcomes(&compose, seed, None).next().unwrap();
+        assert_eq!(first(1).evaluations, compose.plan(None).unwrap().task_size);
+        assert_eq!(first(1), first(1));
+        assert_ne!(first(1), first(2));
     }
 }
 
 #[test]
-fn an_island_carries_an_unfinished_tune_into_its_next_task() {
-    let mut island = MelodyIsland::default();
-    let mut finished = 0;
-    // One evaluation is no more than a first draft, and the thesis's are random notes.
-    let compose = job(FitnessKind::Thesis, Controls::default());
-    let mut best_drafts = Vec::new();
-    for seed in 0..20 {
-        let advanced = advance(&compose, Start { island, ..start(seed, 1) });
-        finished += advanced.tunes.len();
-        island = advanced.island;
-        best_drafts.push(island.emigrants());
-    }
-    best_drafts.dedup();
-    assert_eq!(finished, 0);
-    // A child often fails to beat the best draft, whereas a new tune would always differ.
-    assert!((2..18).contains(&best_drafts.len()), "{}", best_drafts.len());
+fn tunes_are_fitter_than_their_seeds() {
+    let compose = usual_job();
+    let tunes = outcomes(&compose, 1, None).take(8).flat_map(tunes_in);
+    let gains: Vec<_> =
+        tunes.map(|tune| tune.fitness.map(|own| own.seed - own.own).unwrap()).collect();
+    assert!(gains.iter().all(|&gain| gain >= 0.0) && gains.iter().any(|&gain| gain > 0.0));
+}
+
+#[test]
+fn the_last_island_of_a_group_goes_on_from_the_best_of_them_all() {
+    let compose = Compose { effort: Effort::Usual, count: 1, ..usual_job() };
+    let tasks: Vec<_> = outcomes(&compose, 1, None).take(4).collect();
+    let best = |task: usize| tasks[task].leader.as_ref().unwrap().fitness;
+    assert_ne!(best(0), best(1));
+    assert!(best(3).own <= best(0).own.min(best(1).own));
+    assert_eq!(best(3).seed, best(0).seed.min(best(1).seed));
+    assert_eq!(tasks[2].evaluations, 0);
+    let finished: Vec<_> = tasks.into_iter().map(|task| tunes_in(task).len()).collect();
+    assert_eq!(finished, [0, 0, 0, 1]);
+}
+
+#[test]
+fn without_migration_each_island_makes_its_own_tunes() {
+    let compose = Compose { effort: Effort::Usual, migration: false, ..usual_job() };
+    let finished = outcomes(&compose, 1, Some(2)).take(4).map(|task| tunes_in(task).len());
+    assert_eq!(finished.collect::<Vec<_>>(), [0, 0, 1, 1]);
+}
+
+#[test]
+fn the_thesis_population_has_the_size_that_was_asked_for() {
+    let steps = 32 * 8;
+    let [small, large] = [8, 100].map(|population| {
+        let compose = Compose { population, ..job(FitnessKind::Thesis, Controls::default()) };
+        let outcome = outcomes(&compose, 1, Some(1)).next().unwrap();
+        tunefinch_evolve::codec::encode(&outcome.island).len()
+    });
+    assert!(large > small + 92 * steps, "{small} and {large} bytes");
 }
 
 #[test]
@@ -124,20 +182,6 @@ fn tunes_have_the_key_and_meter_that_were_asked_for() {
     for tune in composed(&compose).iter().map(read) {
         assert_eq!((tune.key, tune.meter), (wanted.key, wanted.meter));
     }
-}
-
-#[test]
-fn no_tune_copies_more_of_the_book_than_it_may() {
-    let longest = |most_copied| {
-        let tunes = composed(&Compose { most_copied, ..usual_job() });
-        let copied = |tune| {
-            let notes = read(tune).perform().unwrap().notes;
-            STYLE.fingerprints.longest_shared(&notes, &[])
-        };
-        tunes.iter().map(copied).max().unwrap()
-    };
-    assert!(longest(7) <= 7);
-    assert!(longest(1000) > 7);
 }
 
 #[test]
@@ -174,9 +218,7 @@ fn the_chords_go_round_as_they_were_given() {
 fn a_target_is_met() {
     let targets = vec!["center=55..58".parse().unwrap()];
     let compose = job(FitnessKind::Style, Controls { targets, ..Controls::default() });
-    let tunes = advance(&compose, start(1, 40_000)).tunes;
-    assert!(!tunes.is_empty());
-    for tune in tunes {
+    for tune in composed(&compose) {
         let center = tune.characteristics.unwrap()[Characteristic::Center];
         assert!((55.0..=58.0).contains(&center), "{center}");
     }
@@ -186,8 +228,7 @@ fn a_target_is_met() {
 fn no_tune_is_returned_that_misses_its_target() {
     let targets = vec!["range=100..120".parse().unwrap()];
     let compose = job(FitnessKind::Style, Controls { targets, ..Controls::default() });
-    // The budget is enough for the island to give up on a tune.
-    assert_eq!(advance(&compose, start(1, 25_000)).tunes, []);
+    assert_eq!(outcomes(&compose, 1, None).take(2).flat_map(tunes_in).count(), 0);
 }
 
 #[test]
@@ -214,31 +255,10 @@ fn a_variation_keeps_the_opening_the_last_bar_and_the_chords() {
 }
 
 #[test]
-fn a_seeded_island_makes_a_tune_of_each_seed_and_then_stops() {
-    let compose = Compose { init: Init::Lstm, ..usual_job() };
-    assert_eq!(advance(&compose, start(1, 5000)).evaluations, 0);
-
-    let island = MelodyIsland::default().with_seeds(vec![Draft::of(&own_tune()).unwrap(); 2]);
-    let advanced = advance(&compose, Start { island, ..start(1, 5000) });
-    assert_eq!(advanced.tunes.len(), 2);
-    assert!(advanced.evaluations < 5000);
-}
-
-#[test]
-fn migrants_change_the_tunes_only_if_the_job_has_migration() {
-    let migrants = &[Draft::of(&own_tune()).unwrap()];
-    for migration in [true, false] {
-        let compose = Compose { migration, ..usual_job() };
-        let visited = advance(&compose, Start { migrants, ..start(1, 3000) });
-        assert_eq!(visited != advance(&compose, start(1, 3000)), migration);
-    }
-}
-
-#[test]
 fn keeping_a_part_that_the_tune_lacks_is_refused() {
     let source = Some(Source { abc: OWN_TUNE.into(), keep: "C".into() });
     let compose = job(FitnessKind::Style, Controls { source, ..Controls::default() });
-    let refusal = melody::advance(&compose, &STYLE, start(1, 10), || false).unwrap_err();
+    let refusal = compose.plan(None).unwrap_err();
     assert_eq!(refusal.to_string(), "your tune has no part C; its parts are A, B");
 }
 
@@ -263,6 +283,8 @@ fn a_tune_of_your_own_is_limited_in_bars_with_its_rests_and_in_notes() {
 fn a_long_task_stops_when_it_is_called_off() {
     let asked = Cell::new(0);
     let is_third_time = || asked.replace(asked.get() + 1) == 2;
-    let stopped = melody::advance(&usual_job(), &STYLE, start(1, u64::MAX), is_third_time);
+    let compose = Compose { effort: Effort::Deep, ..usual_job() };
+    let task = first_task(&compose, 1, None);
+    let stopped = melody::run_task(&task, &compose, &STYLE, &CRITICS, is_third_time);
     assert!(matches!(stopped, Err(TaskFault::CalledOff(_))));
 }

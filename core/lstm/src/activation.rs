@@ -1,4 +1,4 @@
-//! Activation functions on vectors.
+//! Activation functions on vectors, which round alike on every CPU.
 
 use std::f32::consts::{LN_2, LOG2_E};
 
@@ -9,7 +9,7 @@ use crate::matrix::ALIGN;
 
 #[inline(always)]
 pub(crate) fn sigmoid<S: Simd>(x: f32x16<S>) -> f32x16<S> {
-    tanh(x * 0.5).mul_add(0.5, 0.5)
+    tanh(x * 0.5).mul_add_precise(0.5, 0.5)
 }
 
 /// The exponential of x up to 0, as a power of two times a Taylor series for the rest.
@@ -17,10 +17,10 @@ pub(crate) fn sigmoid<S: Simd>(x: f32x16<S>) -> f32x16<S> {
 fn exp<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
     let x = x.max(-80.0);
     let twos = (x * LOG2_E).round_ties_even();
-    let rest = twos.mul_add(-LN_2, x);
+    let rest = twos.mul_add_precise(-LN_2, x);
     let mut series = f32x16::splat(simd, 1.0 / 720.0);
     for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
-        series = series.mul_add(rest, coefficient);
+        series = series.mul_add_precise(rest, coefficient);
     }
     series * ((twos.to_int::<i32x16<S>>() + 127) << 23).bitcast::<f32x16<S>>()
 }

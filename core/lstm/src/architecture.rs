@@ -20,6 +20,6 @@ pub struct Architecture {
     pub layers: u32,
     /// The cells in each layer.
     pub cells: u32,
-    /// The length of the vector that stands for each character.
+    /// The length of the vector that stands for each symbol.
     pub embedding: u32,
 }

@@ -88,16 +88,16 @@ impl Step<'_> {
                         store(g, gates, block(3));
                         let i = load(simd, gates, block(0));
                         let f = load(simd, gates, block(1));
-                        f.mul_add(before, i * g)
+                        f.mul_add_precise(before, i * g)
                     }
                     CellKind::Gru => {
                         let sum = load(simd, gates, block(0));
                         let r = load(simd, gates, block(1));
                         let u = load(simd, gates, block(3));
-                        let n = tanh(r.mul_add(u, sum));
+                        let n = tanh(r.mul_add_precise(u, sum));
                         store(n, gates, block(0));
                         let z = load(simd, gates, block(2));
-                        z.mul_add(before - n, n)
+                        z.mul_add_precise(before - n, n)
                     }
                     CellKind::Rnn => tanh(load(simd, gates, cell)),
                 };

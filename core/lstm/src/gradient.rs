@@ -4,6 +4,8 @@ use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 
 use crate::cell::Gates;
+use crate::coding::IGNORED;
+use crate::embedding::add_gradient;
 use crate::layout::{Layout, Tensor};
 use crate::matrix::{Left, Matrix, Precision, Product, Strided};
 use crate::shard::{Pass, Record, Shard};
@@ -26,17 +28,22 @@ impl<'a> Gatherer<'a> {
         let layout = self.pass.layout;
         let gates = Gates::of(layout.architecture.cell);
         let cells = layout.padded_cells();
-        let mut table =
-            Matrix::zeros(layout.embedding.padded_rows(), layout.layers[0].bias.width());
+        let table = &self.pass.packed.table;
+        let mut table = Matrix::zeros(table.data.len() / table.width, table.width);
         gradient.fill(0.0);
 
-        let mut rest = &mut gradient[layout.embedding.range().end..];
+        let mut rest = &mut *gradient;
         let mut next = |tensor: Tensor| {
             rest.split_off_mut(..tensor.range().len()).expect("tensors lie end to end")
         };
-        let mut jobs: Vec<Job<'_>> = vec![Box::new(|| {
-            self.add_rows(|shard| &shard.layers[0].sum_gradients, true, &mut table.data)
-        })];
+        let embedding = next(layout.embedding);
+        let mut jobs: Vec<Job<'_>> = vec![if layout.has_table() {
+            Box::new(|| {
+                self.add_rows(|shard| &shard.layers[0].sum_gradients, true, &mut table.data)
+            })
+        } else {
+            Box::new(|| self.add_embeddings(embedding))
+        }];
         for (index, layer) in layout.layers.iter().enumerate() {
             let sums = move |shard: &'a Shard| &shard.layers[index].sum_gradients;
             let input = next(layer.input);
@@ -49,10 +56,10 @@ impl<'a> Gatherer<'a> {
                 gates.recurrent.start * cells,
                 recurrent,
             ));
-            if index > 0 {
+            if index > 0 || !layout.has_table() {
                 jobs.extend(self.products(
                     layer.input,
-                    move |shard| &shard.layers[index - 1].outputs_passed,
+                    move |shard| shard.passed_to(index),
                     sums,
                     gates.input.start * cells,
                     input,
@@ -77,7 +84,9 @@ impl<'a> Gatherer<'a> {
             }
         });
 
-        self.backward_through_table(layout, &table, gradient);
+        if layout.has_table() {
+            self.backward_through_table(layout, &table, gradient);
+        }
         for layer in &layout.layers {
             let recurrent = &mut gradient[layer.recurrent.range()];
             self.pass.dropout.apply_to_weights(layer.recurrent, recurrent);
@@ -119,6 +128,23 @@ impl<'a> Gatherer<'a> {
                 })
             },
         )
+    }
+
+    /// Adds each step's gradient to the embeddings of its features, in the batch's order.
+    fn add_embeddings(&self, embedding: &mut [f32]) {
+        let per_step = self.pass.layout.coding.per_step();
+        for shard in self.shards {
+            let width = shard.embedded.width / shard.rows;
+            for row in 0..shard.rows {
+                for step in 0..self.steps {
+                    let input = shard.input(self.pass, row, step);
+                    let gradient = &shard.embedded.rows(step..step + 1)[row * width..][..width];
+                    if input[0] != IGNORED {
+                        add_gradient(embedding, &input[..per_step], gradient);
+                    }
+                }
+            }
+        }
     }
 
     /// Adds every row of a record into `sums`: into its input character's row if `by_character`.
@@ -176,7 +202,7 @@ impl<'a> Gatherer<'a> {
         let along = Left::along(&words[precision.words(first_column)..], precision.words(width));
         packed.layers[0].input.backward(
             along,
-            layout.vocabulary(),
+            layout.coding.symbols(),
             &mut gradient[layout.embedding.range()],
         );
         precision.pack_across(&table.data, width, &mut words, precision.words(2) * width);
@@ -186,7 +212,7 @@ impl<'a> Gatherer<'a> {
             sums: Strided { data: &mut gradient[layer.input.range()], step: layer.input.width() },
             rows: layer.input.rows,
             columns: layer.input.width(),
-            depth: precision.words(layout.vocabulary()),
+            depth: precision.words(layout.coding.symbols()),
         });
     }
 }

@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::architecture::{Architecture, CellKind};
 use crate::cell::Gates;
+use crate::coding::Coding;
 use crate::matrix::ALIGN;
 
 /// A matrix whose columns come in `blocks`, one for each gate.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tensor {
     start: usize,
     pub rows: usize,
@@ -50,7 +51,7 @@ impl Tensor {
 }
 
 /// The tensors of one recurrent layer.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layer {
     /// The weights from the layer below, or from the embedding.
     pub input: Tensor,
@@ -59,9 +60,10 @@ pub struct Layer {
 }
 
 /// The tensors of a whole network, which lie end to end in this order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
     pub architecture: Architecture,
+    pub coding: Coding,
     pub embedding: Tensor,
     pub layers: Vec<Layer>,
     pub head: Tensor,
@@ -69,8 +71,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The layout of a network that knows `vocabulary` characters.
-    pub fn new(architecture: Architecture, vocabulary: usize) -> Self {
+    /// The layout of a network that reads and predicts by `coding`.
+    pub fn new(architecture: Architecture, coding: Coding) -> Self {
         let cells = architecture.cells as usize;
         let embedded = architecture.embedding as usize;
         let gates = Gates::of(architecture.cell);
@@ -82,7 +84,7 @@ impl Layout {
             end = tensor.range().end;
             tensor
         };
-        let embedding = next(Some(vocabulary), 1, embedded);
+        let embedding = next(Some(coding.symbols()), 1, embedded);
         let layer = |index| Layer {
             input: next(Some(if index == 0 { embedded } else { cells }), gates.input.len(), cells),
             recurrent: next(Some(cells), gates.recurrent.len(), cells),
@@ -91,10 +93,11 @@ impl Layout {
         let layers = (0..architecture.layers).map(layer).collect();
         Self {
             architecture,
+            coding,
             embedding,
             layers,
-            head: next(Some(cells), 1, vocabulary),
-            head_bias: next(None, 1, vocabulary),
+            head: next(Some(cells), 1, coding.logits()),
+            head_bias: next(None, 1, coding.logits()),
         }
     }
 
@@ -104,9 +107,9 @@ impl Layout {
         self.head_bias.range().end
     }
 
-    /// How many characters the network knows.
-    pub fn vocabulary(&self) -> usize {
-        self.embedding.rows
+    /// Whether its first layer's sums can be looked up, one row for each symbol.
+    pub fn has_table(&self) -> bool {
+        matches!(self.coding, Coding::Text(_))
     }
 
     /// Cells in a layer, with padding.
@@ -135,7 +138,7 @@ impl Layout {
                 values[index] = rng.random_range(-bound..bound);
             }
         };
-        fill(self.embedding, 3f32.sqrt());
+        fill(self.embedding, (3.0 / self.coding.per_step() as f32).sqrt());
         let matrices = self.layers.iter().flat_map(|layer| [layer.input, layer.recurrent]);
         for tensor in matrices.chain([self.head]) {
             fill(tensor, 1.0 / (tensor.rows.max(4) as f32).sqrt());

@@ -101,7 +101,7 @@ pub struct Packed {
     pub layers: Vec<PackedLayer>,
     pub head: PackedMatrix,
     /// The first layer's sums for each character, bias included. Looking these up is far cheaper
-    /// than multiplying each character's embedding.
+    /// than multiplying each character's embedding. A network of features has none.
     pub table: Matrix<f32>,
 }
 
@@ -112,11 +112,12 @@ impl Packed {
             input: plain(layer.input),
             recurrent: PackedMatrix::new(layer.recurrent, precision, true),
         });
+        let characters = if layout.has_table() { layout.embedding.padded_rows() } else { 0 };
         Self {
             embedding: plain(layout.embedding),
             layers: layers.collect(),
             head: plain(layout.head),
-            table: Matrix::zeros(layout.embedding.padded_rows(), layout.layers[0].bias.width()),
+            table: Matrix::zeros(characters, layout.layers[0].bias.width()),
         }
     }
 
@@ -125,9 +126,15 @@ impl Packed {
         for layer in &mut self.layers {
             matrices.extend([&mut layer.input, &mut layer.recurrent]);
         }
-        matrices.extend([&mut self.embedding, &mut self.head]);
+        matrices.push(&mut self.head);
         matrices.into_par_iter().for_each(|matrix| matrix.load(weights, dropout));
+        if layout.has_table() {
+            self.fill_table(layout, weights);
+        }
+    }
 
+    fn fill_table(&mut self, layout: &Layout, weights: &[f32]) {
+        self.embedding.load(weights, Dropout::default());
         let bias = &weights[layout.layers[0].bias.range()];
         let step = self.table.width;
         for row in self.table.data.chunks_exact_mut(step) {
@@ -136,7 +143,7 @@ impl Packed {
         let first_column = Gates::of(layout.architecture.cell).input.start * layout.padded_cells();
         let embedding = Left::along(&self.embedding.along.data, self.embedding.along.width);
         let sums = Strided { data: &mut self.table.data[first_column..], step };
-        self.layers[0].input.forward(embedding, layout.vocabulary(), sums);
+        self.layers[0].input.forward(embedding, layout.coding.symbols(), sums);
     }
 
     /// The embedding's transpose, as a left operand.

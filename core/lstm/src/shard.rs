@@ -2,13 +2,12 @@
 
 use crate::activation::softmax;
 use crate::cell::{Gates, Step};
+use crate::coding::IGNORED;
 use crate::dropout::Dropout;
+use crate::embedding::embed;
 use crate::layout::Layout;
-use crate::matrix::{Left, Matrix, Precision, Strided};
+use crate::matrix::{ALIGN, Left, Matrix, Precision, Strided};
 use crate::packed::Packed;
-
-/// A target that is neither scored nor learned.
-pub const IGNORED: u16 = u16::MAX;
 
 /// A value for each row at each step, packed across pairs of rows for the weights' gradients.
 /// It runs pair by pair and then step by step, so that shards laid end to end are in one order
@@ -56,7 +55,7 @@ pub struct Pass<'a> {
     pub weights: &'a [f32],
     pub packed: &'a Packed,
     pub dropout: Dropout,
-    /// The batch's characters and what should follow each, `[row][step]`.
+    /// What the batch reads, and what each head should predict, both by `[row][step]`.
     pub inputs: &'a [u16],
     pub targets: &'a [u16],
     /// One over the number of targets; `None` to skip all that is only for learning.
@@ -71,6 +70,12 @@ pub struct Shard {
     pub rows: usize,
     steps: usize,
     precision: Precision,
+    /// A network of features has their embeddings here, and when learning, then the gradients of
+    /// their sums: `[step][row][place]`.
+    pub embedded: Matrix<f32>,
+    /// One step's embeddings after dropout, or their gradients.
+    embedded_now: Matrix<f32>,
+    embedded_passed: Record,
     pub layers: Vec<LayerTape>,
     /// Logits, and when learning, then their gradients: `[step][row][character]`.
     pub logits: Matrix<f32>,
@@ -93,6 +98,7 @@ impl Shard {
         let cells = layout.padded_cells();
         let sums = layout.layers[0].bias.width();
         let logits = layout.head.width();
+        let embedded = if layout.has_table() { 0 } else { layout.embedding.width() };
         let record = |width| Record::new(rows, steps, width, precision);
         let tape = |_| LayerTape {
             gates: Matrix::zeros(steps, rows * sums),
@@ -109,11 +115,14 @@ impl Shard {
             rows,
             steps,
             precision,
+            embedded: Matrix::zeros(steps, rows * embedded),
+            embedded_now: Matrix::zeros(rows, embedded),
+            embedded_passed: record(embedded),
             layers: layout.layers.iter().map(tape).collect(),
             logits: Matrix::zeros(steps, rows * logits),
             logit_gradients: record(logits),
             between: Matrix::zeros(rows, cells),
-            packed_left: Matrix::zeros(rows, sums.max(logits)),
+            packed_left: Matrix::zeros(rows, sums.max(logits).max(embedded)),
             losses: vec![0.0; rows],
         }
     }
@@ -124,9 +133,15 @@ impl Shard {
             if (pass.is_called_off)() {
                 return;
             }
+            if !pass.layout.has_table() {
+                self.embed_forward(pass, step);
+            }
             for layer in 0..self.layers.len() {
                 self.layer_forward(pass, step, layer);
             }
+            self.part_sequences(pass, step, |tape| {
+                [&mut tape.output.data, tape.memory.rows_mut(step + 1..step + 2)]
+            });
             self.head_forward(pass, step);
         }
         if pass.learning.is_some() {
@@ -138,15 +153,82 @@ impl Shard {
                 if (pass.is_called_off)() {
                     return;
                 }
+                self.part_sequences(pass, step, |tape| {
+                    [&mut tape.output_gradient.data, &mut tape.memory_gradient.data]
+                });
                 self.head_backward(pass, step);
                 for layer in (0..self.layers.len()).rev() {
                     self.layer_backward(pass, step, layer);
+                }
+                if !pass.layout.has_table() {
+                    self.embed_backward(pass, step);
                 }
             }
         }
         for tape in &mut self.layers {
             tape.memory.data.copy_within(self.steps * tape.memory.width.., 0);
         }
+    }
+
+    /// What one of its rows reads at `step`.
+    pub fn input<'a>(&self, pass: Pass<'a>, row: usize, step: usize) -> &'a [u16] {
+        let length = pass.layout.coding.input_len();
+        &pass.inputs[((self.first_row + row) * self.steps + step) * length..][..length]
+    }
+
+    /// What `layer` saw from below.
+    pub fn passed_to(&self, layer: usize) -> &Record {
+        match layer.checked_sub(1) {
+            Some(below) => &self.layers[below].outputs_passed,
+            None => &self.embedded_passed,
+        }
+    }
+
+    /// Zeroes two of each layer's values, in the rows where `step` parts two sequences.
+    fn part_sequences(
+        &mut self,
+        pass: Pass<'_>,
+        step: usize,
+        values: impl Fn(&mut LayerTape) -> [&mut [f32]; 2],
+    ) {
+        let cells = pass.layout.padded_cells();
+        for row in 0..self.rows {
+            if self.input(pass, row, step)[0] == IGNORED {
+                for values in self.layers.iter_mut().flat_map(&values) {
+                    values[row * cells..][..cells].fill(0.0);
+                }
+            }
+        }
+    }
+
+    fn embed_forward(&mut self, pass: Pass<'_>, step: usize) {
+        let table = &pass.weights[pass.layout.embedding.range()];
+        for row in 0..self.rows {
+            let input = self.input(pass, row, step);
+            let count = if input[0] == IGNORED { 0 } else { pass.layout.coding.per_step() };
+            embed(table, &input[..count], self.embedded_now.rows_mut(row..row + 1));
+        }
+        self.embedded.rows_mut(step..step + 1).copy_from_slice(&self.embedded_now.data);
+        self.drop_embedded(pass, step);
+        if pass.learning.is_some() {
+            self.embedded_passed.keep(step, &self.embedded_now.data);
+        }
+    }
+
+    /// Takes the embeddings' gradients back through their dropout and their tanh.
+    fn embed_backward(&mut self, pass: Pass<'_>, step: usize) {
+        self.drop_embedded(pass, step);
+        let gradients = self.embedded_now.data.iter();
+        for (value, gradient) in self.embedded.rows_mut(step..step + 1).iter_mut().zip(gradients) {
+            *value = gradient * (1.0 - *value * *value);
+        }
+    }
+
+    /// The embedding has far fewer places than a layer, so it can spare only half the share.
+    fn drop_embedded(&mut self, pass: Pass<'_>, step: usize) {
+        let dropout = Dropout { rate: pass.dropout.rate / 2.0, seed: !pass.dropout.seed };
+        let stream = self.dropout_stream(step, 0);
+        dropout.apply_to_rows(&mut self.embedded_now, stream);
     }
 
     /// Tells a row's dropout at one step and layer from every other.
@@ -169,7 +251,7 @@ impl Shard {
         let tape = &mut self.layers[layer];
 
         let sums = tape.gates.rows_mut(step..step + 1);
-        if layer == 0 {
+        if layer == 0 && pass.layout.has_table() {
             for (row, sums) in sums.chunks_exact_mut(width).enumerate() {
                 let character = usize::from(pass.inputs[(first_row + row) * steps + step]);
                 sums.copy_from_slice(pass.packed.table.rows(character..character + 1));
@@ -178,7 +260,8 @@ impl Shard {
             for sums in sums.chunks_exact_mut(width) {
                 sums.copy_from_slice(bias);
             }
-            let below = packed_along(precision, &self.between.data, cells, &mut self.packed_left);
+            let below = if layer == 0 { &self.embedded_now } else { &self.between };
+            let below = packed_along(precision, &below.data, below.width, &mut self.packed_left);
             let fed = Strided { data: &mut sums[gates.input.start * cells..], step: width };
             packed.input.forward(below, rows, fed);
         }
@@ -212,18 +295,28 @@ impl Shard {
         let top = packed_along(self.precision, &self.between.data, cells, &mut self.packed_left);
         pass.packed.head.forward(top, self.rows, Strided { data: logits, step: width });
 
+        let coding = layout.coding;
         for (row, logits) in logits.chunks_exact_mut(width).enumerate() {
-            let target = pass.targets[(self.first_row + row) * self.steps + step];
-            if target != IGNORED {
-                softmax(logits, layout.vocabulary(), 1.0);
-                self.losses[row] -= f64::from(logits[usize::from(target)].ln());
-                logits[usize::from(target)] -= 1.0;
-            }
-            if let Some(scale) = pass.learning {
-                let scale = if target == IGNORED { 0.0 } else { scale };
-                for gradient in logits {
-                    *gradient *= scale;
+            let at = (self.first_row + row) * self.steps + step;
+            let input = &pass.inputs[at * coding.input_len()..][..coding.input_len()];
+            let targets = &pass.targets[at * coding.heads().len()..];
+            coding.add_bonuses(input, logits);
+            for (head, &target) in coding.heads().zip(targets) {
+                let padded = head.start..head.end.next_multiple_of(ALIGN);
+                if target != IGNORED {
+                    softmax(&mut logits[padded.clone()], head.len(), 1.0);
+                    self.losses[row] -= f64::from(logits[usize::from(target)].ln());
+                    logits[usize::from(target)] -= 1.0;
                 }
+                if let Some(scale) = pass.learning {
+                    let scale = if target == IGNORED { 0.0 } else { scale };
+                    for gradient in &mut logits[padded] {
+                        *gradient *= scale;
+                    }
+                }
+            }
+            if pass.learning.is_some() {
+                coding.bonus_gradients(input, logits);
             }
         }
     }
@@ -268,9 +361,10 @@ impl Shard {
             earlier.fill(0.0);
             packed.recurrent.backward(from_block(gates.recurrent.start), rows, earlier);
         }
-        if layer > 0 {
-            self.between.data.fill(0.0);
-            packed.input.backward(from_block(gates.input.start), rows, &mut self.between.data);
+        if layer > 0 || !pass.layout.has_table() {
+            let below = if layer == 0 { &mut self.embedded_now } else { &mut self.between };
+            below.data.fill(0.0);
+            packed.input.backward(from_block(gates.input.start), rows, &mut below.data);
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 
+use crate::coding::IGNORED;
 use crate::dropout::Dropout;
 use crate::gradient::Gatherer;
 use crate::layout::Layout;
 use crate::matrix::Precision;
 use crate::packed::Packed;
-use crate::shard::{IGNORED, Pass, Shard};
+use crate::shard::{Pass, Shard};
 
 /// A thread with fewer rows would spend its time reading weights.
 const LEAST_ROWS_PER_SHARD: usize = 8;
@@ -50,8 +51,9 @@ impl<'a> Unrolled<'a> {
         Self { is_called_off, ..self }
     }
 
-    /// The summed loss in nats, or `None` if it was called off. `inputs` and `targets` are
-    /// `[row][step]`.
+    /// The summed loss in nats, or `None` if it was called off. `inputs` and `targets` go by
+    /// row and then by step, as the layout's coding says. A target is a character's place among the
+    /// logits.
     pub fn score(&mut self, weights: &[f32], inputs: &[u16], targets: &[u16]) -> Option<f64> {
         self.run(weights, inputs, targets, Dropout::default(), None)
     }
@@ -106,7 +108,7 @@ impl<'a> Unrolled<'a> {
 
     /// The first row's logits at `step`, if the last batch was scored with that target ignored.
     pub fn logits(&self, step: usize) -> &[f32] {
-        &self.shards[0].logits.rows(step..step + 1)[..self.layout.vocabulary()]
+        &self.shards[0].logits.rows(step..step + 1)[..self.layout.coding.logits()]
     }
 }
 
@@ -121,6 +123,7 @@ mod tests {
 
     use super::*;
     use crate::architecture::{Architecture, CellKind};
+    use crate::coding::Coding;
 
     const VOCABULARY: u16 = 19;
     const STEPS: usize = 5;
@@ -147,12 +150,31 @@ mod tests {
 
         fn of(architecture: Architecture, rows: usize) -> Self {
             let mut rng = ChaCha8Rng::seed_from_u64(1);
-            let layout = Layout::new(architecture, VOCABULARY.into());
+            let layout = Layout::new(architecture, Coding::Text(VOCABULARY.into()));
             let weights = layout.random_weights(&mut rng).0.iter().map(|w| w * 2.0).collect();
             let mut text = || (0..rows * STEPS).map(|_| rng.random_range(0..VOCABULARY)).collect();
             let inputs = text();
             let mut targets: Vec<u16> = text();
             targets[3] = IGNORED;
+            Self { layout, weights, inputs, targets, rows }
+        }
+
+        /// Two symbols and two pointers a step, two heads, and a break in the first row.
+        fn of_features(cell: CellKind, rows: usize) -> Self {
+            let mut rng = ChaCha8Rng::seed_from_u64(1);
+            let coding =
+                Coding::Features { symbols: 9, per_step: 2, heads: &[16, 16], pointers: 2 };
+            let architecture = Architecture { cell, layers: 2, cells: 21, embedding: 5 };
+            let layout = Layout::new(architecture, coding);
+            let weights = layout.random_weights(&mut rng).0.iter().map(|w| w * 2.0).collect();
+            let mut inputs = Vec::new();
+            let mut targets = Vec::new();
+            for _ in 0..rows * STEPS {
+                inputs.extend([0..9, 0..9, 0..3, 16..19].map(|among| rng.random_range(among)));
+                targets.extend([0..3, 16..19].map(|among| rng.random_range(among)));
+            }
+            inputs[8..12].fill(IGNORED);
+            targets[4..6].fill(IGNORED);
             Self { layout, weights, inputs, targets, rows }
         }
 
@@ -162,7 +184,8 @@ mod tests {
             net.score(&self.weights, &self.inputs, &self.targets);
             let mut gradient = vec![0.0; weights.len()];
             let loss = net.learn(weights, &self.inputs, &self.targets, DROPOUT, &mut gradient);
-            Learned { mean_loss: loss.unwrap() / (self.targets.len() - 1) as f64, gradient }
+            let scored = self.targets.iter().filter(|&&target| target != IGNORED).count();
+            Learned { mean_loss: loss.unwrap() / scored as f64, gradient }
         }
 
         /// The loss's slope along one weight, by central differences.
@@ -177,9 +200,10 @@ mod tests {
     }
 
     #[test]
-    fn gradients_match_finite_differences_for_every_cell() {
-        for &cell in CellKind::VARIANTS {
-            let case = Case::new(cell, 4);
+    fn gradients_match_finite_differences_for_every_cell_and_coding() {
+        let both = |&cell| [Case::new(cell, 4), Case::of_features(cell, 4)];
+        for case in CellKind::VARIANTS.iter().flat_map(both) {
+            let cell = case.layout.architecture.cell;
             let gradient = case.learn(&case.weights, Precision::F32).gradient;
             for (name, tensor) in case.layout.tensors() {
                 let largest =
@@ -193,6 +217,19 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_sequence_after_a_break_starts_afresh() {
+        let Case { layout, weights, mut inputs, rows, .. } = Case::of_features(CellKind::Lstm, 2);
+        let logits_at = |inputs: &[u16], step| {
+            let mut net = Unrolled::new(&layout, rows, STEPS, Precision::F32);
+            net.score(&weights, inputs, &[IGNORED; 4 * STEPS]);
+            net.logits(step).to_vec()
+        };
+        let after_break = logits_at(&inputs, 3);
+        inputs.copy_within(12..16, 0);
+        assert_eq!(logits_at(&inputs, 0), after_break);
     }
 
     #[test]
@@ -239,7 +276,11 @@ mod tests {
 
     #[test]
     fn fastest_precision_is_near_f32_and_has_the_same_bits_on_any_threads() {
-        let case = Case::new(CellKind::Lstm, 26);
+        assert_precisions_agree(&Case::new(CellKind::Lstm, 26));
+        assert_precisions_agree(&Case::of_features(CellKind::Lstm, 26));
+    }
+
+    fn assert_precisions_agree(case: &Case) {
         let on = |threads, precision| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| case.learn(&case.weights, precision))

@@ -6,10 +6,11 @@ mod called_off;
 pub mod chord_insertion;
 pub mod corpus;
 pub mod measure;
+pub mod melody;
 pub mod midi;
 pub mod midi_notes;
 mod model;
-mod notate;
+pub mod note_model;
 pub mod style;
 
 pub use called_off::CalledOff;

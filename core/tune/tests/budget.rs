@@ -122,11 +122,11 @@ fn learning_a_style_and_its_chords_can_be_called_off() {
     };
     // These fall in each stage: reading the tunes, the perceptron's passes, and adding chords.
     for questions in [100, 1000, 2000] {
-        let stopped = Style::harmonise_book(&mut tunes, || unreachable!(), after(questions));
+        let stopped = Style::harmonise_book(&mut tunes, &Harmoniser::default(), after(questions));
         assert_eq!((stopped, asked.get()), (Err(CalledOff), questions + 1));
     }
     for questions in [100, 400, 700] {
-        let stopped = Style::learn(&tunes, Harmoniser::default(), None, after(questions));
+        let stopped = Style::learn(&tunes, Harmoniser::default(), after(questions));
         assert_eq!((stopped, asked.get()), (Err(CalledOff), questions + 1));
     }
 }

@@ -4,7 +4,8 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use tunefinch_tune::abc::{parse_key, read_book, read_tune, write_book, write_tune};
 use tunefinch_tune::measure::{Characteristic, Characteristics, Grid, Pulse};
-use tunefinch_tune::{Chord, Meter, Tune, midi};
+use tunefinch_tune::melody::Melody;
+use tunefinch_tune::{BarLine, Beats, Chord, Element, Key, Meter, Pitch, Tune, midi};
 
 const KEYS: [&str; 10] = ["C", "G", "Bb", "F#", "Cb", "Em", "G#m", "Ador", "Dmix", "Ebm"];
 
@@ -129,14 +130,41 @@ fn damaged_text_never_panics() {
     assert!(read > 500, "only {read} damaged tunes were readable");
 }
 
+/// The grid in `key`, as one tied sixteenth after another and with no repeats.
+fn written_out(grid: &Grid, key: Key) -> Tune {
+    let mut tune = Tune::new(key, Some(grid.pulse.meter()));
+    let steps = [grid.pickup.as_slice(), &grid.onsets].concat();
+    let shift = -key.shift_to_white();
+    for step in 0..steps.len() {
+        if let Some(step) = step.checked_sub(grid.pickup.len()) {
+            if step % grid.pulse.bar() == 0 && !tune.elements.is_empty() {
+                tune.elements.push(Element::Bar(BarLine::Single));
+            }
+            tune.elements.push(Element::Chord(grid.chords[step].transposed(shift).symbol_in(key)));
+        }
+        let sounding = steps[..=step].iter().rfind(|&&onset| onset != 0).unwrap();
+        let pitch = Pitch::new(i32::from(*sounding) + shift).unwrap();
+        let tied = steps.get(step + 1) == Some(&0);
+        tune.elements.push(Element::Note { pitch, length: Beats::SIXTEENTH, tied });
+    }
+    tune
+}
+
 #[test]
-fn notating_a_grid_keeps_it_and_finds_its_repeats() {
+fn notating_a_melody_keeps_it_and_finds_its_repeats() {
     let mut rng = ChaCha8Rng::seed_from_u64(4);
     let mut with_endings = 0;
     for _ in 0..1000 {
         let grid = random_grid(&mut rng);
-        let abc = write_tune(&grid.notate(parse_key(KEYS.choose(&mut rng).unwrap()).unwrap()), 1);
-        assert_eq!(Grid::of(&read_tune(&abc).unwrap()), Ok(grid), "{abc}");
+        let key = parse_key(KEYS.choose(&mut rng).unwrap()).unwrap();
+        let Melody { plan, figures } = Melody::of(&written_out(&grid, key)).unwrap();
+        let abc = write_tune(&plan.notate(&figures), 1);
+        // A last bar may have been cut short, to leave room for the pickup.
+        let read = Grid::of(&read_tune(&abc).unwrap()).unwrap();
+        let (kept, cut) = grid.onsets.split_at(read.onsets.len());
+        assert!(cut.len() <= grid.pickup.len() && cut.iter().all(|&onset| onset == 0), "{abc}");
+        assert_eq!((&read.pickup, &read.onsets[..]), (&grid.pickup, kept), "{abc}");
+        assert_eq!(read.chords, grid.chords[..kept.len()], "{abc}");
         with_endings += usize::from(abc.contains("[2 "));
     }
     assert!(with_endings > 300, "{with_endings}");

@@ -202,7 +202,7 @@ def test_from_an_empty_home_to_an_instrument(home, page):
 def test_markup_in_titles_stays_text_and_a_book_trains_a_style(home, page):
     other = Home(home.folder / "other")
     other.folder.mkdir()
-    composed = other.run("compose", "--count", 12, "--seed", 1)[0]
+    composed = other.run("compose", "--count", 12, "--seed", 1, "--effort", "quick")[0]
     title = composed["tunes"][-1]["title"]
     other.run("archive", "backup", "plain.gz")
     lines = gzip.decompress((other.folder / "plain.gz").read_bytes()).decode()

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use tunefinch_evolve::melody::ComposedTune;
+use tunefinch_evolve::melody::{ComposedTune, Fitness};
 use tunefinch_evolve::novelty::{Dynamics, Profile};
 use tunefinch_evolve::{Content, Entry, EntryId, Filter, Kind};
 use tunefinch_sound::analysis::{Descriptors, Motion, PaperFeatures};
@@ -95,6 +95,8 @@ impl From<ComposedTune> for wire::Tune {
             key: text_or_empty(tune.key),
             meter: text_or_empty(tune.meter),
             copied_run: tune.copied_run,
+            seed_fitness: tune.fitness.map(|fitness| fitness.seed),
+            fitness: tune.fitness.map(|fitness| fitness.own),
             bars: tune.bars,
             characteristics: named.map(|(name, value)| (name.to_owned(), value)).collect(),
         }
@@ -110,6 +112,7 @@ fn tune_of(id: EntryId, tune: wire::Tune) -> Result<ComposedTune, Invalid> {
         key: unless_empty(&tune.key, parse_key)?,
         meter: parse_meter(&tune.meter)?,
         copied_run: tune.copied_run,
+        fitness: tune.seed_fitness.zip(tune.fitness).map(|(seed, own)| Fitness { seed, own }),
         sketch: Default::default(),
         bars: tune.bars,
         characteristics: (!tune.characteristics.is_empty())

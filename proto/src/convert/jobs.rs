@@ -1,7 +1,8 @@
 //! Job requests and reports on the wire.
 
 use tunefinch_evolve::jobs::{JobReport, JobRequest, Work};
-use tunefinch_evolve::{JobState, Provenance, Sampled, Training};
+use tunefinch_evolve::melody::Fitness;
+use tunefinch_evolve::{JobState, Leader, Provenance, Sampled, Training};
 
 use super::{optional_name, required, text_or_empty};
 use crate::dates::{from_unix_ms, to_unix_ms};
@@ -71,6 +72,12 @@ impl From<JobReport> for wire::Job {
             digest: report.digest.to_string(),
             share_done: report.share_done,
             advice: text_or_empty(report.advice),
+            best_so_far: report.leader.map(|Leader { title, abc, fitness, .. }| wire::BestSoFar {
+                title,
+                abc: format!("X:1\n{abc}"),
+                seed_fitness: fitness.seed,
+                fitness: fitness.own,
+            }),
             trainee: report.training.map(Into::into),
             release: report.provenance.release,
             algorithm_version: report.algorithm_version,
@@ -108,6 +115,12 @@ impl TryFrom<wire::Job> for JobReport {
             share_done: job.share_done,
             advice: Some(job.advice).filter(|advice| !advice.is_empty()),
             training: job.trainee.map(Training::try_from).transpose()?,
+            leader: job.best_so_far.map(|best| Leader {
+                title: best.title,
+                abc: best.abc.split_once('\n').unwrap_or_default().1.to_owned(),
+                fitness: Fitness { seed: best.seed_fitness, own: best.fitness },
+                share_done: job.share_done as f32,
+            }),
             algorithm_version: job.algorithm_version,
             provenance: Provenance {
                 release: job.release,

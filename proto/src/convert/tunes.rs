@@ -1,7 +1,7 @@
 //! Composing and sampling requests on the wire.
 
 use tunefinch_evolve::Name;
-use tunefinch_evolve::jobs::{Compose, FitnessKind, Init, Sample, Wishes};
+use tunefinch_evolve::jobs::{Compose, Effort, FitnessKind, Init, Sample, Wishes};
 use tunefinch_evolve::melody::{Controls, Source, Target};
 use tunefinch_tune::abc::{parse_key, parse_meter};
 
@@ -9,6 +9,7 @@ use super::{number_of, optional_name, text_or_empty, unless_empty, variant_of};
 use crate::{Invalid, wire};
 
 const FITNESSES: [FitnessKind; 2] = [FitnessKind::Style, FitnessKind::Thesis];
+const EFFORTS: [Effort; 3] = [Effort::Usual, Effort::Quick, Effort::Deep];
 const INITS: [Option<Init>; 3] = [None, Some(Init::Lstm), Some(Init::Random)];
 
 fn style_named(name: String) -> Result<Name, Invalid> {
@@ -43,6 +44,8 @@ impl From<Compose> for wire::Compose {
             keep,
             most_copied: Some(compose.most_copied),
             no_migration: !compose.migration,
+            effort: number_of(&EFFORTS, compose.effort),
+            population: Some(compose.population),
             count: Some(compose.count),
             style: compose.style.to_string(),
             fitness: number_of(&FITNESSES, compose.fitness),
@@ -74,6 +77,8 @@ impl TryFrom<wire::Compose> for Compose {
             controls,
             most_copied: compose.most_copied.unwrap_or(usual.most_copied),
             migration: !compose.no_migration,
+            effort: variant_of(&EFFORTS, compose.effort)?,
+            population: compose.population.unwrap_or(usual.population),
             count: compose.count.unwrap_or(usual.count),
             init: variant_of(&INITS, compose.init)?.unwrap_or(usual.init),
             wishes: wishes(compose.wishes)?,

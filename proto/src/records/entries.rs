@@ -156,6 +156,17 @@ pub struct Tune {
     pub sketch: Vec<u32>,
     #[prost(string, tag = 9)]
     pub abc: String,
+    #[prost(message, optional, tag = 10)]
+    pub fitness: Option<Fitness>,
+}
+
+/// The fitness of a tune's best seed, and its own.
+#[derive(Clone, Copy, PartialEq, Message, Serialize, Deserialize)]
+pub struct Fitness {
+    #[prost(float, required, tag = 1)]
+    pub seed: f32,
+    #[prost(float, required, tag = 2)]
+    pub own: f32,
 }
 
 /// The thesis's eight, in its order.

@@ -4,17 +4,14 @@
 //! styles, and JSON in backups. They are copied here, with the few rules that a stopped job needs
 //! in order to go on. Nothing here may come from `core`, which is free to change.
 
-mod digest;
-
 use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use serde::de::{self, DeserializeOwned};
+use serde::de::{self, DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_bytes::{ByteArray, ByteBuf};
 
-pub use self::digest::style_digest;
 use crate::{Invalid, records};
 
 /// The only release that wrote format 1.
@@ -38,8 +35,8 @@ pub fn jobs_within(bytes: &[u8]) -> impl Iterator<Item = records::Job> {
 }
 
 /// An island's checkpoint in the store.
-pub fn checkpoint(bytes: &[u8], hashes: &NewHashes) -> Result<records::Checkpoint, Invalid> {
-    read::<Checkpoint>(bytes)?.upgraded(hashes)
+pub fn checkpoint(bytes: &[u8]) -> Result<records::Checkpoint, Invalid> {
+    read::<Checkpoint>(bytes)?.upgraded()
 }
 
 /// A pack of sounds' profiles in the store.
@@ -72,11 +69,6 @@ pub fn style_name(bytes: &[u8], hashes: &NewHashes) -> Result<records::StyleName
 /// A style's file.
 pub fn style(bytes: &[u8]) -> Result<records::Style, Invalid> {
     Ok(read::<Style>(bytes)?.into())
-}
-
-/// The blob that holds an unfinished training job's weights.
-pub fn weights(bytes: &[u8]) -> Result<Vec<u8>, Invalid> {
-    by_position(&read::<Weights>(bytes)?)
 }
 
 /// Any line of a backup but the first. A style's file is left as it is, to match its hash.
@@ -314,6 +306,7 @@ struct Meter(u32, u32);
 impl From<Tune> for records::Tune {
     fn from(tune: Tune) -> Self {
         Self {
+            fitness: None,
             id: tune.id.0,
             title: tune.title,
             key: tune.key.map(Into::into),
@@ -423,6 +416,7 @@ impl Job {
         let Progress { cursor, evaluations, found, barren, repeats, digest, sampled } =
             self.progress;
         let progress = records::Progress {
+            leader: None,
             cursor,
             evaluations,
             found,
@@ -690,6 +684,8 @@ impl From<Compose> for records::Compose {
         };
         let (source, keep) = source.map(|source| (source.abc, source.keep)).unzip();
         Self {
+            effort: None,
+            population: None,
             count: compose.count,
             style: compose.style.name,
             fitness: compose.fitness,
@@ -841,15 +837,15 @@ struct Checkpoint {
 enum Island {
     Unsettled,
     Sounds(Population),
-    Tunes(Workshop),
-    Training(Trainee),
+    Tunes(IgnoredAny),
+    Training(IgnoredAny),
 }
 
 #[derive(Deserialize)]
 enum Migrants {
     None,
     Cells(Vec<Cell>),
-    Drafts(Vec<Draft>),
+    Drafts(IgnoredAny),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -876,112 +872,22 @@ enum Features {
     Paper(PaperFeatures),
 }
 
-#[derive(Serialize, Deserialize)]
-struct Workshop {
-    drafts: Vec<(Score, Draft)>,
-    aim: Aim,
-    age: u64,
-    seeds: Vec<Draft>,
-    elders: Vec<Draft>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Score {
-    faults: f64,
-    flaws: f64,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Aim {
-    centre: [f64; 8],
-    surprise: f64,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Draft {
-    key: DraftKey,
-    dance: Option<Dance>,
-    octaves: i8,
-    grid: Grid,
-    form: Vec<u8>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct DraftKey {
-    tonic: i8,
-    mode: Mode,
-}
-
-#[derive(Serialize, Deserialize)]
-enum Mode {
-    Lydian,
-    Major,
-    Mixolydian,
-    Dorian,
-    Minor,
-    Phrygian,
-    Locrian,
-}
-
-#[derive(Serialize, Deserialize)]
-enum Dance {
-    Reel,
-    Jig,
-    Waltz,
-    Hornpipe,
-    Polka,
-    SlipJig,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Grid {
-    pulse: Meter,
-    pickup: Vec<u8>,
-    onsets: ByteBuf,
-    chords: Vec<u8>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Weights {
-    job: u64,
-    vocabulary: String,
-    weights: ByteBuf,
-    moments: Moments,
-    best: Option<ByteBuf>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Moments {
-    updates: u32,
-    first: ByteBuf,
-    second: ByteBuf,
-}
-
 impl Checkpoint {
     /// The release chose an island's emigrants when its neighbour committed, so they were not kept.
-    fn upgraded(self, hashes: &NewHashes) -> Result<records::Checkpoint, Invalid> {
+    /// Only a search for sounds can still be resumed.
+    fn upgraded(self) -> Result<records::Checkpoint, Invalid> {
         let (island, emigrants) = match self.island {
-            Island::Unsettled => (Vec::new(), Vec::new()),
+            Island::Unsettled | Island::Tunes(_) | Island::Training(_) => (Vec::new(), Vec::new()),
             Island::Sounds(population) => {
                 let mut cells: Vec<&Cell> = population.cells.iter().collect();
                 cells.sort_by_key(|cell| cell.barren);
                 cells.truncate(2);
                 (by_position(&population)?, by_position(&cells)?)
             }
-            Island::Tunes(workshop) => {
-                let best = workshop.drafts.first().map(|(_, draft)| draft);
-                let drafts: Vec<&Draft> = workshop.elders.iter().chain(best).collect();
-                (by_position(&workshop)?, by_position(&drafts)?)
-            }
-            Island::Training(mut trainee) => {
-                hex::decode_to_slice(trainee.blob.upgraded(hashes), &mut *trainee.blob.0)?;
-                (by_position(&trainee)?, Vec::new())
-            }
         };
         let migrants = match self.migrants {
-            Migrants::None => Vec::new(),
+            Migrants::None | Migrants::Drafts(_) => Vec::new(),
             Migrants::Cells(cells) => by_position(&cells)?,
-            Migrants::Drafts(drafts) => by_position(&drafts)?,
         };
         Ok(records::Checkpoint { island, migrants, emigrants, view: convert_all(self.view) })
     }
@@ -989,23 +895,22 @@ impl Checkpoint {
 
 // Styles.
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Style {
     targets: Summary,
     exemplars: Vec<(Setting, Vec<f32>)>,
-    habits: Habits,
     harmoniser: Harmoniser,
     fingerprints: Vec<ByteBuf>,
     model: ByteBuf,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Summary {
     tunes: u64,
     spreads: Vec<Spread>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Spread {
     mean: f64,
     deviation: f64,
@@ -1013,26 +918,14 @@ struct Spread {
     max: f64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Setting {
     pulse: Meter,
     key: Key,
     dance: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Habits {
-    chords: Counts,
-    rhythms: Counts,
-    pitches: Counts,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Counts {
-    orders: Vec<BTreeMap<u64, Vec<(u16, u32)>>>,
-}
-
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Harmoniser {
     chords: Vec<u8>,
     weights: BTreeMap<u32, Vec<i32>>,
@@ -1047,25 +940,18 @@ impl From<Style> for records::Style {
             key: key.into(),
             dance,
             characteristics,
+            plan: None,
         };
         let clue = |(clue, weights)| records::Clue { clue, weights };
         Self {
             tunes: style.targets.tunes,
             spreads: style.targets.spreads.into_iter().map(spread).collect(),
             exemplars: style.exemplars.into_iter().map(exemplar).collect(),
-            chord_counts: style.habits.chords.into_tables(),
-            rhythm_counts: style.habits.rhythms.into_tables(),
-            pitch_counts: style.habits.pitches.into_tables(),
             chords: style.harmoniser.chords,
             clues: style.harmoniser.weights.into_iter().map(clue).collect(),
             fingerprints: style.fingerprints.into_iter().map(|own| own.into_vec().into()).collect(),
-            model: style.model.into_vec().into(),
+            text_model: Some(style.model.into_vec().into()),
+            ..Self::default()
         }
-    }
-}
-
-impl Counts {
-    fn into_tables(self) -> Vec<records::CountTable> {
-        self.orders.iter().map(Into::into).collect()
     }
 }

@@ -171,6 +171,21 @@ pub struct Progress {
     pub sampled: Option<Sampled>,
     #[prost(message, optional, tag = 8)]
     pub training: Option<Training>,
+    #[prost(message, optional, tag = 9)]
+    pub leader: Option<Leader>,
+}
+
+/// The best variant so far of a tune that is being evolved.
+#[derive(Clone, PartialEq, Message, Serialize, Deserialize)]
+pub struct Leader {
+    #[prost(string, tag = 1)]
+    pub title: String,
+    #[prost(string, tag = 2)]
+    pub abc: String,
+    #[prost(message, required, tag = 3)]
+    pub fitness: super::Fitness,
+    #[prost(float, tag = 4)]
+    pub share_done: f32,
 }
 
 /// What a job's sampling has come to.

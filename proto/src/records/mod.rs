@@ -18,16 +18,20 @@ mod style;
 pub use backup::{BackupLine, Counts};
 pub use convert::{decode_options, encode_options};
 pub use entries::{
-    Ancestor, Character, Characteristics, Descriptors, Key, Meter, Motion, Network, NetworkPack,
-    PaperFeatures, Profile, ProfilePack, Response, Responses, Shape, Star, Tune, TuneEntry,
+    Ancestor, Character, Characteristics, Descriptors, Fitness, Key, Meter, Motion, Network,
+    NetworkPack, PaperFeatures, Profile, ProfilePack, Response, Responses, Shape, Star, Tune,
+    TuneEntry,
 };
 pub use home::{Acknowledged, Counters};
 pub use job::{
-    Checkpoint, Epoch, Job, Plan, Product, Progress, Run, Sampled, SoundsMade, Spec, StyleMade,
-    Tally, Training, TunesMade,
+    Checkpoint, Epoch, Job, Leader, Plan, Product, Progress, Run, Sampled, SoundsMade, Spec,
+    StyleMade, Tally, Training, TunesMade,
 };
 pub use options::{Compose, Discover, Method, Sample, Target, Train, Wishes, Work};
-pub use style::{Clue, CountTable, Exemplar, Spread, Style, StyleName};
+pub use style::{
+    BundledStyle, Clue, Exemplar, NoteModels, Spread, Style, StyleBundle, StyleName, TunePlan,
+    Weights,
+};
 
 /// The format of the store, of backups and of style files.
 pub const FORMAT: u32 = 2;

@@ -126,6 +126,11 @@ pub struct Compose {
     pub most_copied: u32,
     #[prost(bool, tag = 13)]
     pub migration: bool,
+    /// Jobs of format 1 have neither of these.
+    #[prost(string, optional, tag = 14)]
+    pub effort: Option<String>,
+    #[prost(uint32, optional, tag = 15)]
+    pub population: Option<u32>,
 }
 
 /// Where one characteristic must lie.

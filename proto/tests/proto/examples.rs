@@ -5,20 +5,22 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use tunefinch_evolve::ainet::Steering;
 use tunefinch_evolve::jobs::{
-    CellKind, Choices, Compose, Discover, FitnessKind, Init, JobRequest, Optimiser, Recipe, Sample,
-    Schedule, Train, Variant, Wishes, Work,
+    CellKind, Choices, Compose, Discover, Effort, FitnessKind, Init, JobRequest, Optimiser, Recipe,
+    Sample, Schedule, Train, Variant, Wishes, Work,
 };
-use tunefinch_evolve::melody::{ComposedTune, Controls, Source, Target};
+use tunefinch_evolve::melody::{ComposedTune, Controls, Fitness, Source, Target};
 use tunefinch_evolve::novelty::{Dynamics, ExtraDescriptors, Method, Metric, Profile, View};
 use tunefinch_evolve::{
-    ContentHash, EntryId, Epoch, Given, JobRecord, Name, Progress, Provenance, Sampled, Status,
-    Tally, Training,
+    ContentHash, EntryId, Epoch, Given, JobRecord, Leader, Name, Progress, Provenance, Sampled,
+    Status, Tally, Training,
 };
+use tunefinch_lstm::{Architecture, Layout, Quantised, Weights};
 use tunefinch_proto::submission;
 use tunefinch_sound::analysis::{Descriptors, Motion, PaperFeatures};
 use tunefinch_sound::ctrnn::{Network, Shape, Transfer};
 use tunefinch_tune::abc::{parse_key, read_tune};
 use tunefinch_tune::measure::{Characteristic, Characteristics};
+use tunefinch_tune::note_model::{CODING, NoteModels};
 use tunefinch_tune::style::{Harmoniser, Sketch, Style};
 use tunefinch_tune::{Chord, Dance, Meter};
 
@@ -70,19 +72,41 @@ pub fn tune() -> ComposedTune {
         bars: 16,
         characteristics: Some(Characteristics([1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.5])),
         copied_run: 7,
+        fitness: Some(Fitness { seed: 1.5, own: 0.75 }),
         sketch: Sketch(vec![0, 65_535]),
         abc: "T:x\nK:C\nC".into(),
     }
 }
+
+/// A tune whose plan has a pickup, a link, a held note and a triplet.
+const PLANNED: &str = "X:1\nR:Reel\nM:4/4\nL:1/8\nK:D\n\
+    |:A2|\"D\"defd efge|\"G\"g8|\"A7\"(3efg e2 c>de2|\"D\"d6:|\n\
+    |:A2|\"D\"defd efge|\"G\"b8|\"A7\"(3efg e2 c>de2|\"D\"d6:|\n";
 
 pub fn style() -> Style {
     let harmoniser = Harmoniser {
         chords: vec![Chord::from(0), Chord::from(47)],
         weights: [(7, vec![i16::MIN, i16::MAX]), (u32::MAX, vec![0, -1])].into(),
     };
-    let learned =
-        Style::learn(&[read_tune(JIG).unwrap()], harmoniser, None, || false).unwrap().unwrap();
-    Style { model: b"a model".to_vec(), ..learned }
+    let tunes = [JIG, PLANNED].map(|text| read_tune(text).unwrap());
+    let learned = Style::learn(&tunes, harmoniser, || false).unwrap().unwrap();
+    assert!(learned.exemplars.iter().any(|exemplar| exemplar.plan.is_some()));
+    let tiny = Architecture { cell: CellKind::Gru, layers: 1, cells: 1, embedding: 1 };
+    let layout = Layout::new(tiny, CODING);
+    let model = |step: usize| {
+        Quantised::of(
+            &layout,
+            &Weights((0..layout.len()).map(|at| (at * step % 9) as f32 - 4.0).collect()),
+        )
+    };
+    let models =
+        NoteModels { forward: model(1), reversed: model(2), book: 3, validation_loss: Some(0.5) };
+    Style {
+        borrowed: learned.exemplars.clone(),
+        note_models: Some(models),
+        text_model: Some(b"a model".to_vec()),
+        ..learned
+    }
 }
 
 /// One network has the largest shape of format 2, which therefore may not shrink.
@@ -136,6 +160,8 @@ pub fn works() -> Vec<Work> {
             init: Init::Random,
             controls: Controls { source, ..Controls::default() },
             most_copied: 11,
+            effort: Effort::Deep,
+            population: 100,
             ..compose
         }),
         Work::Sample(Sample { wishes, bars: Some(8), prime: Some("FA".into()), ..sample.clone() }),
@@ -174,6 +200,12 @@ pub fn job(work: Work) -> JobRecord {
             digest: ContentHash::of(b"digest"),
             sampled: Some(Sampled { backend: "tract".into(), characters: 6 }),
             training: Some(training),
+            leader: Some(Leader {
+                title: "x".into(),
+                abc: "K:C\nC".into(),
+                fitness: Fitness { seed: 1.5, own: 0.75 },
+                share_done: 0.25,
+            }),
         },
         remaining: Some(Tally { count: 2, digest: ContentHash::of(b"rest") }),
         held_before: Some(0),

@@ -99,10 +99,10 @@ fn stored_bytes_are_those_of_format_2() {
             _ => unreachable!(),
         });
     }
-    let style = ContentHash::of(&style_file::write(&style()).file);
+    let style = ContentHash::of(&style_file::write(&style()));
     assert_eq!(
         [protobuf, json, style].map(|hash| hash.to_string()[..16].to_owned()),
-        ["72df6fceb75ffb85", "7c905d27a08664c5", "6614495f75b8ed79"]
+        ["b733d13e853670f9", "9de8b473db351ecf", "04cfecd3e9c27559"]
     );
 }
 

@@ -20,7 +20,9 @@ fn every_kind_of_job_comes_back_from_its_message_with_every_option() {
     for work in works() {
         let state = JobState::Waiting("for a worker".into());
         let snapshot = JobSnapshot { record: job(work), state, advice: Some("more".into()) };
-        let sent = report(snapshot).unwrap();
+        let mut sent = report(snapshot).unwrap();
+        // A message says only once how much is done.
+        sent.leader.as_mut().unwrap().share_done = sent.share_done as f32;
         assert_eq!(JobReport::try_from(wire::Job::from(sent.clone())).unwrap(), sent);
     }
 }

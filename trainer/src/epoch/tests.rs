@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
-use tunefinch_evolve::ContentHash;
-use tunefinch_evolve::jobs::Choices;
-use tunefinch_lstm::Optimiser;
+use tunefinch_evolve::jobs::Recipe;
+use tunefinch_evolve::{ContentHash, SpecError};
+use tunefinch_lstm::{Optimiser, Quantised};
 use tunefinch_tune::abc::read_book;
 
 use super::*;
@@ -37,7 +37,7 @@ struct Job {
     train: Train,
     books: String,
     tunes: Vec<Tune>,
-    harmoniser: Harmoniser,
+    lender: Style,
 }
 
 impl Job {
@@ -53,7 +53,8 @@ impl Job {
         let books = random_jigs();
         let tunes: Vec<_> =
             read_book(&books).into_iter().map(|entry| entry.tune.unwrap()).collect();
-        Self { train, books, tunes, harmoniser: Harmoniser::default() }
+        let lender = Style::learn(&tunes, Harmoniser::default(), || false).unwrap().unwrap();
+        Self { train, books, tunes, lender }
     }
 
     fn runner<'a>(&'a self, before: Option<&'a Stored>) -> EpochRunner<'a> {
@@ -62,8 +63,8 @@ impl Job {
             train: &self.train,
             books: &self.books,
             tunes: &self.tunes,
-            harmoniser: &self.harmoniser,
-            base: None,
+            harmoniser: &self.lender.harmoniser,
+            lender: &self.lender,
             last: before.map(|(training, learned)| match learned {
                 Learned::Weights(blob) => LastEpoch { training: training.clone(), blob },
                 Learned::Style(_) => panic!("the style came early"),
@@ -81,31 +82,22 @@ impl Job {
         self.runner(before).run_epoch(&mut rng_for(number), is_called_off)
     }
 
-    /// Each epoch's training loss and weights, with the optimiser's state never leaving memory.
-    fn uninterrupted(&self) -> Vec<(f64, Weights)> {
-        let runner = self.runner(None);
-        let settings = runner.settings(None);
-        let corpus = runner.corpus(&settings, None, || false).unwrap();
+    /// Each epoch's training loss and best models, with the optimiser's state never leaving memory.
+    fn uninterrupted(&self) -> Vec<(f64, Quantised)> {
+        let settings = self.train.settings();
+        let mut corpus = NoteCorpus::default();
+        corpus.add(0, &self.tunes, || false).unwrap();
         let mut rng = rng_for(0);
-        let mut checkpoint =
-            runner.first_checkpoint(&settings, &corpus, None, &mut rng, || false).unwrap();
-        let vocabulary = Vocabulary::parse(&checkpoint.vocabulary).unwrap();
-        let mut history = Vec::new();
-        for epoch in 0..EPOCHS {
-            let layout = Layout::new(settings.architecture, vocabulary.len());
-            let passes = EpochPasses {
-                settings,
-                layout,
-                precision: Precision::fastest(),
-                epoch,
-                is_called_off: &|| false,
-            };
-            let batches = passes.training_batches(&corpus, &vocabulary, &mut rng).unwrap();
-            let loss = passes.train(&batches, &mut checkpoint, &mut rng).unwrap();
-            history.push((loss, checkpoint.weights.clone()));
+        let mut learners = NoteLearners::new(None, settings.architecture, &mut rng);
+        let mut training = Training::default();
+        let run = |epoch| {
+            let precision = Precision::fastest();
+            let passes = Passes { settings, precision, epoch, is_called_off: &|| false };
+            learners.run_epoch(&corpus, passes, &mut training, &mut rng).unwrap();
             rng = rng_for(epoch + 1);
-        }
-        history
+            (training.epochs[epoch].training_loss, learners.models(0, &training).reversed)
+        };
+        (0..EPOCHS).map(run).collect()
     }
 }
 
@@ -125,8 +117,7 @@ fn epochs_resumed_from_their_checkpoints_equal_an_uninterrupted_run() {
         assert_eq!(losses, expected.iter().map(|(loss, _)| *loss).collect::<Vec<_>>());
         assert!(losses[EPOCHS - 1] < losses[0], "{optimiser} does not learn: {losses:?}");
         let Learned::Style(style) = learned else { panic!("no style") };
-        let (_, best) = &expected[training.best_epoch().unwrap()];
-        assert!(Model::from_onnx(&style.model).unwrap().weights == *best, "{optimiser}");
+        assert!(style.note_models.unwrap().reversed == expected[EPOCHS - 1].1, "{optimiser}");
     }
 }
 
@@ -146,7 +137,8 @@ fn an_epoch_can_be_called_off_from_its_first_tune_to_its_finished_style() {
         for answered in (0..60).chain((60..questions).step_by(97)).chain([questions - 1]) {
             let (stopped, asked) = called_off_after(answered);
             assert!(matches!(stopped, Err(TrainError::CalledOff(_))), "after {answered}");
-            assert!(asked < answered + 20, "it went on from {answered} to {asked}");
+            // Every shard of both models may ask once more.
+            assert!(asked < answered + 40, "it went on from {answered} to {asked}");
         }
     }
 }
@@ -177,5 +169,5 @@ fn the_weights_of_the_best_epoch_are_kept_when_later_ones_are_worse() {
 
     let Learned::Style(style) = stored.1 else { panic!("no style") };
     let (_, first) = &job.uninterrupted()[0];
-    assert!(Model::from_onnx(&style.model).unwrap().weights == *first);
+    assert!(style.note_models.unwrap().reversed == *first);
 }

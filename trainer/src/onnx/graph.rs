@@ -1,7 +1,9 @@
 //! One step of the network as an ONNX graph.
 //!
-//! It takes `characters` `[batch]` and each state `[batch, cells]`, and gives `logits` and each
-//! `next_` state. Gates are plain matrix products, which both back ends run faster than their
+//! It takes `characters` `[batch]` or `features` `[batch, count]`, and each state `[batch, cells]`.
+//! It gives `logits` and each `next_` state.
+//!
+//! Gates are plain matrix products, which both back ends run faster than their
 //! own LSTM operator. Each folds the embedding into the first layer when it loads the graph.
 
 use tunefinch_lstm::{CellKind, Layout, Tensor};
@@ -10,8 +12,14 @@ use super::wire::{
     self, Attribute, Dimension, FLOAT, Graph, INT64, Node, Shape, TensorType, Type, ValueInfo,
 };
 
-pub const CHARACTERS: &str = "characters";
+const CHARACTERS: &str = "characters";
+const FEATURES: &str = "features";
 pub const LOGITS: &str = "logits";
+
+/// The name of the input that takes a step's symbols, and its width if it has one.
+pub fn symbol_input(layout: &Layout) -> (&'static str, Option<usize>) {
+    if layout.has_table() { (CHARACTERS, None) } else { (FEATURES, Some(layout.coding.per_step())) }
+}
 
 /// `output_N` for each layer, with `memory_N` for an LSTM's.
 pub fn state_names(layout: &Layout) -> Vec<String> {
@@ -33,7 +41,7 @@ pub fn graph(layout: &Layout, weights: &[f32], batch: Option<usize>) -> Graph {
     for (name, tensor) in layout.tensors() {
         builder.graph.initializer.push(initializer(name, tensor, weights));
     }
-    let mut below = None;
+    let mut below = (!layout.has_table()).then(|| builder.embed_features());
     for layer in 0..layout.layers.len() {
         below = Some(builder.layer(layout.architecture.cell, layer, below));
     }
@@ -41,8 +49,9 @@ pub fn graph(layout: &Layout, weights: &[f32], batch: Option<usize>) -> Graph {
     builder.named("Add", [&product, "head_bias"], LOGITS);
 
     let mut graph = builder.graph;
-    graph.input.push(value_info(CHARACTERS.into(), INT64, batch, None));
-    graph.output.push(value_info(LOGITS.into(), FLOAT, batch, Some(layout.vocabulary())));
+    let (symbols, width) = symbol_input(layout);
+    graph.input.push(value_info(symbols.into(), INT64, batch, width));
+    graph.output.push(value_info(LOGITS.into(), FLOAT, batch, Some(layout.coding.logits())));
     for name in state_names(layout) {
         graph.output.push(value_info(format!("next_{name}"), FLOAT, batch, Some(cells)));
         graph.input.push(value_info(name, FLOAT, batch, Some(cells)));
@@ -97,17 +106,29 @@ impl Builder {
         self.named(op, inputs, &format!("{op}_{}", self.graph.node.len()))
     }
 
-    /// Cuts along `axis` into runs of so many gates.
-    fn split<const N: usize>(&mut self, input: &str, axis: i64, gates: [usize; N]) -> [String; N] {
-        let name = format!("Split_{}", self.graph.node.len());
-        let raw_data =
-            gates.iter().flat_map(|gates| ((gates * self.cells) as i64).to_le_bytes()).collect();
+    fn integers<const N: usize>(&mut self, name: &str, values: [usize; N]) {
         self.graph.initializer.push(wire::Tensor {
             dims: vec![N as i64],
             data_type: INT64,
-            name: name.clone(),
-            raw_data,
+            name: name.into(),
+            raw_data: values.iter().flat_map(|&value| (value as i64).to_le_bytes()).collect(),
         });
+    }
+
+    /// The tanh of the sum of each row's embeddings.
+    fn embed_features(&mut self) -> String {
+        self.integers("feature_axis", [1]);
+        let each = self.op("Gather", ["embedding", FEATURES]);
+        let sum = self.op("ReduceSum", [&each, "feature_axis"]);
+        let flattened = Attribute { name: "keepdims".into(), i: 0, ..Attribute::default() };
+        self.graph.node.last_mut().expect("it was just added").attribute.push(flattened);
+        self.op("Tanh", [&sum])
+    }
+
+    /// Cuts along `axis` into runs of so many gates.
+    fn split<const N: usize>(&mut self, input: &str, axis: i64, gates: [usize; N]) -> [String; N] {
+        let name = format!("Split_{}", self.graph.node.len());
+        self.integers(&name, gates.map(|gates| gates * self.cells));
         let outputs = std::array::from_fn(|index| format!("{name}_{index}"));
         let attribute = vec![Attribute { name: "axis".into(), i: axis, ..Attribute::default() }];
         self.graph.node.push(Node {

@@ -1,17 +1,14 @@
-//! Writes a trained model as an ONNX file, and reads it back.
+//! Writes a model of text as an ONNX file, and reads it back.
 
 use prost::Message;
-use tunefinch_lstm::{Layout, Tensor, Weights};
+use tunefinch_lstm::{Coding, Layout, Tensor, Weights};
 
 use super::card::Card;
 use super::error::ModelError;
-use super::{graph, stored_card, wire};
+use super::network::{Network, VOCABULARY};
+use super::{stored_card, wire};
 use crate::text::Vocabulary;
 
-const IR_VERSION: i64 = 8;
-const OPSET: i64 = 17;
-/// The metadata's key for the characters, in the order of their numbers.
-const VOCABULARY: &str = "vocabulary";
 /// The metadata's key for the card, as JSON.
 const CARD: &str = "tunefinch";
 
@@ -20,33 +17,14 @@ const CARD: &str = "tunefinch";
 pub struct Model {
     pub card: Card,
     pub vocabulary: Vocabulary,
-    pub(crate) weights: Weights,
+    pub(crate) network: Network,
 }
 
 impl Model {
-    pub(crate) fn layout(&self) -> Layout {
-        Layout::new(self.card.architecture, self.vocabulary.len())
-    }
-
     /// An ONNX file that runs one step of the network, for a batch of any size.
     pub fn to_onnx(&self) -> Vec<u8> {
-        self.onnx_for(None)
-    }
-
-    /// `batch` fixes the batch's size; otherwise it is free.
-    pub(super) fn onnx_for(&self, batch: Option<usize>) -> Vec<u8> {
         let card = stored_card::write(&self.card);
-        let properties = [(VOCABULARY, self.vocabulary.to_string()), (CARD, card)];
-        let model = wire::Model {
-            ir_version: IR_VERSION,
-            producer_name: "tunefinch".into(),
-            graph: graph::graph(&self.layout(), &self.weights.0, batch),
-            opset_import: vec![wire::OperatorSet { version: OPSET }],
-            metadata_props: properties
-                .map(|(key, value)| wire::Property { key: key.into(), value })
-                .to_vec(),
-        };
-        model.encode_to_vec()
+        self.network.onnx(None, [(VOCABULARY, self.vocabulary.to_string()), (CARD, card)])
     }
 
     /// Reads a file that [`Self::to_onnx`] wrote. Only its weights and metadata are taken, so a
@@ -60,8 +38,9 @@ impl Model {
         let card = stored_card::read(property(CARD)).map_err(ModelError::damaged)?;
         let vocabulary = Vocabulary::parse(property(VOCABULARY))
             .ok_or_else(|| ModelError::damaged("its vocabulary is not one of ours"))?;
-        let weights = read_weights(&file.graph, &Layout::new(card.architecture, vocabulary.len()))?;
-        Ok(Self { card, vocabulary, weights })
+        let layout = Layout::new(card.architecture, Coding::Text(vocabulary.len()));
+        let weights = read_weights(&file.graph, &layout)?;
+        Ok(Self { card, vocabulary, network: Network { layout, weights } })
     }
 }
 
@@ -113,8 +92,8 @@ mod tests {
     impl Model {
         /// An untrained model in which no weight or bias is likely to be zero.
         pub(crate) fn random(architecture: Architecture) -> Self {
-            let vocabulary = Vocabulary::of([], &Dialect::Canonical);
-            let layout = Layout::new(architecture, vocabulary.len());
+            let vocabulary = Vocabulary::of([]);
+            let layout = Layout::new(architecture, Coding::Text(vocabulary.len()));
             let mut weights = layout.random_weights(&mut ChaCha8Rng::seed_from_u64(1));
             for (_, tensor) in layout.tensors() {
                 for index in tensor.indices() {
@@ -124,11 +103,10 @@ mod tests {
             let card = Card {
                 architecture,
                 variant: Variant::Original,
-                dialect: Dialect::Canonical,
+                dialect: Some(Dialect::default()),
                 validation_loss: None,
-                plans: Vec::new(),
             };
-            Self { card, vocabulary, weights }
+            Self { card, vocabulary, network: Network { layout, weights } }
         }
     }
 
@@ -137,7 +115,7 @@ mod tests {
         let read = Model::from_onnx(&written.to_onnx()).unwrap();
         assert_eq!(read.card, written.card);
         assert_eq!(read.vocabulary, written.vocabulary);
-        assert!(read.weights == written.weights, "{architecture:?}");
+        assert!(read.network.weights == written.network.weights, "{architecture:?}");
     }
 
     #[test]
@@ -175,7 +153,7 @@ mod tests {
     #[test]
     fn a_weight_that_is_not_finite_is_refused() {
         let mut model = Model::random(SMALL);
-        model.weights.0[0] = f32::NAN;
+        model.network.weights.0[0] = f32::NAN;
         let error = Model::from_onnx(&model.to_onnx()).unwrap_err();
         assert_eq!(error.to_string(), "the style's model is damaged: a weight is not finite");
     }

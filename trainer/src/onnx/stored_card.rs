@@ -6,17 +6,15 @@
 use serde::{Deserialize, Serialize};
 use tunefinch_evolve::jobs::Variant;
 use tunefinch_lstm::{Architecture, CellKind};
-use tunefinch_tune::measure::Pulse;
-use tunefinch_tune::{Dance, Meter};
+use tunefinch_tune::Meter;
 
 use super::card::Card;
-use crate::text::{Dialect, Plan};
+use crate::text::Dialect;
 
 // These bounds only keep a damaged card from overflowing a sum or exhausting memory. They lie far
 // beyond the limits of a training job, and may rise but never fall.
 const MOST_LAYERS: u32 = 64;
 const MOST_WIDTH: u32 = 16_384;
-const MOST_BARS: u32 = 4096;
 
 /// Why text is not a card.
 #[derive(Debug, thiserror::Error)]
@@ -27,8 +25,6 @@ pub enum CardError {
     Count { what: &'static str, count: u32, most: u32 },
     #[error("{0}/{1} is not a meter")]
     Meter(u32, u32),
-    #[error("no tune can be planned in {0}")]
-    Pulse(Meter),
 }
 
 pub fn write(card: &Card) -> String {
@@ -53,7 +49,6 @@ struct StoredCard {
     variant: StoredVariant,
     dialect: StoredDialect,
     validation_loss: Option<f64>,
-    plans: Vec<StoredPlan>,
 }
 
 impl From<&Card> for StoredCard {
@@ -63,7 +58,6 @@ impl From<&Card> for StoredCard {
             variant: card.variant.into(),
             dialect: StoredDialect::from(&card.dialect),
             validation_loss: card.validation_loss,
-            plans: card.plans.iter().map(StoredPlan::from).collect(),
         }
     }
 }
@@ -77,7 +71,6 @@ impl TryFrom<StoredCard> for Card {
             variant: stored.variant.into(),
             dialect: stored.dialect.try_into()?,
             validation_loss: stored.validation_loss,
-            plans: stored.plans.into_iter().map(Plan::try_from).collect::<Result<_, _>>()?,
         })
     }
 }
@@ -172,31 +165,27 @@ enum StoredDialect {
     Typed(Vec<(StoredMeter, Option<u32>)>),
 }
 
-impl From<&Dialect> for StoredDialect {
-    fn from(dialect: &Dialect) -> Self {
+impl From<&Option<Dialect>> for StoredDialect {
+    fn from(dialect: &Option<Dialect>) -> Self {
         match dialect {
-            Dialect::Canonical => Self::Canonical,
-            Dialect::Typed(units) => {
+            None => Self::Canonical,
+            Some(Dialect(units)) => {
                 Self::Typed(units.iter().map(|&(meter, unit)| (meter.into(), unit)).collect())
             }
         }
     }
 }
 
-impl TryFrom<StoredDialect> for Dialect {
+impl TryFrom<StoredDialect> for Option<Dialect> {
     type Error = CardError;
 
     fn try_from(stored: StoredDialect) -> Result<Self, CardError> {
-        match stored {
-            StoredDialect::Canonical => Ok(Self::Canonical),
-            StoredDialect::Typed(stored_units) => {
-                let mut units = Vec::new();
-                for (meter, unit) in stored_units {
-                    units.push((meter.try_into()?, unit));
-                }
-                Ok(Self::Typed(units))
-            }
+        let StoredDialect::Typed(stored_units) = stored else { return Ok(None) };
+        let mut units = Vec::new();
+        for (meter, unit) in stored_units {
+            units.push((meter.try_into()?, unit));
         }
+        Ok(Some(Dialect(units)))
     }
 }
 
@@ -218,89 +207,18 @@ impl TryFrom<StoredMeter> for Meter {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct StoredPlan {
-    pulse: StoredMeter,
-    dance: Option<StoredDance>,
-    bars: u32,
-    cues: String,
-}
-
-impl From<&Plan> for StoredPlan {
-    fn from(plan: &Plan) -> Self {
-        Self {
-            pulse: plan.pulse.meter().into(),
-            dance: plan.dance.map(StoredDance::from),
-            bars: plan.bars,
-            cues: plan.cue_text.clone(),
-        }
-    }
-}
-
-impl TryFrom<StoredPlan> for Plan {
-    type Error = CardError;
-
-    fn try_from(stored: StoredPlan) -> Result<Self, CardError> {
-        let meter = Meter::try_from(stored.pulse)?;
-        Ok(Self {
-            pulse: Pulse::try_from(meter).map_err(|_| CardError::Pulse(meter))?,
-            dance: stored.dance.map(Dance::from),
-            bars: checked_count("bars in a plan", stored.bars, MOST_BARS)?,
-            cue_text: stored.cues,
-        })
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-enum StoredDance {
-    Reel,
-    Jig,
-    Waltz,
-    Hornpipe,
-    Polka,
-    SlipJig,
-}
-
-impl From<Dance> for StoredDance {
-    fn from(dance: Dance) -> Self {
-        match dance {
-            Dance::Reel => Self::Reel,
-            Dance::Jig => Self::Jig,
-            Dance::Waltz => Self::Waltz,
-            Dance::Hornpipe => Self::Hornpipe,
-            Dance::Polka => Self::Polka,
-            Dance::SlipJig => Self::SlipJig,
-        }
-    }
-}
-
-impl From<StoredDance> for Dance {
-    fn from(stored: StoredDance) -> Self {
-        match stored {
-            StoredDance::Reel => Self::Reel,
-            StoredDance::Jig => Self::Jig,
-            StoredDance::Waltz => Self::Waltz,
-            StoredDance::Hornpipe => Self::Hornpipe,
-            StoredDance::Polka => Self::Polka,
-            StoredDance::SlipJig => Self::SlipJig,
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     const TUNED: &str = concat!(
         r#"{"architecture":{"cell":"Lstm","layers":2,"cells":256,"embedding":32},"#,
-        r#""variant":"Regularized","dialect":"Canonical","validation_loss":0.7798260171182673,"#,
-        r#""plans":[{"pulse":[6,8],"dance":"Jig","bars":32,"cues":"0|:,2|,12|\n,0j"},"#,
-        r#"{"pulse":[3,2],"dance":null,"bars":16,"cues":"24|"}]}"#,
+        r#""variant":"Regularized","dialect":"Canonical","validation_loss":0.7798260171182673}"#,
     );
     const THESIS: &str = concat!(
         r#"{"architecture":{"cell":"Gru","layers":1,"cells":138,"embedding":138},"#,
         r#""variant":"Reversed","dialect":{"Typed":[[[4,4],4],[[5,8],null]]},"#,
-        r#""validation_loss":null,"plans":[]}"#,
+        r#""validation_loss":null}"#,
     );
 
     fn meter(count: u32, unit: u32) -> Meter {
@@ -308,12 +226,6 @@ mod tests {
     }
 
     fn tuned() -> Card {
-        let plan = |meter: Meter, dance, bars, cues: &str| Plan {
-            pulse: meter.try_into().unwrap(),
-            dance,
-            bars,
-            cue_text: cues.into(),
-        };
         Card {
             architecture: Architecture {
                 cell: CellKind::Lstm,
@@ -322,12 +234,8 @@ mod tests {
                 embedding: 32,
             },
             variant: Variant::Regularized,
-            dialect: Dialect::Canonical,
+            dialect: None,
             validation_loss: Some(0.7798260171182673),
-            plans: vec![
-                plan(meter(6, 8), Some(Dance::Jig), 32, "0|:,2|,12|\n,0j"),
-                plan(meter(3, 2), None, 16, "24|"),
-            ],
         }
     }
 
@@ -347,15 +255,15 @@ mod tests {
                 embedding: 138,
             },
             variant: Variant::Reversed,
-            dialect: Dialect::Typed(vec![(meter(4, 4), Some(4)), (meter(5, 8), None)]),
+            dialect: Some(Dialect(vec![(meter(4, 4), Some(4)), (meter(5, 8), None)])),
             validation_loss: None,
-            plans: Vec::new(),
         };
         assert_stored_as(&thesis, THESIS);
+        assert_eq!(read(&THESIS.replace("null}", r#"null,"plans":[]}"#)).unwrap(), thesis);
     }
 
     #[test]
-    fn every_cell_variant_and_dance_has_its_released_name() {
+    fn every_cell_and_variant_has_its_released_name() {
         for (cell, name) in [(CellKind::Gru, "Gru"), (CellKind::Rnn, "Rnn")] {
             let mut card = tuned();
             card.architecture.cell = cell;
@@ -368,17 +276,6 @@ mod tests {
         ] {
             assert_stored_as(&Card { variant, ..tuned() }, &TUNED.replace("Regularized", name));
         }
-        for (dance, name) in [
-            (Dance::Reel, "Reel"),
-            (Dance::Waltz, "Waltz"),
-            (Dance::Hornpipe, "Hornpipe"),
-            (Dance::Polka, "Polka"),
-            (Dance::SlipJig, "SlipJig"),
-        ] {
-            let mut card = tuned();
-            card.plans[0].dance = Some(dance);
-            assert_stored_as(&card, &TUNED.replace("Jig", name));
-        }
     }
 
     #[test]
@@ -388,9 +285,6 @@ mod tests {
             (r#""layers":2"#, r#""layers":4294967295"#, "layers is 4294967295"),
             (r#""cells":256"#, r#""cells":4294967295"#, "cells is 4294967295"),
             (r#""embedding":32"#, r#""embedding":0"#, "embedding dimensions is 0"),
-            (r#""bars":32"#, r#""bars":0"#, "bars in a plan is 0"),
-            ("[6,8]", "[6,0]", "6/0 is not a meter"),
-            ("[6,8]", "[7,8]", "no tune can be planned in 7/8"),
             ("Lstm", "Transformer", "unknown variant `Transformer`"),
         ] {
             let error = read(&TUNED.replace(sound, damaged)).unwrap_err().to_string();

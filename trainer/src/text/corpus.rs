@@ -7,33 +7,24 @@ use rand::{Rng, RngExt};
 use tunefinch_evolve::SpecError;
 use tunefinch_evolve::jobs::{BOOK_BREAK, Variant};
 use tunefinch_tune::abc::{self, Budget, Entries, transpose_text};
-use tunefinch_tune::measure::Grid;
-use tunefinch_tune::style::{Setting, is_held_out};
-use tunefinch_tune::{CalledOff, Key, Meter, Tune};
+use tunefinch_tune::style::is_held_out;
+use tunefinch_tune::{CalledOff, Key, Meter};
 
 use super::dialect::Dialect;
-use super::plan::Plan;
-use crate::epoch::TrainError;
+use crate::learner::TrainError;
 
 /// Key signatures that dance tunes are played in: from two flats to four sharps.
 const USUAL_SHARPS: std::ops::RangeInclusive<i32> = -2..=4;
 
-const MOST_PLANS: usize = 500;
-
-enum Source {
-    Typed(String),
-    Grid(Box<Grid>, Setting),
-}
-
 /// One tune, with the key that it is learned in unless it is transposed.
 struct Text {
-    source: Source,
+    typed: String,
     key: Option<Key>,
 }
 
 /// The tunes of a training job, ready to be spelled in any key.
 pub struct Corpus {
-    variant: Variant,
+    pub variant: Variant,
     texts: Vec<Text>,
     pub dialect: Dialect,
 }
@@ -78,32 +69,13 @@ impl Corpus {
             if let Some(meter) = tune.as_ref().and_then(|tune| tune.meter) {
                 *units.entry((meter, unit)).or_default() += 1;
             }
-            texts.push(Text { source: Source::Typed(text), key: tune.map(|tune| tune.key) });
+            texts.push(Text { typed: text, key: tune.map(|tune| tune.key) });
         }
         let mut units: Vec<_> = units.into_iter().collect();
         units.sort_by_key(|&((meter, _), count)| (meter, std::cmp::Reverse(count)));
         units.dedup_by_key(|((meter, _), _)| *meter);
-        let dialect = Dialect::Typed(units.into_iter().map(|(unit, _)| unit).collect());
+        let dialect = Dialect(units.into_iter().map(|(unit, _)| unit).collect());
         Ok(Self { variant, texts, dialect })
-    }
-
-    /// The tunes that lie on the grid, in our own spelling.
-    pub fn canonical(
-        tunes: &[Tune],
-        variant: Variant,
-        is_called_off: impl Fn() -> bool,
-    ) -> Result<Self, CalledOff> {
-        let mut texts = Vec::new();
-        for tune in tunes {
-            CalledOff::check(&is_called_off)?;
-            if let Ok(grid) = Grid::of(tune)
-                && let Some(setting) = Setting::of(tune)
-            {
-                let source = Source::Grid(Box::new(grid.rounded_off()), setting);
-                texts.push(Text { source, key: Some(tune.key) });
-            }
-        }
-        Ok(Self { variant, texts, dialect: Dialect::Canonical })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -115,18 +87,13 @@ impl Corpus {
     }
 
     fn spell(&self, text: &Text, key: Option<Key>) -> String {
-        let forward = match (&text.source, text.key.zip(key)) {
-            (Source::Grid(grid, setting), keys) => Dialect::spell(
-                grid,
-                Setting { key: keys.map_or(setting.key, |(_, key)| key), ..*setting },
-                !self.variant.is_reversed(),
-            ),
-            (Source::Typed(typed), Some((from, to))) if from != to => {
-                transpose_text(typed, from.shift_to_white() - to.shift_to_white())
-                    .unwrap_or_else(|| typed.clone())
+        let moved = match text.key.zip(key) {
+            Some((from, to)) if from != to => {
+                transpose_text(&text.typed, from.shift_to_white() - to.shift_to_white())
             }
-            (Source::Typed(typed), _) => typed.clone(),
+            _ => None,
         };
+        let forward = moved.unwrap_or_else(|| text.typed.clone());
         if self.variant.is_reversed() {
             forward.trim_end().chars().rev().chain("\n\n".chars()).collect()
         } else {
@@ -140,21 +107,6 @@ impl Corpus {
             .enumerate()
             .filter(move |(index, _)| is_held_out(*index) == held_out)
             .map(|(_, text)| text)
-    }
-
-    /// The forms of an even spread of the tunes. Only a model that writes marks can follow any.
-    pub fn plans(&self) -> Vec<Plan> {
-        let plan = |text: &Text| match &text.source {
-            Source::Grid(grid, setting) if !self.variant.is_reversed() => {
-                Dialect::plan(grid, *setting)
-            }
-            _ => None,
-        };
-        self.texts
-            .iter()
-            .step_by(self.texts.len().div_ceil(MOST_PLANS).max(1))
-            .filter_map(plan)
-            .collect()
     }
 
     /// The texts to validate on, each spelled as it is asked for.

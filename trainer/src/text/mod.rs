@@ -1,13 +1,19 @@
-//! Tunes as the text that a model learns and writes.
+//! The thesis's kind of model, which learns and writes ABC as it is typed.
 
+mod batches;
 mod corpus;
+mod decoder;
 mod dialect;
-mod echoes;
-mod plan;
+mod draw;
+mod prompt;
+mod sampler;
+mod training;
 mod vocabulary;
 
+pub use batches::Batches;
 pub use corpus::Corpus;
 pub use dialect::Dialect;
-pub use echoes::{Echoes, is_bar_sign, is_echo, strip_marks};
-pub use plan::{Cues, Plan, begins_sign};
+pub use prompt::Drawn;
+pub use sampler::Sampler;
+pub use training::TextLearner;
 pub use vocabulary::Vocabulary;

@@ -5,9 +5,6 @@ use std::fmt;
 
 use tunefinch_tune::abc::ALPHABET;
 
-use super::dialect::Dialect;
-use super::echoes::marks;
-
 /// All that a header that we write may hold, beside the automaton's alphabet.
 const HEADER_CHARACTERS: &str = "XMLKR0159hornpexly";
 /// The rarest characters of a corpus with more are dropped.
@@ -23,12 +20,9 @@ fn required() -> BTreeSet<char> {
 }
 
 impl Vocabulary {
-    /// The characters of `texts`, and any others that the dialect needs.
-    pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>, dialect: &Dialect) -> Self {
+    /// The characters of `texts`, and any others that sampling needs.
+    pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let mut characters = required();
-        if *dialect == Dialect::Canonical {
-            characters.extend(marks());
-        }
         let mut counts = BTreeMap::<char, usize>::new();
         for c in texts.into_iter().flat_map(str::chars) {
             *counts.entry(c).or_default() += 1;

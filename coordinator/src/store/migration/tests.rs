@@ -6,8 +6,7 @@ use flate2::read::GzDecoder;
 use tempfile::TempDir;
 use tunefinch_evolve::ainet::{Cell, Population};
 use tunefinch_evolve::jobs::Work;
-use tunefinch_evolve::melody::{Draft, MelodyIsland};
-use tunefinch_evolve::{Checkpoint, ContentHash, Opaque, Training};
+use tunefinch_evolve::{Checkpoint, ContentHash, Opaque};
 use tunefinch_proto::records::{decode_options, encode_options};
 
 use super::*;
@@ -48,7 +47,7 @@ fn migrated_contents(home: &Path) -> ContentHash {
 #[test]
 fn released_home_always_becomes_the_same_bytes() {
     let (_folder, home) = released_home();
-    assert_eq!(migrated_contents(&home).to_string()[..16], *"121e6155a8199ae5");
+    assert_eq!(migrated_contents(&home).to_string()[..16], *"16a4b5d950877f05");
 }
 
 #[test]
@@ -140,14 +139,17 @@ fn store_without_its_format_file_is_refused_and_not_marked() {
 }
 
 #[test]
-fn migrated_job_is_stored_as_a_new_one_would_be() {
+fn migrated_search_is_stored_as_a_new_one_would_be() {
     let (_folder, home) = released_home();
     let jobs = open(&home).unwrap().jobs;
     assert!(jobs.len() > 30);
     for job in jobs {
         let work = decode_options(&job.spec.options).unwrap();
-        assert_eq!(encode_options(&work), job.spec.options, "{work:?}");
-        assert_eq!(work.plan(Some(job.spec.plan.islands.get())).unwrap(), job.spec.plan);
+        // The other kinds have new algorithms, with other plans.
+        if matches!(work, Work::Discover(_)) {
+            assert_eq!(encode_options(&work), job.spec.options, "{work:?}");
+            assert_eq!(work.plan(Some(job.spec.plan.islands.get())).unwrap(), job.spec.plan);
+        }
     }
 }
 
@@ -174,13 +176,7 @@ fn migrated_checkpoint_has_the_layout_of_todays_algorithm() {
                     assert_eq!(Opaque::of(&population.emigrants()), *emigrants);
                     reread::<Vec<Cell>>(migrants);
                 }
-                Work::Compose(_) => {
-                    let island: MelodyIsland = reread(island).unwrap();
-                    assert_eq!(Opaque::of(&island.emigrants()), *emigrants);
-                    reread::<Vec<Draft>>(migrants);
-                }
-                Work::Sample(_) => assert_eq!(*island, Opaque::default()),
-                Work::Train(_) => assert_eq!(reread::<Training>(island), job.progress.training),
+                _ => assert_eq!(*island, Opaque::default()),
             }
             kinds_seen.insert(work.name());
         }

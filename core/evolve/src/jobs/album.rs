@@ -1,6 +1,6 @@
 //! An album: a sound search and a composing job, which are stopped and resumed as a group.
 
-use super::{Compose, Discover, FitnessKind, Init, JobReport, JobRequest, Work};
+use super::{Compose, Discover, Effort, FitnessKind, Init, JobReport, JobRequest, Work};
 use crate::limits::check_range;
 use crate::novelty::Method;
 use crate::{Name, SpecError};
@@ -14,6 +14,7 @@ pub struct Album {
     pub style: Name,
     /// What the tunes start as; `None` is composing's own default.
     pub init: Option<Init>,
+    pub effort: Effort,
     /// The last three are as in a [`JobRequest`], and hold for both jobs.
     pub seed: Option<u64>,
     pub archive: Option<Name>,
@@ -27,6 +28,7 @@ impl Default for Album {
             evaluations: Self::DEFAULT_EVALUATIONS,
             style: Name::built_in_style(),
             init: None,
+            effort: Effort::default(),
             seed: None,
             archive: None,
             islands: None,
@@ -56,8 +58,12 @@ impl Album {
     /// The job for its tunes, which joins the group of `sounds` and takes its seed.
     pub fn tunes(&self, sounds: &JobReport) -> JobRequest {
         let usual = Compose::new(self.style.clone(), FitnessKind::Style);
-        let compose =
-            Compose { count: self.tracks, init: self.init.unwrap_or(usual.init), ..usual };
+        let compose = Compose {
+            count: self.tracks,
+            init: self.init.unwrap_or(usual.init),
+            effort: self.effort,
+            ..usual
+        };
         JobRequest {
             seed: sounds.request.seed,
             album_sounds: Some(sounds.id),

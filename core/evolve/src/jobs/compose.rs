@@ -4,19 +4,21 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use tunefinch_tune::measure::Characteristic;
 use tunefinch_tune::{Key, Mode, Quality};
 
-use super::sizing::{Sizing, TaskSizes};
+use super::sizing::{Sizing, TaskSizes, checked_islands};
 use super::{JobKind, Sample, Wishes};
 use crate::limits::check_range;
-use crate::melody::{Controls, MAX_CANDIDATES, MelodyIsland, Original};
+use crate::melody::{Controls, MAX_CANDIDATES, MAX_POPULATION, MelodyIsland, Original, Turns};
 use crate::{Algorithm, Name, Opaque, Plan, Product, Role, SpecError};
 
 const MAX_COUNT: u64 = 100_000;
+/// A job gives up once about this many tunes in a row have failed.
+const FAILED_ATTEMPTS: u64 = 16;
 
 /// What the melody EA selects for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum FitnessKind {
-    /// The eight characteristics of a real tune, a cadence, and the style's turn of phrase.
+    /// How well the tune reads to the style's two models, held to the eight characteristics.
     Style,
     /// The corpus's eight ranges alone, as in the thesis.
     Thesis,
@@ -26,9 +28,22 @@ pub enum FitnessKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Init {
-    /// Samples of the style's model. An island's tasks then go to a trainer and a worker by turns.
+    /// Samples of the style's model. Each tune then starts with a task for a trainer.
     Lstm,
+    /// Notes that the worker draws itself: at random under the thesis's fitness, and otherwise from
+    /// the style's model.
     Random,
+}
+
+/// How long each tune evolves. The thesis's EA takes as long as it needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Effort {
+    Quick,
+    #[default]
+    Usual,
+    Deep,
 }
 
 /// What a composing job is asked for.
@@ -38,6 +53,9 @@ pub struct Compose {
     pub style: Name,
     pub fitness: FitnessKind,
     pub init: Init,
+    pub effort: Effort,
+    /// The variants of a tune that an island keeps.
+    pub population: u32,
     pub wishes: Wishes,
     pub controls: Controls,
     /// The most notes in a row that a tune may share with the style's corpus.
@@ -48,6 +66,8 @@ pub struct Compose {
 impl Compose {
     /// Tunes composed unless a count is given.
     pub const DEFAULT_COUNT: u64 = 8;
+    /// The thesis kept 100, which takes several times the evaluations.
+    pub const DEFAULT_POPULATION: u32 = 8;
 
     /// A job with every default. The thesis starts from random melodies.
     pub fn new(style: Name, fitness: FitnessKind) -> Self {
@@ -56,6 +76,8 @@ impl Compose {
             style,
             fitness,
             init: if fitness == FitnessKind::Thesis { Init::Random } else { Init::Lstm },
+            effort: Effort::default(),
+            population: Self::DEFAULT_POPULATION,
             wishes: Wishes::default(),
             controls: Controls::default(),
             most_copied: Sample::DEFAULT_MOST_COPIED,
@@ -69,12 +91,23 @@ impl Compose {
             && self.controls.source.as_ref().is_none_or(|source| !source.keep.is_empty())
     }
 
-    /// An island gives up on a tune that still breaks a constraint after this many evaluations.
+    /// The evaluations that a tune gets. One that then still misses a requirement is given up.
     pub(crate) fn evaluations_per_attempt(&self) -> u64 {
-        match self.fitness {
-            FitnessKind::Thesis => 100_000,
-            FitnessKind::Style if self.controls.targets.is_empty() => 1_000,
-            FitnessKind::Style => 10_000,
+        match (self.fitness, self.effort) {
+            // A larger population needs more generations' worth.
+            (FitnessKind::Thesis, _) => 100_000 + 4_000 * u64::from(self.population),
+            (_, Effort::Quick) if self.controls.targets.is_empty() => 100,
+            (_, Effort::Quick | Effort::Usual) => 3_000,
+            (_, Effort::Deep) => 42_000,
+        }
+    }
+
+    /// The samples that each island starts a tune from.
+    pub fn seeds(&self) -> usize {
+        match (self.fitness, self.effort) {
+            (FitnessKind::Thesis, _) => 1,
+            (_, Effort::Quick) => 4,
+            (_, Effort::Usual | Effort::Deep) => 32,
         }
     }
 
@@ -98,30 +131,10 @@ impl Compose {
         Some(mode.white_key().transposed(semitones))
     }
 
-    /// What a trainer samples for a task of `task_size` evaluations to work on.
-    pub fn seeds(&self, task_size: u64) -> Result<Sample, SpecError> {
-        let original = self.original()?;
-        let has_fixed_length =
-            self.fitness == FitnessKind::Thesis || self.controls.chords.is_some();
-        let (prime, bars) = match (&original, &self.controls.form) {
-            (Some(original), _) => original.lead_in(),
-            (None, Some(form)) => (None, Some(16 * form.parts() as u32)),
-            (None, None) => (None, has_fixed_length.then_some(32)),
-        };
-        Ok(Sample {
-            count: task_size.div_ceil(self.evaluations_per_attempt()),
-            bars,
-            prime,
-            wishes: self.all_wishes(original.as_ref()),
-            // The EA itself mends whatever is copied.
-            most_copied: u32::MAX,
-            ..Sample::new(self.style.clone())
-        })
-    }
-
     fn check(&self) -> Result<(), SpecError> {
         self.controls.check()?;
         check_range("count", self.count, 1..=MAX_COUNT)?;
+        check_range("the population", self.population.into(), 1..=MAX_POPULATION.into())?;
         check_range("the longest copied passage", self.most_copied.into(), 5..=u32::MAX.into())?;
         let original = self.original()?;
         self.all_wishes(original.as_ref()).check()?;
@@ -155,25 +168,6 @@ impl Compose {
         }
         Ok(())
     }
-
-    fn sizing(&self, islands: Option<u64>) -> Result<Sizing, SpecError> {
-        let attempt = self.evaluations_per_attempt();
-        if self.is_seeded() {
-            // Half the tasks sample, and those are best with a whole batch of seeds.
-            let sizes = TaskSizes { unit: attempt, best: 32 * attempt, most: 64 * attempt };
-            return Sizing::of(2 * self.count.max(10) * attempt, sizes, islands);
-        }
-        match self.fitness {
-            FitnessKind::Style => {
-                let sizes = TaskSizes { unit: 100, best: 5_000, most: 50_000 };
-                Sizing::of(self.count.max(8) * attempt / 4, sizes, islands)
-            }
-            FitnessKind::Thesis => {
-                let sizes = TaskSizes { unit: 500, best: 20_000, most: 200_000 };
-                Sizing::of(self.count * 80_000, sizes, islands)
-            }
-        }
-    }
 }
 
 fn refuse(reason: &str) -> Result<(), SpecError> {
@@ -181,22 +175,35 @@ fn refuse(reason: &str) -> Result<(), SpecError> {
 }
 
 impl JobKind for Compose {
-    const ALGORITHM: Algorithm = Algorithm { kind: "compose", version: 1, is_well_formed };
+    const ALGORITHM: Algorithm = Algorithm { kind: "compose", version: 2, is_well_formed };
 
     fn plan(&self, islands: Option<u64>) -> Result<Plan, SpecError> {
         self.check()?;
-        let Sizing { islands, task_size } = self.sizing(islands)?;
-        // The job gives up once every island has failed at several tunes in a row.
-        let patience = (4 * islands.get() * task_size).max(80 * self.evaluations_per_attempt());
-        let roles =
-            if self.is_seeded() { vec![Role::Sampler, Role::Worker] } else { vec![Role::Worker] };
+        let (islands, task_size, rounds, patience) = match self.fitness {
+            FitnessKind::Style => {
+                let turns = Turns::of(self, islands.map(checked_islands).transpose()?);
+                let tasks = turns.tasks_for(FAILED_ATTEMPTS) + turns.tasks_for(1);
+                (turns.islands, turns.task_size(), turns.rounds, tasks * turns.task_size())
+            }
+            FitnessKind::Thesis => {
+                let sizes = TaskSizes { unit: 500, best: 20_000, most: 200_000 };
+                let Sizing { islands, task_size } =
+                    Sizing::of(self.count * 80_000, sizes, islands)?;
+                let attempts = FAILED_ATTEMPTS.max(4 * islands.get());
+                (islands, task_size, 1, 2 * attempts * self.evaluations_per_attempt())
+            }
+        };
+        let mut roles = vec![Role::Worker; rounds as usize];
+        if self.is_seeded() {
+            roles.insert(0, Role::Sampler);
+        }
         Ok(Plan {
             islands,
             task_size,
             budget: None,
             wanted: Some(self.count),
             patience: Some(patience),
-            // An island stops early when it runs out of seeds.
+            // An island rests once it has passed its tunes on, or has run out of seeds.
             may_underspend: true,
             roles,
             product: Product::Tunes { admits_twins: false, most_per_task: MAX_CANDIDATES as u64 },

@@ -13,7 +13,7 @@ mod wishes;
 mod work;
 
 pub use album::Album;
-pub use compose::{Compose, FitnessKind, Init};
+pub use compose::{Compose, Effort, FitnessKind, Init};
 pub use discover::Discover;
 pub use kind::JobKind;
 pub use recipes::{Choices, Recipe, Schedule, Settings, Variant};

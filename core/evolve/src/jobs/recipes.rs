@@ -11,7 +11,8 @@ use crate::limits::{check_range, check_share};
 #[derive(Display, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Recipe {
-    /// A canonical spelling of the tunes, with dropout and transposition.
+    /// The two models of notes. With a variant, it is a model of text, larger than the thesis's and
+    /// with dropout and transposition.
     #[default]
     Tuned,
     /// The thesis's model and settings, on the text as it was typed.
@@ -76,7 +77,8 @@ pub struct Choices {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
     pub architecture: Architecture,
-    pub variant: Variant,
+    /// `None` for the two models of notes, and otherwise that of a model of text.
+    pub variant: Option<Variant>,
     pub optimiser: Optimiser,
     pub epochs: u32,
     pub learning_rate: f32,
@@ -90,9 +92,20 @@ pub struct Settings {
     pub steps: usize,
 }
 
-const TUNED: Settings = Settings {
+const NOTES: Settings = Settings {
+    architecture: Architecture { cell: CellKind::Lstm, layers: 2, cells: 192, embedding: 96 },
+    variant: None,
+    epochs: 36,
+    learning_rate: 0.005,
+    dropout: 0.2,
+    transposition: 0.0,
+    steps: 48,
+    ..TUNED_TEXT
+};
+
+const TUNED_TEXT: Settings = Settings {
     architecture: Architecture { cell: CellKind::Lstm, layers: 2, cells: 256, embedding: 32 },
-    variant: Variant::Regularized,
+    variant: Some(Variant::Regularized),
     optimiser: Optimiser::Adam,
     epochs: 40,
     learning_rate: 0.004,
@@ -106,7 +119,7 @@ const TUNED: Settings = Settings {
 
 const THESIS: Settings = Settings {
     architecture: Architecture { cell: CellKind::Lstm, layers: 2, cells: 138, embedding: 138 },
-    variant: Variant::Original,
+    variant: Some(Variant::Original),
     optimiser: Optimiser::Adam,
     epochs: 20,
     learning_rate: 0.002,
@@ -131,7 +144,8 @@ impl Choices {
             || self.cells.is_some()
     }
 
-    pub(super) fn settings(&self, is_fine_tuning: bool) -> Settings {
+    /// The choices, with the recipe's defaults for a new model or for one that is fine-tuned.
+    pub fn settings(&self, is_fine_tuning: bool) -> Settings {
         let usual = self.defaults(is_fine_tuning);
         let cells = self.cells.unwrap_or(usual.architecture.cells);
         let embedding = match self.recipe {
@@ -158,7 +172,8 @@ impl Choices {
     /// The recipe's settings, as they suit the chosen variant and optimiser.
     fn defaults(&self, is_fine_tuning: bool) -> Settings {
         let mut usual = match self.recipe {
-            Recipe::Tuned => TUNED,
+            Recipe::Tuned if self.variant.is_none() => NOTES,
+            Recipe::Tuned => TUNED_TEXT,
             Recipe::Thesis => THESIS,
         };
         if is_fine_tuning {
@@ -170,9 +185,9 @@ impl Choices {
             usual.learning_rate = 1.0;
             usual.weight_decay = 0.0;
         }
-        usual.variant = self.variant.unwrap_or(usual.variant);
+        usual.variant = self.variant.or(usual.variant);
         // A regularized model is sampled in one key, and strays from it if it was taught others.
-        if usual.variant.is_regularized() {
+        if usual.variant.is_some_and(Variant::is_regularized) {
             usual.transposition = 0.0;
         }
         usual

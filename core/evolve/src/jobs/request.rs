@@ -2,7 +2,8 @@
 
 use super::Work;
 use crate::{
-    ContentHash, JobId, JobRecord, JobSnapshot, JobState, Name, Provenance, Sampled, Training,
+    ContentHash, JobId, JobRecord, JobSnapshot, JobState, Leader, Name, Provenance, Sampled,
+    Training,
 };
 
 /// A job to submit. Whatever is `None` is chosen for it.
@@ -56,6 +57,8 @@ pub struct JobReport {
     pub share_done: f64,
     pub sampled: Option<Sampled>,
     pub training: Option<Training>,
+    /// Set while a composing job is unfinished.
+    pub leader: Option<Leader>,
     /// Set while it has too few islands to use the workers.
     pub advice: Option<String>,
     /// The version of its kind's algorithm.
@@ -92,6 +95,7 @@ impl JobReport {
             share_done: spec.plan.share_done(&progress),
             sampled: progress.sampled,
             training: progress.training,
+            leader: progress.leader,
             algorithm_version: spec.version,
             provenance,
         }

@@ -73,7 +73,7 @@ impl Sample {
 impl JobKind for Sample {
     /// Its tasks share no state.
     const ALGORITHM: Algorithm =
-        Algorithm { kind: "sample", version: 1, is_well_formed: |_, _| true };
+        Algorithm { kind: "sample", version: 2, is_well_formed: |_, _| true };
 
     /// The count is shared among equal tasks that are large enough to fill a batch.
     fn plan(&self, _islands: Option<u64>) -> Result<Plan, SpecError> {

@@ -4,15 +4,12 @@ use std::num::NonZero;
 
 use tunefinch_tune::Tune;
 use tunefinch_tune::abc::{Budget, Entries};
-use tunefinch_tune::measure::Grid;
 
 use super::{Choices, JobKind, Settings};
 use crate::{Algorithm, ContentHash, Name, Opaque, Plan, Product, Role, SpecError, Training};
 
 /// Parts the books of a corpus, so that one's file header does not reach into the next.
 pub const BOOK_BREAK: char = '\u{c}';
-/// With fewer, a model trained from nothing learns its tunes by heart and little else.
-const ENOUGH_TUNES: usize = 300;
 
 /// What a training job is asked for.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,23 +40,17 @@ impl Train {
         }
     }
 
-    /// Whether it is still open which model the training starts from.
-    fn lacks_base(&self) -> bool {
-        self.from.is_none() && !self.from_scratch
-    }
-
-    /// Sets `from` or `from_scratch`, unless one is set, for a corpus of `tunes` that can be
-    /// learned from. Returns the style, if it chose to fine-tune one.
-    pub fn choose_base(&mut self, tunes: usize) -> Option<&Name> {
-        if !self.lacks_base() {
-            return None;
+    /// Sets `from` or `from_scratch`, unless one is set: the built-in style is fine-tuned unless
+    /// the choices shape another model.
+    pub fn choose_base(&mut self) {
+        if self.from.is_some() || self.from_scratch {
+            return;
         }
-        if tunes < ENOUGH_TUNES && !self.choices.shape_the_model() {
-            self.from = Some(Name::built_in_style());
-        } else {
+        if self.choices.shape_the_model() {
             self.from_scratch = true;
+        } else {
+            self.from = Some(Name::built_in_style());
         }
-        self.from.as_ref()
     }
 
     /// Gives `take` each tune of a corpus that can be read, all on one budget, and returns the
@@ -85,19 +76,13 @@ impl Train {
 
     /// Chooses the base. Fails if no trainer could afford the corpus.
     pub(super) fn fill_defaults(&mut self, corpus: Vec<u8>) -> Result<(), SpecError> {
-        let mut usable = 0;
-        let count = |tune: Tune| {
-            if usable < ENOUGH_TUNES && Grid::of(&tune).is_ok() {
-                usable += 1;
-            }
-        };
-        Self::read_corpus(corpus, || false, count)?;
-        self.choose_base(usable);
+        Self::read_corpus(corpus, || false, drop)?;
+        self.choose_base();
         Ok(())
     }
 
-    /// The style that finds chords for a book that has too few of its own.
-    pub fn chords_from(&self) -> Name {
+    /// The style that lends what the book has too little of: chords, plans or models of notes.
+    pub fn lender(&self) -> Name {
         self.from.clone().unwrap_or_else(Name::built_in_style)
     }
 
@@ -120,7 +105,7 @@ impl Train {
 }
 
 impl JobKind for Train {
-    const ALGORITHM: Algorithm = Algorithm { kind: "train", version: 1, is_well_formed };
+    const ALGORITHM: Algorithm = Algorithm { kind: "train", version: 2, is_well_formed };
 
     /// Training is one island whose tasks are epochs.
     fn plan(&self, _islands: Option<u64>) -> Result<Plan, SpecError> {
@@ -134,7 +119,7 @@ impl JobKind for Train {
             may_underspend: false,
             roles: vec![Role::Trainer],
             product: Product::Style { name: self.name.clone(), replace: self.replace },
-            styles: vec![self.chords_from()],
+            styles: vec![self.lender()],
             blobs: vec![self.corpus],
         })
     }

@@ -11,6 +11,14 @@ use crate::EntryId;
 const MAX_TITLE_BYTES: usize = 200;
 const MAX_ABC_BYTES: usize = 32 << 10;
 
+/// What evolution did for a tune. Each is a loss in nats a note with penalties, so less is better.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fitness {
+    /// That of the best sample that it started from.
+    pub seed: f32,
+    pub own: f32,
+}
+
 /// A finished tune. Only unconstrained samples, which may not be tunes at all, lack a key or meter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ComposedTune {
@@ -24,6 +32,8 @@ pub struct ComposedTune {
     pub characteristics: Option<Characteristics>,
     /// The notes in its longest passage that the style's corpus has too.
     pub copied_run: u32,
+    /// `None` unless it was evolved under the style's models.
+    pub fitness: Option<Fitness>,
     pub sketch: Sketch,
     /// Its text, from the line after `X:`.
     pub abc: String,
@@ -62,6 +72,7 @@ impl ComposedTune {
             bars: played.bars.iter().filter(|(start, _)| *start >= Beats::ZERO).count() as u32,
             characteristics: tune.and_then(|tune| Characteristics::of(&tune).ok()),
             copied_run: style.fingerprints.longest_shared(&played.notes, own),
+            fitness: None,
             sketch: Sketch::of(&played.notes, own),
             abc,
         }
@@ -77,9 +88,10 @@ impl ComposedTune {
         abc::read_tune(&self.numbered(1))
     }
 
-    /// Whether its characteristics are finite.
+    /// Whether its numbers are finite.
     pub fn is_well_formed(&self) -> bool {
         self.characteristics.is_none_or(|values| values.0.iter().all(|value| value.is_finite()))
+            && self.fitness.is_none_or(|Fitness { seed, own }| (seed + own).is_finite())
     }
 
     /// Whether it is small enough to be admitted. A stored tune is not held to this.

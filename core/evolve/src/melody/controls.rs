@@ -100,6 +100,13 @@ impl fmt::Display for Form {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Compass(pub(crate) u8, pub(crate) u8);
 
+impl Compass {
+    /// The least compass that holds both.
+    pub(crate) fn joined(self, other: Self) -> Self {
+        Self(self.0.min(other.0), self.1.max(other.1))
+    }
+}
+
 /// A MIDI number, a name with its octave such as `F#4`, or an ABC note such as `G,`.
 fn parse_pitch(text: &str) -> Option<u8> {
     let named = || {
@@ -210,6 +217,13 @@ impl fmt::Display for Progression {
 /// Where one characteristic must lie.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target(pub Characteristic, pub RangeInclusive<f64>);
+
+impl Target {
+    /// How far `value` lies outside its bounds.
+    pub(crate) fn miss(&self, value: f64) -> f64 {
+        (self.1.start() - value).max(value - self.1.end()).max(0.0)
+    }
+}
 
 /// The most that a tune can have of a characteristic.
 fn ceiling(which: Characteristic) -> f64 {

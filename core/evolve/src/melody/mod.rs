@@ -1,30 +1,28 @@
-//! The melody EA (thesis, section 3).
+//! Composing: plans for new tunes, the EA that evolves them, and the thesis's own EA.
 
 mod composed;
 mod controls;
 mod draft;
-mod edits;
-mod fitness;
-mod invent;
+mod evolution;
 mod island;
-mod operators;
-mod original;
-mod phrases;
-mod score;
-mod search;
-mod shaping;
+mod planning;
+mod requirements;
 mod task;
+mod thesis;
 mod title;
+mod turns;
 
-pub use composed::ComposedTune;
+pub use composed::{ComposedTune, Fitness};
 pub use controls::{Compass, Control, Controls, Form, Progression, Source, Target};
-pub use draft::Draft;
+pub use draft::{Draft, Population};
+pub use evolution::Critics;
 pub use island::MelodyIsland;
-pub(crate) use original::Original;
-pub use search::{Advanced, Start, advance};
-pub use task::{run_task, seed_task};
+pub(crate) use planning::Original;
+pub use planning::{Planner, Prime};
+pub use task::{run_task, seed_task, tunes_to_seed};
+pub(crate) use turns::Turns;
 
 /// The most tunes that one task returns.
 pub(crate) const MAX_CANDIDATES: usize = 256;
-/// The bars in one part of a tune, such as its A part.
-const PART_BARS: usize = 8;
+/// The most variants of one tune that an island may keep.
+pub(crate) const MAX_POPULATION: u32 = 1000;

@@ -10,7 +10,7 @@ use super::operands::Product;
 const DEPTH_BLOCK: usize = 256;
 const TILE_VECTORS: usize = 3;
 
-/// One instruction that multiplies words and adds them to f32 sums.
+/// One instruction that multiplies words and adds them to sums of 32 bits.
 pub(super) trait Multiplier: Copy {
     type S: Simd;
 

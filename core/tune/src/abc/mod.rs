@@ -17,7 +17,7 @@ pub use book::{Entries, Entry, MAX_WARNINGS, Warning, decode, lines, read_book, 
 pub use budget::{Budget, MAX_BOOK_BYTES, OverBudget};
 pub use fields::{parse_key, parse_meter};
 pub use lengths::default_unit;
-pub use strict::{ALPHABET, BarPlace, Limits, Strict};
+pub use strict::{ALPHABET, Limits, Strict};
 pub use transpose::transpose_text;
 pub use write::{write_body, write_book, write_tune};
 

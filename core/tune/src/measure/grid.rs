@@ -40,6 +40,14 @@ pub enum Undefined {
 pub struct Pulse(Meter);
 
 impl Pulse {
+    /// Every meter that the grid can hold.
+    pub fn all() -> impl Iterator<Item = Self> {
+        METERS
+            .into_iter()
+            .filter_map(|(count, unit)| Meter::new(count.into(), unit.into()))
+            .map(Self)
+    }
+
     /// The meter that it was made from.
     pub fn meter(self) -> Meter {
         self.0
@@ -64,6 +72,32 @@ impl Pulse {
             (2, 4) => 4,
             _ => 8,
         }
+    }
+
+    /// The ticks in a step. Ticks hold triplets exactly. 2/4 is mostly written in notes of half the
+    /// usual length, so it has twice as many, and a figure is the same in it as in 4/4.
+    pub fn step_ticks(self) -> usize {
+        if self.bar() == 8 { 6 } else { 3 }
+    }
+
+    /// The length of a tick.
+    pub fn tick(self) -> Beats {
+        Beats::SIXTEENTH.scaled(1, self.step_ticks() as u32).expect("thirds are exact")
+    }
+
+    /// The ticks in a bar.
+    pub fn bar_ticks(self) -> usize {
+        self.bar() * self.step_ticks()
+    }
+
+    /// The ticks in a [beat](Self::beat).
+    pub fn beat_ticks(self) -> usize {
+        self.beat() * self.step_ticks()
+    }
+
+    /// The ticks in a [span](Self::span).
+    pub fn span_ticks(self) -> usize {
+        self.span() * self.step_ticks()
     }
 }
 

@@ -2,12 +2,10 @@
 
 mod characteristics;
 mod grid;
-mod steps;
 mod summary;
 mod themes;
 
 pub use characteristics::{Characteristic, Characteristics, Measurer, is_white};
 pub(crate) use grid::MAX_BARS;
 pub use grid::{Grid, MAX_STEPS_PER_BAR, Pulse, Undefined};
-pub use steps::moved_by_steps;
 pub use summary::{Spread, Summary};

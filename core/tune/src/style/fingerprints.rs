@@ -8,7 +8,7 @@ use crate::{Beats, CalledOff, PlayedNote};
 
 /// The runs that are stored. A run in between is shared if all its parts of the length below are.
 const RUNS: [usize; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 22, 32];
-const BITS_PER_RUN: usize = 9;
+const BITS_PER_RUN: usize = 7;
 const PROBES: u64 = 6;
 /// Hashes are kept apart by their top byte, so that no one sort takes long.
 const BUCKETS: usize = 256;
@@ -102,7 +102,8 @@ impl RunHashes {
 }
 
 impl Fingerprints {
-    pub(super) fn extend(&mut self, other: &Self) {
+    /// Adds the filters that it lacks.
+    pub fn extend(&mut self, other: &Self) {
         for filter in &other.0 {
             if !self.0.contains(filter) {
                 self.0.push(filter.clone());

@@ -1,26 +1,26 @@
 //! A style: all that is learned from a tunebook.
 
-mod counts;
+mod exemplar;
 mod fingerprints;
-mod habits;
 mod harmoniser;
 mod sketch;
 mod spans;
 
 use rand::{Rng, RngExt};
 
-pub use counts::Counts;
+pub use exemplar::{Exemplar, Setting};
 pub use fingerprints::Fingerprints;
-pub use habits::{Habits, NoteSetting, SpanSetting};
 pub use harmoniser::Harmoniser;
 pub use sketch::{Sketch, SketchIndex};
 
 use self::fingerprints::RunHashes;
-use crate::measure::{Characteristics, Grid, Measurer, Pulse, Summary};
-use crate::{CalledOff, Dance, Key, Tune};
+use crate::measure::{Characteristics, Summary};
+use crate::melody::Melody;
+use crate::note_model::NoteModels;
+use crate::{CalledOff, Tune};
 
-/// A small book would otherwise be lost among the habits of the style that it builds on.
-const WEIGHT_OVER_BASE: usize = 4;
+/// A style keeps the plans of an even spread of its tunes.
+const MOST_PLANS: usize = 700;
 
 const TUNES_TO_LEARN_CHORDS: usize = 200;
 const MOST_TUNES_FOR_CHORDS: usize = 3000;
@@ -32,27 +32,10 @@ pub fn is_held_out(index: usize) -> bool {
     index % 10 == 9
 }
 
-/// A meter, key and dance that the book's tunes come in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Setting {
-    pub pulse: Pulse,
-    pub key: Key,
-    pub dance: Option<Dance>,
-}
-
-impl Setting {
-    /// `None` unless its meter is one that is supported.
-    pub fn of(tune: &Tune) -> Option<Self> {
-        Some(Self { pulse: tune.meter?.try_into().ok()?, key: tune.key, dance: Dance::of(tune) })
-    }
-}
-
-/// What is kept of one real tune. Single precision keeps a style small.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Exemplar {
-    pub setting: Setting,
-    pub characteristics: [f32; 8],
-}
+/// A style that has no models of notes.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("the style is of format 1, and is upgraded only when a job is submitted with it")]
+pub struct NotUpgraded;
 
 /// All that is learned from a tunebook.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,21 +44,25 @@ pub struct Style {
     pub targets: Summary,
     /// One for each tune learned from.
     pub exemplars: Vec<Exemplar>,
-    pub habits: Habits,
+    /// Those of the style that it builds on, for tunes that it has too few plans for.
+    pub borrowed: Vec<Exemplar>,
     pub harmoniser: Harmoniser,
     pub fingerprints: Fingerprints,
-    /// The char-LSTM, as an ONNX file.
-    pub model: Vec<u8>,
+    /// `None` only in a style of format 1 that is yet to be upgraded.
+    pub note_models: Option<NoteModels>,
+    /// A network that writes ABC as text, as an ONNX file. One of the thesis's kind gives
+    /// the style's samples.
+    pub text_model: Option<Vec<u8>>,
 }
 
 impl Style {
     /// Gives chords to those of `tunes` that have none, and returns what found them: the book's own
     /// habits if enough of its tunes have chords, or else `fallback`.
-    pub fn harmonise_book<E: From<CalledOff>>(
+    pub fn harmonise_book(
         tunes: &mut [Tune],
-        fallback: impl FnOnce() -> Result<Harmoniser, E>,
+        fallback: &Harmoniser,
         is_called_off: impl Fn() -> bool,
-    ) -> Result<Harmoniser, E> {
+    ) -> Result<Harmoniser, CalledOff> {
         let taught = tunes
             .iter()
             .enumerate()
@@ -90,7 +77,7 @@ impl Style {
             let taught = taught.take(MOST_TUNES_FOR_CHORDS).take_while(has_room);
             Harmoniser::learn(taught, &is_called_off)?
         } else {
-            fallback()?
+            fallback.clone()
         };
         for tune in tunes {
             CalledOff::check(&is_called_off)?;
@@ -99,17 +86,12 @@ impl Style {
         Ok(harmoniser)
     }
 
-    /// All but the model, from those tunes that have characteristics; `None` if none has. A `base`
-    /// lends its habits, and its corpus is not to be copied either.
+    /// Learns from those tunes that have characteristics; `None` if none has. It has no models yet.
     pub fn learn(
         tunes: &[Tune],
         harmoniser: Harmoniser,
-        base: Option<&Self>,
         is_called_off: impl Fn() -> bool,
     ) -> Result<Option<Self>, CalledOff> {
-        let mut measurer = Measurer::default();
-        let mut habits = base.map(|base| base.habits.clone()).unwrap_or_default();
-        let weight = if base.is_some() { WEIGHT_OVER_BASE } else { 1 };
         let mut measured = Vec::new();
         let mut exemplars = Vec::new();
         let mut runs = RunHashes::new();
@@ -123,38 +105,46 @@ impl Style {
             {
                 runs.add(&played.notes);
             }
-            let Ok(grid) = Grid::of(tune) else { continue };
-            let Ok(characteristics) = measurer.measure(&grid) else { continue };
-            for _ in 0..weight {
-                habits.observe(&grid, tune.key.mode);
-            }
-            if let Some(setting) = Setting::of(tune) {
-                let characteristics = characteristics.0.map(|value| value as f32);
-                exemplars.push(Exemplar { setting, characteristics });
-            }
+            let Ok(characteristics) = Characteristics::of(tune) else { continue };
+            let Ok(melody) = Melody::of(tune) else { continue };
+            exemplars.push(Exemplar {
+                setting: melody.plan.setting,
+                characteristics: characteristics.0.map(|value| value as f32),
+                plan: melody.into_usual_plan(),
+            });
             measured.push(characteristics);
         }
         exemplars.sort_by_key(|exemplar| exemplar.setting);
-        let mut fingerprints = runs.into_fingerprints(is_called_off)?;
-        if let Some(base) = base {
-            fingerprints.extend(&base.fingerprints);
-        }
+        thin_plans(&mut exemplars);
         let Some(targets) = Summary::of(&measured) else { return Ok(None) };
-        Ok(Some(Self { targets, exemplars, habits, harmoniser, fingerprints, model: Vec::new() }))
+        Ok(Some(Self {
+            targets,
+            exemplars,
+            borrowed: Vec::new(),
+            harmoniser,
+            fingerprints: runs.into_fingerprints(is_called_off)?,
+            note_models: None,
+            text_model: None,
+        }))
+    }
+
+    /// Takes the note models of `base`, and adds its plans. Its corpus is not to be copied either.
+    pub fn borrow_from(&mut self, base: &Self) {
+        self.note_models.clone_from(&base.note_models);
+        self.fingerprints.extend(&base.fingerprints);
+        self.borrowed.extend(base.exemplars.iter().chain(&base.borrowed).cloned());
+        thin_plans(&mut self.borrowed);
+        self.borrowed.retain(|exemplar| exemplar.plan.is_some());
+    }
+
+    /// Its models of notes, which any style has that a job has been given.
+    pub fn note_models(&self) -> Result<&NoteModels, NotUpgraded> {
+        self.note_models.as_ref().ok_or(NotUpgraded)
     }
 
     /// The setting of each tune that it was learned from.
     pub fn settings(&self) -> impl Iterator<Item = &Setting> {
         self.exemplars.iter().map(|exemplar| &exemplar.setting)
-    }
-
-    /// The characteristics of each tune whose setting `suits`.
-    pub fn characteristics(&self, suits: impl Fn(&Setting) -> bool) -> Vec<Characteristics> {
-        self.exemplars
-            .iter()
-            .filter(|exemplar| suits(&exemplar.setting))
-            .map(|exemplar| Characteristics(exemplar.characteristics.map(f64::from)))
-            .collect()
     }
 
     /// The setting of a random tune among those that `suits`.
@@ -166,5 +156,16 @@ impl Style {
         let suitable: Vec<_> = self.settings().filter(|setting| suits(setting)).collect();
         (!suitable.is_empty())
             .then(|| *suitable[rng.random_range(0..suitable.len() as u32) as usize])
+    }
+}
+
+fn thin_plans(exemplars: &mut [Exemplar]) {
+    let plans: Vec<_> =
+        exemplars.iter_mut().map(|own| &mut own.plan).filter(|plan| plan.is_some()).collect();
+    let count = plans.len();
+    for (index, plan) in plans.into_iter().enumerate() {
+        if index * MOST_PLANS % count >= MOST_PLANS {
+            *plan = None;
+        }
     }
 }

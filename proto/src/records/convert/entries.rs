@@ -1,7 +1,7 @@
 //! Sounds and tunes to and from their records.
 
 use tunefinch_evolve::EntryId;
-use tunefinch_evolve::melody::ComposedTune;
+use tunefinch_evolve::melody::{ComposedTune, Fitness};
 use tunefinch_evolve::novelty::{Dynamics, Profile, Sound};
 use tunefinch_sound::analysis::{Descriptors, Motion, PaperFeatures};
 use tunefinch_sound::ctrnn::{Network, Shape};
@@ -146,6 +146,7 @@ impl From<ComposedTune> for records::Tune {
             copied_run: tune.copied_run,
             sketch: tune.sketch.0.into_iter().map(u32::from).collect(),
             abc: tune.abc,
+            fitness: tune.fitness.map(Into::into),
         }
     }
 }
@@ -165,7 +166,20 @@ impl TryFrom<records::Tune> for ComposedTune {
             copied_run: tune.copied_run,
             sketch: Sketch(tune.sketch.into_iter().map(u16::try_from).collect::<Result<_, _>>()?),
             abc: tune.abc,
+            fitness: tune.fitness.map(Into::into),
         })
+    }
+}
+
+impl From<Fitness> for records::Fitness {
+    fn from(Fitness { seed, own }: Fitness) -> Self {
+        Self { seed, own }
+    }
+}
+
+impl From<records::Fitness> for Fitness {
+    fn from(records::Fitness { seed, own }: records::Fitness) -> Self {
+        Self { seed, own }
     }
 }
 

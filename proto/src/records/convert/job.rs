@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use tunefinch_evolve::novelty::View;
 use tunefinch_evolve::{
-    Checkpoint, Epoch, Given, JobRecord, JobSpec, Opaque, Plan, Product, Progress, Provenance,
-    Role, Sampled, Status, Tally, Training,
+    Checkpoint, Epoch, Given, JobRecord, JobSpec, Leader, Opaque, Plan, Product, Progress,
+    Provenance, Role, Sampled, Status, Tally, Training,
 };
 
 use super::words::Word;
@@ -201,6 +201,9 @@ impl From<Progress> for records::Progress {
                 .sampled
                 .map(|Sampled { backend, characters }| records::Sampled { backend, characters }),
             training: progress.training.map(Into::into),
+            leader: progress.leader.map(|Leader { title, abc, fitness, share_done }| {
+                records::Leader { title, abc, fitness: fitness.into(), share_done }
+            }),
         }
     }
 }
@@ -220,6 +223,9 @@ impl TryFrom<records::Progress> for Progress {
                 .sampled
                 .map(|records::Sampled { backend, characters }| Sampled { backend, characters }),
             training: progress.training.map(Training::try_from).transpose()?,
+            leader: progress.leader.map(|records::Leader { title, abc, fitness, share_done }| {
+                Leader { title, abc, fitness: fitness.into(), share_done }
+            }),
         })
     }
 }

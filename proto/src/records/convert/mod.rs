@@ -6,6 +6,7 @@ mod backup;
 mod entries;
 mod job;
 mod options;
+mod plan;
 mod style;
 mod words;
 

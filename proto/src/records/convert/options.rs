@@ -153,6 +153,8 @@ impl From<&Compose> for records::Compose {
             keep: keep.unwrap_or_default(),
             most_copied: compose.most_copied,
             migration: compose.migration,
+            effort: Some(compose.effort.word()),
+            population: Some(compose.population),
         }
     }
 }
@@ -177,6 +179,8 @@ impl TryFrom<records::Compose> for Compose {
             controls,
             most_copied: compose.most_copied,
             migration: compose.migration,
+            effort: Word::from_optional_word(compose.effort)?.unwrap_or_default(),
+            population: compose.population.unwrap_or(Self::DEFAULT_POPULATION),
         })
     }
 }

@@ -1,9 +1,12 @@
 //! A style to and from its record.
 
+use tunefinch_lstm::{Architecture, Quantised};
 use tunefinch_tune::measure::{Spread, Summary};
-use tunefinch_tune::style::{Counts, Exemplar, Fingerprints, Habits, Harmoniser, Setting, Style};
+use tunefinch_tune::note_model::{CODING, NoteModels};
+use tunefinch_tune::style::{Exemplar, Fingerprints, Harmoniser, Setting, Style};
 use tunefinch_tune::{Chord, Meter};
 
+use super::plan::plan_of;
 use super::words::Word;
 use crate::invalid::{convert_all, exactly};
 use crate::{Invalid, records};
@@ -20,13 +23,13 @@ impl From<&Style> for records::Style {
             tunes: style.targets.tunes as u64,
             spreads: style.targets.spreads.map(spread).into(),
             exemplars: style.exemplars.iter().map(Into::into).collect(),
-            chord_counts: tables_of(&style.habits.chords),
-            rhythm_counts: tables_of(&style.habits.rhythms),
-            pitch_counts: tables_of(&style.habits.pitches),
             chords: style.harmoniser.chords.iter().copied().map(u8::from).collect(),
             clues: style.harmoniser.weights.iter().map(clue).collect(),
             fingerprints: style.fingerprints.0.iter().cloned().map(Into::into).collect(),
-            model: style.model.clone().into(),
+            borrowed: style.borrowed.iter().map(Into::into).collect(),
+            text_model: style.text_model.clone().map(Into::into),
+            note_models: style.note_models.as_ref().map(Into::into),
+            book: style.note_models.as_ref().map_or(0, |models| models.book.into()),
         }
     }
 }
@@ -49,28 +52,29 @@ impl TryFrom<records::Style> for Style {
                 spreads: exactly(style.spreads, "spreads")?.map(spread),
             },
             exemplars: convert_all(style.exemplars)?,
-            habits: Habits {
-                chords: counts_of(style.chord_counts),
-                rhythms: counts_of(style.rhythm_counts),
-                pitches: counts_of(style.pitch_counts),
-            },
+            borrowed: convert_all(style.borrowed)?,
             harmoniser: Harmoniser {
                 chords: style.chords.into_iter().map(Chord::from).collect(),
                 weights: style.clues.into_iter().map(clue).collect::<Result<_, Invalid>>()?,
             },
             fingerprints: Fingerprints(style.fingerprints.into_iter().map(Vec::from).collect()),
-            model: style.model.into(),
+            text_model: style.text_model.map(Vec::from),
+            note_models: style
+                .note_models
+                .map(|own| note_models_of(own, style.book))
+                .transpose()?,
         })
     }
 }
 
 impl From<&Exemplar> for records::Exemplar {
-    fn from(Exemplar { setting, characteristics }: &Exemplar) -> Self {
+    fn from(Exemplar { setting, characteristics, plan }: &Exemplar) -> Self {
         Self {
             meter: setting.pulse.meter().into(),
             key: setting.key.into(),
             dance: setting.dance.map(Word::word),
             characteristics: characteristics.into(),
+            plan: plan.as_ref().map(Into::into),
         }
     }
 }
@@ -84,14 +88,46 @@ impl TryFrom<records::Exemplar> for Exemplar {
             key: exemplar.key.try_into()?,
             dance: Word::from_optional_word(exemplar.dance)?,
         };
-        Ok(Self { setting, characteristics: exactly(exemplar.characteristics, "characteristics")? })
+        Ok(Self {
+            setting,
+            characteristics: exactly(exemplar.characteristics, "characteristics")?,
+            plan: exemplar.plan.map(|plan| plan_of(plan, setting.pulse)).transpose()?,
+        })
     }
 }
 
-fn tables_of(counts: &Counts) -> Vec<records::CountTable> {
-    counts.orders.iter().map(Into::into).collect()
+impl From<&NoteModels> for records::NoteModels {
+    fn from(models: &NoteModels) -> Self {
+        let weights = |model: &Quantised| records::Weights {
+            values: model.values().iter().map(|value| value.cast_unsigned()).collect(),
+            scales: model.scales().into(),
+        };
+        let Architecture { cell, layers, cells, embedding } = models.forward.layout().architecture;
+        Self {
+            cell: cell.word(),
+            layers,
+            cells,
+            embedding,
+            forward: weights(&models.forward),
+            reversed: weights(&models.reversed),
+            validation_loss: models.validation_loss,
+        }
+    }
 }
 
-fn counts_of(tables: Vec<records::CountTable>) -> Counts {
-    Counts { orders: tables.into_iter().map(Into::into).collect() }
+fn note_models_of(models: records::NoteModels, book: u32) -> Result<NoteModels, Invalid> {
+    let records::NoteModels { layers, cells, embedding, validation_loss, .. } = models;
+    let architecture =
+        Architecture { cell: Word::from_word(&models.cell)?, layers, cells, embedding };
+    let model = |records::Weights { values, scales }| {
+        let values = values.iter().map(|value| value.cast_signed()).collect();
+        Quantised::new(architecture, CODING, values, scales)
+            .map_err(|misfit| Invalid(misfit.to_string()))
+    };
+    Ok(NoteModels {
+        forward: model(models.forward)?,
+        reversed: model(models.reversed)?,
+        book: book.try_into()?,
+        validation_loss,
+    })
 }

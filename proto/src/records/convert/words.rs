@@ -1,7 +1,9 @@
 //! The word that is stored for each choice. They are spelt out, so that no rename can change one.
 
 use tunefinch_evolve::Role;
-use tunefinch_evolve::jobs::{CellKind, FitnessKind, Init, Optimiser, Recipe, Schedule, Variant};
+use tunefinch_evolve::jobs::{
+    CellKind, Effort, FitnessKind, Init, Optimiser, Recipe, Schedule, Variant,
+};
 use tunefinch_evolve::novelty::Metric;
 use tunefinch_sound::ctrnn::Transfer;
 use tunefinch_tune::measure::Characteristic;
@@ -41,6 +43,7 @@ words!(Transfer { Tanh = "Tanh", TanhSine = "TanhSine" });
 words!(Metric { Mfcc = "Mfcc", Dominant = "Dominant", Centroid = "Centroid" });
 words!(FitnessKind { Style = "Style", Thesis = "Thesis" });
 words!(Init { Lstm = "Lstm", Random = "Random" });
+words!(Effort { Quick = "Quick", Usual = "Usual", Deep = "Deep" });
 words!(Recipe { Tuned = "Tuned", Thesis = "Thesis" });
 words!(CellKind { Lstm = "Lstm", Gru = "Gru", Rnn = "Rnn" });
 words!(Optimiser { Adam = "Adam", Sgd = "Sgd", Adadelta = "Adadelta" });

@@ -36,27 +36,6 @@ enum Section {
     },
 }
 
-/// Where a bar stands in its tune.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BarPlace {
-    /// The bars that are played before this one.
-    pub played_bars: usize,
-    /// Whether a repeat is waiting to be closed.
-    pub in_repeat: bool,
-    /// The steps that the section's last bar leaves for a pickup.
-    pub short_by: usize,
-    /// Written bars, this one included, before the tune has reached its greatest length.
-    pub bars_left: usize,
-}
-
-/// A written step that no note may pass.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Fence {
-    pub step: u32,
-    /// Whether the note that ends there may be tied to the next.
-    pub may_tie: bool,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Form {
     bar: i32,
@@ -71,9 +50,6 @@ pub(super) struct Form {
     section: Section,
     /// The last sign, unless a note has come since.
     last: Option<Sign>,
-    pub written_bars: u32,
-    pub written_steps: u32,
-    pub fence: Fence,
 }
 
 impl Form {
@@ -81,42 +57,11 @@ impl Form {
         let [phrase, least, most] = [limits.phrase_bars, limits.least_bars, limits.most_bars]
             .map(|bars| bar as i32 * bars as i32);
         let section = Section::Repeat { start: 0, marked: false };
-        Self {
-            bar: bar as i32,
-            phrase,
-            least,
-            most,
-            time: 0,
-            pickup: None,
-            section,
-            last: None,
-            written_bars: 0,
-            written_steps: 0,
-            fence: Fence { step: u32::MAX, may_tie: true },
-        }
+        Self { bar: bar as i32, phrase, least, most, time: 0, pickup: None, section, last: None }
     }
 
     pub fn in_bar(&self) -> usize {
         self.time.rem_euclid(self.bar) as usize
-    }
-
-    pub fn bar_place(&self) -> BarPlace {
-        let start = match self.section {
-            Section::Repeat { start, marked: true } | Section::FirstEnding { start, .. } => {
-                Some(start)
-            }
-            _ => None,
-        };
-        let short_by =
-            start.map_or(self.pickup.unwrap_or(0), |start| (-start).rem_euclid(self.bar));
-        let end = start
-            .map_or(self.most, |start| start + (self.most - start) / (2 * self.bar) * self.bar);
-        BarPlace {
-            played_bars: (self.time.max(0) / self.bar) as usize,
-            in_repeat: start.is_some(),
-            short_by: short_by as usize,
-            bars_left: ((end - self.time).max(0) as usize).div_ceil(self.bar as usize),
-        }
     }
 
     pub fn follows_sign(&self) -> bool {
@@ -147,28 +92,17 @@ impl Form {
         if needs_bar_line || is_over {
             0
         } else {
-            let to_fence = self.fence.step.saturating_sub(self.written_steps) as usize;
-            to_fence
-                .min((self.bar - self.in_bar() as i32).min(self.deadline() - self.time) as usize)
+            (self.bar - self.in_bar() as i32).min(self.deadline() - self.time) as usize
         }
     }
 
     pub fn advanced(self, steps: usize) -> Self {
-        Self {
-            time: self.time + steps as i32,
-            written_steps: self.written_steps + steps as u32,
-            last: None,
-            ..self
-        }
+        Self { time: self.time + steps as i32, last: None, ..self }
     }
 
     /// Whether another note can follow with no more than a plain bar line between.
-    fn can_hold_over(&self) -> bool {
+    pub fn can_hold_over(&self) -> bool {
         self.time < self.deadline()
-    }
-
-    pub fn can_tie(&self) -> bool {
-        self.can_hold_over() && (self.written_steps < self.fence.step || self.fence.may_tie)
     }
 
     fn is_closed(&self) -> bool {
@@ -206,7 +140,6 @@ impl Form {
         let after_note = self.last.is_none() && !self.is_untouched();
         self.settle_pickup(sign)?;
         let on_bar_line = self.in_bar() == 0;
-        self.written_bars += u32::from(after_note && on_bar_line);
         self.section = match (sign, self.section) {
             (Sign::Plain, section) if after_note && on_bar_line && self.can_hold_over() => section,
             (
@@ -233,7 +166,6 @@ impl Form {
             (Sign::Close, Section::FirstEnding { start, body, period })
                 if after_note && self.time == start + period =>
             {
-                self.written_bars += u32::from(!on_bar_line);
                 Section::BetweenEndings { resume_at: self.time + body }
             }
             (Sign::FirstEnding, Section::Repeat { start, .. })

@@ -10,10 +10,9 @@ mod spelling;
 
 use winnow::Parser;
 
-pub use form::BarPlace;
 pub use limits::Limits;
 
-use self::form::{Fence, Form, Sign};
+use self::form::{Form, Sign};
 use self::spelling::{Word, is_chord, is_pitch};
 use super::lengths::default_tuplet;
 use super::token::multiplier;
@@ -94,36 +93,6 @@ impl Strict {
     /// A blank line has ended the tune.
     pub fn is_finished(&self) -> bool {
         self.open == Open::Finished
-    }
-
-    /// The written bar and the step in it at which the chord, triplet or note being written starts.
-    pub fn event_place(&self) -> Option<(u32, usize)> {
-        let in_event = self.chord
-            || self.triplet > 0
-            || matches!(self.open, Open::Chord(_) | Open::Tuplet | Open::Note { .. });
-        in_event.then(|| (self.form.written_bars, self.form.in_bar()))
-    }
-
-    /// The bar that a chord or note written next would open, if it would open one.
-    pub fn opens_bar(self) -> Option<BarPlace> {
-        if self.event_place().is_some() {
-            return None;
-        }
-        let form = self.after('"')?.form;
-        (form.in_bar() == 0).then(|| form.bar_place())
-    }
-
-    /// The steps written so far, if the text could break off here with a space or has just done so.
-    pub fn written_steps(self) -> Option<u32> {
-        let has_broken_off = self.open == Open::Gap(Some(' '));
-        Some(if has_broken_off { self } else { self.after(' ')? }.form.written_steps)
-    }
-
-    /// Keeps notes from passing a written `step`, where the caller will put a sign and then set a
-    /// later one.
-    pub fn fenced(mut self, step: u32, may_tie: bool) -> Self {
-        self.form.fence = Fence { step, may_tie };
-        self
     }
 
     /// `None` if any character of `text` may not come.
@@ -252,7 +221,7 @@ impl Strict {
             ..self
         };
         match c {
-            '-' => (!pitch.is("z") && (next.triplet > 0 || form.can_tie()))
+            '-' => (!pitch.is("z") && (next.triplet > 0 || form.can_hold_over()))
                 .then_some(Self { tie: Some(pitch), ..next }),
             _ => next.begin(c, None),
         }
