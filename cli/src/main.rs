@@ -1,6 +1,8 @@
 //! The `tunefinch` command: its flags, its progress bars and what it prints.
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod aligned;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod arenas;
 mod commands;
 mod delivery;
@@ -21,6 +23,10 @@ use tracing_subscriber::EnvFilter;
 use crate::commands::Cli;
 use crate::options::{LogFormat, options_for};
 use crate::output::{ReaderGone, notice};
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[global_allocator]
+static ALLOCATOR: aligned::Padding = aligned::Padding;
 
 fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
