@@ -3,11 +3,14 @@
 use prost::Message;
 use prost::bytes::Bytes;
 use tunefinch_evolve::{ContentHash, Name};
-use tunefinch_tune::style::Style;
+use tunefinch_tune::style::{Exemplar, Style};
 
 use crate::Invalid;
 use crate::records::{self, BundledStyle, StyleBundle};
 use crate::style_file::file_of;
+
+/// With fewer plans than this in a meter, a style's tunes in it would be much alike.
+const FEW_PLANS: usize = 12;
 
 /// One style of a bundle.
 pub struct Bundled {
@@ -26,7 +29,7 @@ impl Bundled {
 }
 
 /// Bundles `styles`, which must have one harmoniser and one set of weights. Since the models have
-/// learned from them all, each gets the fingerprints of all, and each may borrow the first's plans.
+/// learned from them all, each gets the fingerprints of all.
 pub fn write(styles: &[(Name, Style)]) -> Vec<u8> {
     let records: Vec<records::Style> = styles.iter().map(|(_, style)| style.into()).collect();
     let first = records.first().cloned().unwrap_or_default();
@@ -34,7 +37,7 @@ pub fn write(styles: &[(Name, Style)]) -> Vec<u8> {
         chords: first.chords,
         clues: first.clues,
         note_models: first.note_models,
-        borrowed: first.exemplars.into_iter().filter(|own| own.plan.is_some()).collect(),
+        borrowed: lent(styles).map(Into::into).collect(),
         fingerprints: records.iter().flat_map(|own| own.fingerprints.clone()).collect(),
         ..records::Style::default()
     };
@@ -48,6 +51,19 @@ pub fn write(styles: &[(Name, Style)]) -> Vec<u8> {
     };
     let styles = styles.iter().zip(records).map(bundled).collect();
     StyleBundle { styles, shared: shared.into() }.encode_to_vec()
+}
+
+/// The plans that each style may borrow: the first's, and the others' where it has few in a meter.
+fn lent(styles: &[(Name, Style)]) -> impl Iterator<Item = &Exemplar> {
+    let mut books =
+        styles.iter().map(|(_, style)| style.exemplars.iter().filter(|own| own.plan.is_some()));
+    let first: Vec<_> = books.next().into_iter().flatten().collect();
+    let time = |own: &Exemplar| (own.setting.pulse.bar_ticks(), own.setting.pulse.span_ticks());
+    let times: Vec<_> = first.iter().copied().map(time).collect();
+    let is_rare = move |other: &&Exemplar| {
+        times.iter().filter(|&&own| own == time(other)).count() < FEW_PLANS
+    };
+    first.into_iter().chain(books.flatten().filter(is_rare))
 }
 
 /// The styles in a bundle, none of which is copied or decoded yet.

@@ -63,7 +63,9 @@ pub fn upgrade_style(style: &mut Style) -> Result<(), UpgradeError> {
     let learners = NoteLearners::new(Some(base), settings.architecture, &mut rng);
     style.note_models = Some(learners.run_all(&corpus, settings, base.book, &mut rng, |_| {})?);
 
-    for plan in tunes.iter().filter_map(|tune| Melody::of(tune).ok()?.into_usual_plan()) {
+    for plan in
+        tunes.iter().filter_map(|tune| Melody::of(tune).ok()?.with_close().into_usual_plan())
+    {
         let mut free = style.exemplars.iter_mut().filter(|exemplar| exemplar.plan.is_none());
         if let Some(exemplar) = free.find(|own| own.setting.pulse == plan.setting.pulse) {
             exemplar.plan = Some(plan);

@@ -39,6 +39,18 @@ fn notes(tune: &Tune) -> Vec<PlayedNote> {
 }
 
 #[test]
+fn slip_jigs_keep_the_beat_and_follow_many_plans() {
+    let tunes = compose(&Sandbox::new(), "--type slip-jig --key G");
+    let grids: Vec<_> = tunes.iter().map(|tune| Grid::of(tune).unwrap()).collect();
+    for grid in &grids {
+        let beats: Vec<_> = grid.onsets.iter().step_by(grid.pulse.bar() / 3).collect();
+        assert!(10 * beats.iter().filter(|&&&onset| onset != 0).count() >= 9 * beats.len());
+    }
+    let progressions: BTreeSet<_> = grids.iter().map(|grid| format!("{:?}", grid.chords)).collect();
+    assert!(progressions.len() >= 4);
+}
+
+#[test]
 fn type_key_and_meter_are_as_asked_and_tunes_end_at_home() {
     let sandbox = Sandbox::new();
     let cases = [

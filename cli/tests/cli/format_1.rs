@@ -43,8 +43,12 @@ fn may_differ(key: &str, command: &str) -> bool {
 fn assert_prints_the_same(found: &[Value], expected: &[Value], command: &str) {
     assert_eq!(found.len(), expected.len(), "the number of lines from `{command}`");
     for (line, (found, expected)) in found.iter().zip(expected).enumerate() {
+        // Only a search for sounds still has the algorithm that it was stopped under.
+        let cannot_go_on = expected["state"] == "stopped" && expected["kind"] != "discover";
+        assert!(!cannot_go_on || found["state"] == "failed", "line {line} from `{command}`");
         for (key, value) in expected.as_object().unwrap() {
-            if !may_differ(key, command) {
+            let is_state = key == "state" || key == "reason";
+            if !(may_differ(key, command) || cannot_go_on && is_state) {
                 assert_eq!(found.get(key), Some(value), "{key} in line {line} from `{command}`");
             }
         }

@@ -35,6 +35,23 @@ fn triplets_dotted_pairs_ties_and_repeats_come_back_exactly() {
 }
 
 #[test]
+fn a_slip_jig_that_goes_round_gets_a_last_note_and_so_has_a_plan() {
+    let text = "X:1\nM:9/8\nL:1/8\nK:G\n\
+        |:\"G\"G2B dBG B2d|\"G\"G2B dBG \"D\"FGA|\"G\"G2B dBG B2d|\"C\"e2c \"D\"A2G FGA:|\n\
+        |:\"G\"g2d B2d gab|\"G\"g2d B2G \"D\"FGA|\"G\"g2d B2d gab|\"C\"e2c \"D\"A2G FGA:|\n";
+    let tune = abc::read_tune(text).unwrap();
+    let melody = Melody::of(&tune).unwrap();
+    assert!(melody.clone().into_usual_plan().is_none());
+
+    let closed = melody.with_close();
+    let [was, now] = [heard(&tune), heard(&reread(&closed))];
+    let ending = was.len() - 3;
+    assert_eq!(now[..ending], was[..ending]);
+    assert_eq!(now[ending..], [(was[ending].0, 67)]);
+    assert!(closed.into_usual_plan().unwrap().is_well_formed());
+}
+
+#[test]
 fn slots_that_sound_the_same_share_a_figure_and_a_sequence_is_linked() {
     let plan = hornpipe().plan;
     let figure_at = |bar: usize, tick| plan.slot_at(12 + 48 * bar + tick).1.figure;

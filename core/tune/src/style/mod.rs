@@ -110,7 +110,7 @@ impl Style {
             exemplars.push(Exemplar {
                 setting: melody.plan.setting,
                 characteristics: characteristics.0.map(|value| value as f32),
-                plan: melody.into_usual_plan(),
+                plan: melody.with_close().into_usual_plan(),
             });
             measured.push(characteristics);
         }

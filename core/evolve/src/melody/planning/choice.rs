@@ -11,6 +11,7 @@ use tunefinch_tune::{Chord, Mode, Quality};
 /// A wish that fewer plans than this meet is met by changing a plan instead, since tunes on so few
 /// would be much alike.
 const ENOUGH: usize = 6;
+const PLANS_PER_DRAW: usize = 3;
 
 /// A real tune's plan.
 #[derive(Clone, Copy)]
@@ -76,6 +77,11 @@ impl<'a> Choice<'a> {
 
     pub fn plans(&self) -> impl Iterator<Item = &'a Plan> {
         self.0.iter().map(|model| model.plan)
+    }
+
+    /// `most` draws, or fewer among few plans, where the same one or two would always win.
+    pub fn fair_draws(&self, most: usize) -> usize {
+        most.min(self.0.len().div_ceil(PLANS_PER_DRAW))
     }
 
     /// Of so many `draws`, the one at the least `distance`.

@@ -194,7 +194,7 @@ impl<'a> Planner<'a> {
         let mut fitting = choice.clone();
         fitting.prefer(|plan| place(plan, setting.key, self.compass).misfit == 0);
         let first = if self.controls.targets.is_empty() {
-            fitting.draw(FIRST_DRAWS, |model| drawbacks(model.plan), rng)
+            fitting.draw(fitting.fair_draws(FIRST_DRAWS), |model| drawbacks(model.plan), rng)
         } else {
             fitting.draw(PLAN_DRAWS, |model| self.distance_from_targets(model), rng)
         };
