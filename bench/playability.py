@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 FIDDLE = range(55, 87)
 TOP_OF_FIRST_POSITION = 83
@@ -52,28 +52,43 @@ def has_triplet(tune: Any) -> bool:
     return any(Fraction(length).denominator % 3 == 0 for _, length, _ in tune["notes"])
 
 
-# Each row's name, the tunes that it is about, and what it counts among them.
-ROWS: list[tuple[str, Test, Test]] = [
-    (
+class Row(NamedTuple):
+    """It counts the tunes that show something, among those that it is about."""
+
+    name: str
+    is_about: Test
+    shows: Test
+    is_about_a_dance: bool = False
+
+    def percentage(self, tunes: list[Any]) -> float:
+        own = [tune for tune in tunes if tune["characteristics"] and self.is_about(tune)]
+        return 100 * sum(map(self.shows, own)) / len(own)
+
+
+ROWS = [
+    Row(
         "Below the fiddle's G string, or above d'",
         lambda _: True,
         lambda tune: any(pitch not in FIDDLE for pitch in pitches(tune)),
     ),
-    (
+    Row(
         "In D, and above first position",
         lambda tune: tune["key"] == "D",
         lambda tune: max(pitches(tune)) > TOP_OF_FIRST_POSITION,
     ),
-    ("With a leap of over an octave", lambda _: True, has_wide_leap),
-    ("With two chords or more off the beat", lambda _: True, has_chords_off_the_beat),
-    ("The same, among slip jigs", lambda tune: tune["meter"] == "9/8", has_chords_off_the_beat),
-    ("Hornpipes with a triplet", lambda tune: tune["is_hornpipe"], has_triplet),
-    ("Parts A and B share their seventh bar", has_32_bars, shares_seventh_bar),
+    Row("With a leap of over an octave", lambda _: True, has_wide_leap),
+    Row("With two chords or more off the beat", lambda _: True, has_chords_off_the_beat),
+    Row(
+        "The same, among slip jigs",
+        lambda tune: tune["meter"] == "9/8",
+        has_chords_off_the_beat,
+        is_about_a_dance=True,
+    ),
+    Row(
+        "Hornpipes with a triplet",
+        lambda tune: tune["is_hornpipe"],
+        has_triplet,
+        is_about_a_dance=True,
+    ),
+    Row("Parts A and B share their seventh bar", has_32_bars, shares_seventh_bar),
 ]
-
-
-def percentages(tunes: list[Any]) -> list[float]:
-    """One for each of ROWS, over the tunes that have characteristics."""
-    tunes = [tune for tune in tunes if tune["characteristics"]]
-    counted = ([shows(tune) for tune in tunes if is_about(tune)] for _, is_about, shows in ROWS)
-    return [100 * sum(marks) / len(marks) for marks in counted]

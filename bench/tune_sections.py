@@ -7,7 +7,7 @@ from typing import Any
 
 import workloads
 from harness import Bench
-from playability import ROWS, percentages
+from playability import ROWS
 
 # How many points worse than the corpus each row may be. The last two should be high.
 ALLOWED_POINTS = (5, 5, 5, 5, 15, -15, -15)
@@ -68,10 +68,21 @@ def composing(bench: Bench) -> None:
     judge(bench, "Its tunes", "new.abc")
     second = bench.peer("second_judge.py", str(bench.corpus), "new.abc")
     bench.report("`auc` of the second classifier", second["auc"])
-    ours, real = (percentages(analysed(bench, path)) for path in ("new.abc", "CORPUS"))
-    for (name, _, _), own, usual, points in zip(ROWS, ours, real, ALLOWED_POINTS, strict=True):
+    playability(bench, analysed(bench, "new.abc"))
+
+
+def playability(bench: Bench, tunes: list[Any]) -> None:
+    """The rows about one dance need more of it than a default book holds."""
+    dances = []
+    for dance in ("slip-jig", "hornpipe"):
+        bench.tunefinch(f"compose --type {dance} --count 24 --seed 101 --out {dance}.abc")
+        dances += analysed(bench, f"{dance}.abc")
+    corpus = analysed(bench, "CORPUS")
+    for row, points in zip(ROWS, ALLOWED_POINTS, strict=True):
+        usual = row.percentage(corpus)
         bound = {"most" if points > 0 else "least": round(usual + points, 1)}
-        bench.report(f"{name}, % (Nottingham's is {usual:.0f})", own, **bound)
+        own = row.percentage(dances if row.is_about_a_dance else tunes)
+        bench.report(f"{row.name}, % (Nottingham's is {usual:.0f})", own, **bound)
 
 
 def migration(bench: Bench) -> None:
