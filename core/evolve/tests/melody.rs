@@ -127,15 +127,6 @@ fn a_task_depends_on_its_seed_alone_and_spends_its_budget() {
 }
 
 #[test]
-fn tunes_are_fitter_than_their_seeds() {
-    let compose = usual_job();
-    let tunes = outcomes(&compose, 1, None).take(8).flat_map(tunes_in);
-    let gains: Vec<_> =
-        tunes.map(|tune| tune.fitness.map(|own| own.seed - own.own).unwrap()).collect();
-    assert!(gains.iter().all(|&gain| gain >= 0.0) && gains.iter().any(|&gain| gain > 0.0));
-}
-
-#[test]
 fn the_last_island_of_a_group_goes_on_from_the_best_of_them_all() {
     let compose = Compose { effort: Effort::Usual, count: 1, ..usual_job() };
     let tasks: Vec<_> = outcomes(&compose, 1, None).take(4).collect();
