@@ -111,8 +111,7 @@ export function setUpTunes() {
   on(["polled"], () => {
     showOptions(
       byId("style", HTMLSelectElement),
-      // The built-in style comes last, and is the default.
-      state.styles.map(({ name }) => /** @type {[string, string]} */ ([name, name])).reverse(),
+      state.styles.map(({ name }) => /** @type {[string, string]} */ ([name, name])),
     );
     setText(byId("composing"), progressOf(["compose", "sample", "album"]));
   });

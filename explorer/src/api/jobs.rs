@@ -57,7 +57,9 @@ pub async fn state(
     let ask = |client: Client| async move {
         Ok((client.jobs(after, false).await?, client.status().await?, client.styles().await?))
     };
-    let (jobs, status, styles) = backend.call(ask).await?;
+    let (jobs, status, mut styles) = backend.call(ask).await?;
+    // The page offers the first as the default.
+    styles.sort_by_key(|style| !style.built_in);
     let style = |NamedStyle { name, hash, .. }| StyleNameJson { name, hash };
     Ok(Json(StateJson {
         status: StatusJson::of(&status),

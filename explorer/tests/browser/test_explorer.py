@@ -26,6 +26,7 @@ AudioBufferSourceNode.prototype.start = function (...args) {
 window.midi = { name: "Test keys", state: "connected" };
 navigator.requestMIDIAccess = async () => ({ inputs: new Map([[1, midi]]) });
 """
+BUILT_IN = ["nottingham", "oneill", "ryan", "aird"]
 
 expect.set_options(timeout=60_000)
 
@@ -222,7 +223,7 @@ def test_markup_in_titles_stays_text_and_a_book_trains_a_style(home, page):
     assert page.locator("main b, main img:not(#score)").count() == 0
     assert page.evaluate("window.wasRun") is None
     button(page, "Train").click()
-    expect(page.locator("#style option")).to_have_text(["nottingham", "My-Book"])
+    expect(page.locator("#style option")).to_have_text([*BUILT_IN, "My-Book"])
     page.reload()
     expect(page.locator("#style")).to_have_value("nottingham")
 
@@ -266,7 +267,7 @@ def test_what_a_command_removes_leaves_the_page(home, page):
 
 def test_failures_show_in_plain_words(explorer, page, errors):
     page.get_by_role("link", name="Tunes").click()
-    expect(page.locator("#style option")).to_have_count(1)
+    expect(page.locator("#style option")).to_have_text(BUILT_IN)
     page.locator("#key").fill("G# lydian")
     button(page, "Compose").click()
     expect(page.locator("#message")).to_contain_text("would need over seven sharps or flats")
